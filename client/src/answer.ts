@@ -1,0 +1,66 @@
+// The server answers with this file too, so a replica cannot disagree with it.
+import { type Answer, type GrantView, type Holding, NO_REASONS, type PlanQuantity, type Question, type Reason, type SubscriptionView, YES_REASONS } from './types';
+
+const ORDER: readonly Reason[] = [...YES_REASONS, ...NO_REASONS];
+
+/** Time runs out between changes, and whoever holds the view must see that at once. */
+export function asOf<T extends Holding>(holding: T, now: number): T {
+  if (!holding.entitled || holding.entitled_until === null || now < Date.parse(holding.entitled_until)) return holding;
+  return { ...holding, entitled: false, reason: holding.reason === 'grant' ? 'grant_expired' : 'past_due_limit' };
+}
+
+/** Why this holding is not what was asked about, or null if it is. */
+function mismatch(holding: Holding | SubscriptionView, { plan, feature, resource }: Question): Reason | null {
+  if (resource !== undefined && holding.resource !== resource) return 'other_resource';
+  const lacksPlan = plan !== undefined && !holding.plans.some(({ key }) => key === plan);
+  if (!lacksPlan && (feature === undefined || holding.features.includes(feature))) return null;
+  if (holding.entitled && 'status' in holding && holding.unmapped_price_ids.length > 0) return 'unmapped_price';
+  if (holding.reason === 'ignored') return 'ignored';
+  return lacksPlan ? 'plan_not_included' : 'feature_not_included';
+}
+
+export function sumPlans(plans: PlanQuantity[]): PlanQuantity[] {
+  const sums: PlanQuantity[] = [];
+  for (const { key, quantity } of plans) {
+    const sum = sums.find((other) => other.key === key);
+    if (sum) sum.quantity += quantity;
+    else sums.push({ key, quantity });
+  }
+  return sums.length > 1 ? sums.sort((a, b) => (a.key < b.key ? -1 : 1)) : sums;
+}
+
+export function unionOf(features: string[]): string[] {
+  return features.length > 1 ? [...new Set(features)].sort() : features;
+}
+
+function current<T extends Holding>(holdings: readonly T[], now: number): T[] {
+  const list = holdings.map((holding) => asOf(holding, now));
+  return list.length > 1 ? list.sort((a, b) => (a.id < b.id ? -1 : 1)) : list;
+}
+
+/** The answer and its reason, from all of the subject's subscriptions and grants. */
+export function answer(question: Question, allSubscriptions: readonly SubscriptionView[], allGrants: readonly GrantView[], now: number): Answer {
+  const subscriptions = current(allSubscriptions, now);
+  const grants = current(allGrants, now);
+  const plans: PlanQuantity[] = [];
+  const features: string[] = [];
+  let entitled = false;
+  let reason: Reason = 'no_subscription';
+  let decidedBy: string | null = null;
+
+  for (const holding of grants.length > 0 ? [...subscriptions, ...grants] : subscriptions) {
+    const missed = mismatch(holding, question);
+    if (holding.entitled && !missed) {
+      entitled = true;
+      plans.push(...holding.plans);
+      features.push(...holding.features);
+    }
+    // Ids sort by age, so among equal reasons the newest decides.
+    const own = missed ?? holding.reason;
+    if (ORDER.indexOf(own) <= ORDER.indexOf(reason)) {
+      reason = own;
+      decidedBy = holding.id;
+    }
+  }
+  return { entitled, reason, decided_by: decidedBy, plans: sumPlans(plans), features: unionOf(features), subscriptions, grants };
+}

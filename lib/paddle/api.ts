@@ -1,0 +1,152 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import ky, { HTTPError } from 'ky';
+import { z } from 'zod';
+import { config } from '../platform/config';
+import type { Environment } from '../platform/environment';
+import { formatDay } from '../platform/format';
+import { messageOf, Problem } from '../platform/problem';
+import { shared } from '../platform/shared';
+import { MINUTE, SECOND } from '../platform/time';
+import { type Micros, microsNow } from './timestamp';
+
+const HOSTS = { production: 'https://api.paddle.com', sandbox: 'https://sandbox-api.paddle.com' };
+const REQUESTS_A_MINUTE = 240;
+const TIMEOUT_MS = 20 * SECOND;
+
+const PERMISSIONS = {
+  subscriptions: 'subscription.read',
+  customers: 'customer.read',
+  events: 'notification.read',
+  prices: 'price.read',
+  products: 'product.read',
+  'notification-settings': 'notification_setting.read',
+};
+export type Resource = keyof typeof PERMISSIONS;
+
+export interface PaddleAccess {
+  environment: Environment;
+  key: string;
+  expiresAt: Date | null;
+  signal?: AbortSignal;
+}
+
+export class PaddleError extends Problem {
+  constructor(
+    readonly kind: 'key' | 'permission' | 'request' | 'outage',
+    message: string,
+  ) {
+    super('paddle_error', message);
+  }
+}
+
+export function isPaddleError(error: unknown): error is PaddleError {
+  return (error as Partial<PaddleError> | null)?.code === 'paddle_error';
+}
+
+const listSchema = z.object({
+  data: z.array(z.looseObject({})),
+  meta: z.object({ pagination: z.object({ has_more: z.boolean(), estimated_total: z.number().catch(-1) }) }),
+});
+
+export interface ListPage {
+  rows: Record<string, unknown>[];
+  /** When the request left: nothing in it can be older news than this. */
+  readAt: Micros;
+  lastId: string | null;
+  hasMore: boolean;
+  estimatedTotal: number | null;
+}
+
+/** Paddle counts by address, so both environments share the allowance. */
+async function waitForAllowance(signal: AbortSignal | undefined): Promise<void> {
+  const starts = shared<number[]>('paddle requests', () => []);
+  const oldest = starts.length < REQUESTS_A_MINUTE ? 0 : (starts.shift() ?? 0);
+  const start = Math.max(Date.now(), oldest + MINUTE + SECOND);
+  starts.push(start);
+  if (start > Date.now()) await sleep(start - Date.now(), undefined, { signal });
+}
+
+/** Reads the whole body within the attempt, so an answer that stalls halfway is timed out and retried too. */
+async function fetchWhole(input: RequestInfo | URL, init?: RequestInit): Promise<Response> {
+  const response = await fetch(input, init);
+  return new Response(await response.arrayBuffer(), response);
+}
+
+function get(access: PaddleAccess, path: string, searchParams: Record<string, string>, retries: number): Promise<unknown> {
+  return ky
+    .get(path, {
+      prefixUrl: config().PADDLE_API_URL ?? HOSTS[access.environment],
+      searchParams,
+      headers: { authorization: `Bearer ${access.key}`, 'paddle-version': '1' },
+      // The key goes to the configured host and nowhere else.
+      redirect: 'manual',
+      fetch: fetchWhole,
+      signal: access.signal,
+      timeout: TIMEOUT_MS,
+      retry: { limit: retries, retryOnTimeout: true, maxRetryAfter: 10 * MINUTE },
+      hooks: { beforeRequest: [() => waitForAllowance(access.signal)] },
+    })
+    .json();
+}
+
+async function explainRefusedKey(access: PaddleAccess): Promise<string> {
+  if (access.expiresAt && access.expiresAt < new Date()) {
+    return `The Paddle API key expired on ${formatDay(access.expiresAt)}. Create a new one in Paddle and save it in Settings.`;
+  }
+  // `GET /` is not in Paddle's published spec, so it only ever improves a message.
+  const root = await get(access, '', {}, 0).catch(() => null);
+  const served = z.object({ data: z.object({ api: z.object({ environment: z.string() }) }) }).safeParse(root).data;
+  if (served && (served.data.api.environment === 'sandbox') !== (access.environment === 'sandbox')) {
+    return `The API that answered is not Paddle’s ${access.environment} one, so it refused the key. Check PADDLE_API_URL.`;
+  }
+  const other = access.key.startsWith('pdl_') ? '' : ', or belongs to the other environment';
+  return `Paddle refused the API key: it has expired or was revoked${other}. Create a new one in Paddle and save it in Settings.`;
+}
+
+async function explain(error: unknown, access: PaddleAccess, resource: Resource): Promise<PaddleError> {
+  if (!(error instanceof HTTPError)) {
+    const cause = error instanceof Error && error.cause ? error.cause : error;
+    return new PaddleError('outage', `Paddle’s API gave no usable answer for ${resource} (${messageOf(cause)}).`);
+  }
+  const { status } = error.response;
+  const body: unknown = await error.response.json().catch(() => null);
+  const code = z.object({ error: z.object({ code: z.string() }) }).safeParse(body).data?.error.code;
+  if (code === 'forbidden') {
+    return new PaddleError('permission', `The Paddle API key lacks the ${PERMISSIONS[resource]} permission.`);
+  }
+  if (status === 401 || status === 403) return new PaddleError('key', await explainRefusedKey(access));
+  return new PaddleError(status === 400 || status === 404 ? 'request' : 'outage', `Paddle’s API answered ${status} for ${resource}.`);
+}
+
+export async function listPage(access: PaddleAccess, resource: Resource, query: Record<string, string>): Promise<ListPage> {
+  const readAt = microsNow();
+  const body = await get(access, resource, { per_page: '200', order_by: 'id[ASC]', ...query }, 4).catch(async (error: unknown) => {
+    access.signal?.throwIfAborted();
+    throw await explain(error, access, resource);
+  });
+  const list = listSchema.safeParse(body).data;
+  if (!list) throw new PaddleError('outage', `Paddle’s API answered for ${resource} with something other than a list.`);
+  const { has_more, estimated_total } = list.meta.pagination;
+  const last = list.data.at(-1);
+  const lastId = last?.id ?? last?.event_id;
+  return {
+    rows: list.data,
+    readAt,
+    lastId: typeof lastId === 'string' ? lastId : null,
+    hasMore: has_more,
+    estimatedTotal: estimated_total < 0 ? null : estimated_total,
+  };
+}
+
+/** Oldest first. Builds each request itself: Paddle's `next` is an absolute URL, which could name any host. */
+export async function* listAll(access: PaddleAccess, resource: Resource, query: Record<string, string> = {}, from: string | null = null): AsyncGenerator<ListPage> {
+  for (let after = from; ; ) {
+    const page = await listPage(access, resource, after ? { ...query, after } : query);
+    if (page.hasMore && (!page.lastId || page.lastId === after)) {
+      throw new PaddleError('outage', `Paddle’s list of ${resource} promises more but does not advance.`);
+    }
+    yield page;
+    if (!page.hasMore) return;
+    after = page.lastId;
+  }
+}

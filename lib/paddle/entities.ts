@@ -1,0 +1,117 @@
+import { z } from 'zod';
+import { type Status, STATUSES, type SubscriptionView } from '../../client/src/types';
+import { lenient, optionalAmount, optionalCurrency, optionalId, optionalText, optionalWord, paddleId, timestamp } from './fields';
+import { type Micros, parseMicros } from './timestamp';
+
+export interface PriceDetails {
+  id: string;
+  product_id: string | null;
+  name: string | null;
+  product_name: string | null;
+  amount: string | null;
+  currency: string | null;
+}
+
+export interface Item {
+  price_id: string;
+  product_id: string | null;
+  quantity: number;
+}
+
+export interface SubscriptionState extends Pick<SubscriptionView, 'current_period' | 'scheduled_change'> {
+  customer_id: string;
+  status: Status;
+  items: Item[];
+  collection_mode: string | null;
+}
+
+export interface PaddleSubscription {
+  kind: 'subscription';
+  id: string;
+  updated_at: Micros | null;
+  state: SubscriptionState;
+  prices: PriceDetails[];
+  custom_data: Record<string, unknown> | null;
+}
+
+export interface CustomerState {
+  email: string | null;
+  name: string | null;
+  status: string | null;
+}
+
+export interface PaddleCustomer {
+  kind: 'customer';
+  id: string;
+  updated_at: Micros | null;
+  state: CustomerState;
+}
+
+export type Entity = PaddleSubscription | PaddleCustomer;
+
+const product = lenient(z.object({ id: optionalId, name: optionalText }));
+
+const price = z.object({
+  id: paddleId,
+  product_id: optionalId,
+  name: optionalText,
+  description: optionalText,
+  unit_price: lenient(z.object({ amount: optionalAmount, currency_code: optionalCurrency })),
+  product,
+});
+
+function detailsOf(given: z.infer<typeof price>, itsProduct = given.product): PriceDetails {
+  return {
+    id: given.id,
+    product_id: given.product_id ?? itsProduct?.id ?? null,
+    name: given.name ?? given.description,
+    product_name: itsProduct?.name ?? null,
+    amount: given.unit_price?.amount ?? null,
+    currency: given.unit_price?.currency_code ?? null,
+  };
+}
+
+export const priceSchema: z.ZodType<PriceDetails> = price.transform((given) => detailsOf(given));
+export const productSchema = z.object({ id: paddleId, name: optionalText });
+
+export const subscriptionSchema: z.ZodType<PaddleSubscription> = z
+  .object({
+    id: paddleId,
+    customer_id: paddleId,
+    status: z.enum(STATUSES, {
+      error: ({ input }) => (typeof input === 'string' && /^\w{1,40}$/.test(input) ? `"${input}" is not one we know` : 'is missing'),
+    }),
+    updated_at: z.unknown().optional(),
+    items: z.array(z.object({ price: price.nullish(), product, quantity: z.int().min(0).catch(1) }), 'is missing'),
+    current_billing_period: lenient(z.object({ starts_at: timestamp, ends_at: timestamp })),
+    scheduled_change: lenient(
+      z.object({ action: z.string().regex(/^\w{1,40}$/), effective_at: timestamp, resume_at: lenient(timestamp) }),
+    ),
+    collection_mode: optionalWord,
+    custom_data: z.unknown().optional(),
+  })
+  .transform((data) => {
+    const items = data.items.flatMap(({ price, product, quantity }) => (price ? [{ details: detailsOf(price, product), quantity }] : []));
+    return {
+      kind: 'subscription',
+      id: data.id,
+      updated_at: parseMicros(data.updated_at),
+      state: {
+        customer_id: data.customer_id,
+        status: data.status,
+        // Sorted, because an event and an API read may list the same items differently.
+        items: items
+          .map(({ details, quantity }) => ({ price_id: details.id, product_id: details.product_id, quantity }))
+          .sort((a, b) => (a.price_id < b.price_id ? -1 : 1)),
+        current_period: data.current_billing_period,
+        scheduled_change: data.scheduled_change,
+        collection_mode: data.collection_mode,
+      },
+      prices: items.map(({ details }) => details),
+      custom_data: typeof data.custom_data === 'object' ? (data.custom_data as Record<string, unknown> | null) : null,
+    };
+  });
+
+export const customerSchema: z.ZodType<PaddleCustomer> = z
+  .object({ id: paddleId, email: optionalText, name: optionalText, status: optionalWord, updated_at: z.unknown().optional() })
+  .transform(({ id, updated_at, ...state }) => ({ kind: 'customer', id, updated_at: parseMicros(updated_at), state }));

@@ -1,0 +1,31 @@
+/** Without these, answers go wrong. */
+export const NEEDED_EVENTS = [
+  'subscription.activated',
+  'subscription.canceled',
+  'subscription.created',
+  'subscription.imported',
+  'subscription.past_due',
+  'subscription.paused',
+  'subscription.resumed',
+  'subscription.trialing',
+  'subscription.updated',
+  'customer.created',
+  'customer.imported',
+  'customer.updated',
+];
+
+/** These fill the timeline, and warn of refunds and of an expiring API key. */
+export const USEFUL_EVENTS = [
+  'transaction.completed',
+  'transaction.payment_failed',
+  'adjustment.created',
+  'adjustment.updated',
+  'api_key.expiring',
+  'api_key.expired',
+  'api_key.revoked',
+];
+
+/** Catching up skips the rest, which would otherwise look like a gap every time. */
+export function isWanted(eventType: string): boolean {
+  return eventType.startsWith('subscription.') || NEEDED_EVENTS.includes(eventType) || USEFUL_EVENTS.includes(eventType);
+}

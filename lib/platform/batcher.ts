@@ -1,0 +1,69 @@
+import { withDeadline } from './faults';
+import { Problem } from './problem';
+
+export interface Waiting<Input, Output> {
+  input: Input;
+  deadline: number;
+  resolve: (output: Output) => void;
+  reject: (error: unknown) => void;
+}
+
+interface Options<Input, Output> {
+  /** Settles every entry, or throws to reject them all. */
+  run: (batch: Waiting<Input, Output>[]) => Promise<void>;
+  /** The most that one batch, and the whole queue, may weigh. */
+  batchWeight: number;
+  queueWeight: number;
+  weigh: (input: Input) => number;
+  /** How long a batch that hangs may hold up the next. */
+  patienceMs: number;
+}
+
+/** Whatever arrives while one batch runs makes up the next. There is no timer, so a lone caller never waits. */
+export function batcher<Input, Output>(
+  options: Options<Input, Output>,
+): (input: Input, deadline: number) => Promise<Output> {
+  const queue: Waiting<Input, Output>[] = [];
+  let queued = 0;
+  let draining = false;
+
+  function takeBatch(): Waiting<Input, Output>[] {
+    let count = 0;
+    let weight = 0;
+    for (const { input } of queue) {
+      if (weight >= options.batchWeight) break;
+      weight += options.weigh(input);
+      count += 1;
+    }
+    queued -= weight;
+    return queue.splice(0, count);
+  }
+
+  async function drain(): Promise<void> {
+    while (queue.length > 0) {
+      const batch = takeBatch().filter(stillWanted);
+      if (batch.length === 0) continue;
+      const running = options.run(batch).catch((error: unknown) => batch.forEach(({ reject }) => reject(error)));
+      await withDeadline(options.patienceMs, running).catch(() => undefined);
+    }
+    draining = false;
+  }
+
+  return (input, deadline) =>
+    new Promise((resolve, reject) => {
+      if (queued >= options.queueWeight) throw new Problem('unavailable', 'Oarlock is overloaded. Try again shortly.');
+      queued += options.weigh(input);
+      queue.push({ input, deadline, resolve, reject });
+      if (draining) return;
+      draining = true;
+      // Requests read in the same turn of the event loop are already waiting.
+      setImmediate(() => void drain());
+    });
+}
+
+/** Work whose caller has been answered already is dropped, so a backlog cannot outlast its cause. */
+export function stillWanted(waiting: Pick<Waiting<unknown, never>, 'deadline' | 'reject'>): boolean {
+  if (Date.now() < waiting.deadline) return true;
+  waiting.reject(new Problem('unavailable', 'The database is slow. Try again shortly.'));
+  return false;
+}

@@ -1,0 +1,54 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { Problem } from './problem';
+import { forgetShared, shared } from './shared';
+
+function url(protocol: RegExp, message: string): z.ZodType<string> {
+  return z.string().refine((text) => URL.canParse(text) && protocol.test(new URL(text).protocol), message);
+}
+
+function wholeNumber(min: number, max: number): z.ZodType<number> {
+  const error = `must be a whole number from ${min} to ${max}`;
+  return z.coerce.number({ error }).int(error).min(min, error).max(max, error);
+}
+
+const variables = z.object({
+  DATABASE_URL: url(/^postgres(ql)?:$/, 'must look like postgresql://user:password@host:5432/database').optional(),
+  HOST: z.string().default('127.0.0.1'),
+  PORT: wholeNumber(1, 65535).default(3000),
+  OARLOCK_URL: url(/^https?:$/, 'must look like https://oarlock.example.com')
+    .refine((text) => !URL.canParse(text) || new URL(text).pathname === '/', 'must be an origin, with no path')
+    .optional(),
+  OARLOCK_DATA_DIR: z.string().default('.oarlock'),
+  OARLOCK_SECRET: z.string().min(32, 'must be at least 32 characters; try `openssl rand -hex 32`').optional(),
+  OARLOCK_POOL_SIZE: wholeNumber(1, 100).default(10),
+  OARLOCK_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent'], 'must be debug, info, warn, error or silent').default('info'),
+  OARLOCK_ALLOW_PRIVATE_TARGETS: z.enum(['0', '1'], 'must be 1 or 0').default('0'),
+  PADDLE_API_URL: url(/^https?:$/, 'must be an http or https URL').optional(),
+  SMTP_URL: url(/^smtps?:$/, 'must look like smtp://user:password@host:587').optional(),
+});
+
+export type Config = Omit<z.infer<typeof variables>, 'OARLOCK_URL'> & { OARLOCK_URL: string };
+
+export function config(): Config {
+  return shared('config', () => {
+    // Compose files pass an unset variable as an empty one.
+    const result = variables.safeParse(Object.fromEntries(Object.entries(process.env).filter(([, value]) => value)));
+    if (!result.success) {
+      const [issue] = result.error.issues;
+      throw new Problem('invalid_request', `${String(issue?.path[0])} ${issue?.message}.`);
+    }
+    const { data } = result;
+    return {
+      ...data,
+      OARLOCK_URL: new URL(data.OARLOCK_URL ?? `http://localhost:${data.PORT}`).origin,
+      OARLOCK_DATA_DIR: resolve(data.OARLOCK_DATA_DIR),
+    };
+  });
+}
+
+/** For the demo's own settings, and for those that Next and next-auth read only from the environment. */
+export function setVariables(values: Record<string, string>): void {
+  Object.assign(process.env, values);
+  forgetShared('config');
+}

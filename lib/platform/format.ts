@@ -1,0 +1,38 @@
+const numbers = new Intl.NumberFormat('en');
+const days = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeZone: 'UTC' });
+
+export function formatNumber(count: number): string {
+  return numbers.format(count);
+}
+
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return `${formatNumber(count)} ${count === 1 ? one : many}`;
+}
+
+export function formatDay(time: Date | string | number): string {
+  return days.format(new Date(time));
+}
+
+export function formatMoment(time: Date | string | number): string {
+  return `${formatDay(time)}, ${new Date(time).toISOString().slice(11, 19)} UTC`;
+}
+
+export function formatSpan(ms: number): string {
+  const minutes = Math.round(Math.abs(ms) / 60_000);
+  if (minutes < 60) return plural(minutes, 'minute');
+  if (minutes < 48 * 60) return plural(Math.round(minutes / 60), 'hour');
+  const wholeDays = Math.round(minutes / 1440);
+  return wholeDays < 730 ? plural(wholeDays, 'day') : plural(Math.round(wholeDays / 365), 'year');
+}
+
+/** Paddle's amounts are strings in minor units. Intl shows the forint and the Colombian peso without theirs. */
+export function formatMoney(amount: string, currency: string): string {
+  const shown = new Intl.NumberFormat('en', { style: 'currency', currency }).resolvedOptions().maximumFractionDigits;
+  const digits = ['HUF', 'COP'].includes(currency) ? 2 : (shown ?? 2);
+  return `${currency} ${(Number(amount) / 10 ** digits).toLocaleString('en', { minimumFractionDigits: digits })}`;
+}
+
+export function sentenceCase(code: string): string {
+  const words = code.replace(/[_.]/g, ' ');
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}

@@ -1,0 +1,55 @@
+import type { z } from 'zod';
+
+const STATUSES = {
+  invalid_request: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  gone: 410,
+  too_large: 413,
+  internal: 500,
+  paddle_error: 502,
+  unavailable: 503,
+} as const;
+
+export type ProblemCode = keyof typeof STATUSES;
+
+/** An error whose message is written for the person or program that asked. */
+export class Problem extends Error {
+  override readonly name = 'Problem';
+  readonly status: number;
+
+  constructor(
+    readonly code: ProblemCode,
+    message: string,
+  ) {
+    super(message);
+    this.status = STATUSES[code];
+  }
+}
+
+/** Not `instanceof`: each bundle has its own copy of the class. */
+export function isProblem(error: unknown): error is Problem {
+  return error instanceof Error && error.name === 'Problem';
+}
+
+export function describeIssue(error: z.ZodError): string {
+  const [issue] = error.issues;
+  if (!issue) return error.message;
+  // A full sentence already names its field in the reader's words.
+  if (issue.path.length === 0 || issue.message.endsWith('.')) return issue.message;
+  return `${issue.path.join('.')}: ${issue.message}`;
+}
+
+export function parse<T>(schema: z.ZodType<T>, input: unknown): T {
+  const result = schema.safeParse(input);
+  if (!result.success) throw new Problem('invalid_request', describeIssue(result.error).slice(0, 500));
+  return result.data;
+}
+
+/** The last line only: Prisma puts the failed call, with its arguments, above the cause. */
+export function messageOf(error: unknown): string {
+  const message = error instanceof Error ? error.message || ((error as { code?: string }).code ?? error.name) : error;
+  return (String(message).trim().split('\n').at(-1) ?? '').slice(0, 500);
+}
