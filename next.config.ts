@@ -13,6 +13,8 @@ const config: NextConfig = {
   serverExternalPackages: ['pg-boss', 'prom-client', 'nodemailer', 'undici', '@prisma/adapter-pg'],
   experimental: {
     agentUpgrade: false,
+    // For a true 403 on pages that need an admin.
+    authInterrupts: true,
     // The installed package is read-only.
     isrFlushToDisk: false,
     // An instance that only takes deliveries never needs the pages in memory.

@@ -1,21 +1,16 @@
-import { EventEmitter } from 'node:events';
+import { EventEmitter, setMaxListeners } from 'node:events';
 import { shared } from './shared';
 
-export type Queue = 'upkeep' | 'reconcile' | 'bulk' | 'webhooks' | 'notify';
-
-interface Signals {
-  /** This process committed a change to the feed. */
-  changed: [];
-  /** A table now says that this queue has work. */
-  owed: [Queue];
-}
-
-/** Hints within one process. Whoever listens also polls, so a lost one only costs time. */
-export function signals(): EventEmitter<Signals> {
-  return shared('signals', () => new EventEmitter<Signals>());
+/** Says that this process committed a change to the feed. Whoever listens also polls, for the other instances. */
+export function feedSignal(): EventEmitter<{ changed: [] }> {
+  return shared('feed signal', () => new EventEmitter<{ changed: [] }>());
 }
 
 /** Aborted when the process has been asked to stop. */
 export function shutdown(): AbortController {
-  return shared('shutdown', () => new AbortController());
+  return shared('shutdown', () => {
+    const controller = new AbortController();
+    setMaxListeners(0, controller.signal);
+    return controller;
+  });
 }

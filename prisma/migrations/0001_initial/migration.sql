@@ -1,6 +1,5 @@
 CREATE EXTENSION IF NOT EXISTS pg_trgm;
 
-
 CREATE TYPE "environment" AS ENUM ('sandbox', 'production');
 
 CREATE TABLE "installation" (
@@ -420,7 +419,6 @@ ALTER TABLE "messages" ADD CONSTRAINT "messages_endpoint_id_fkey" FOREIGN KEY ("
 
 ALTER TABLE "attempts" ADD CONSTRAINT "attempts_message_id_fkey" FOREIGN KEY ("message_id") REFERENCES "messages"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
-
 -- Paddle's ids are compared byte by byte, as Paddle pages them, whatever the database's locale.
 ALTER TABLE "events"
   ALTER "event_id" TYPE TEXT COLLATE "C", ALTER "entity_id" TYPE TEXT COLLATE "C",
@@ -467,7 +465,7 @@ BEGIN
     ) gone WHERE (tallies.environment, tallies.name, tallies.key) = (gone.environment, gone.name, gone.key);
   ELSE
     INSERT INTO traffic
-      SELECT environment, date_trunc('hour', occurred_at, 'UTC'), 'source', source, count(*), 0 FROM added GROUP BY 1, 2, 4
+      SELECT environment, date_trunc('hour', received_at, 'UTC'), 'source', source, count(*), 0 FROM added GROUP BY 1, 2, 4
     ON CONFLICT (environment, hour, name, key) DO UPDATE SET count = traffic.count + excluded.count;
   END IF;
   RETURN NULL;

@@ -1,0 +1,96 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { asOf } from '../../client/src/answer';
+import { audit, type Scope } from '../audit/audit';
+import { catalogueSchema } from '../catalogue/catalogue';
+import { describeChange, type Edit } from '../catalogue/edits';
+import { mappingOf, remappedIds } from '../catalogue/mapping';
+import { addImpact, type Impact, noImpact } from '../entitlement/impact';
+import { loadRules, type Policy, type Rules } from '../entitlement/rules';
+import { grantView, subscriptionView } from '../entitlement/views';
+import { publishGrants, publishSubscriptions } from '../feed/publish';
+import { withTurn } from '../feed/turn';
+import { selectSubscriptions, type StoredSubscription } from '../mirror/subscription-store';
+import { db, type Tx } from '../platform/database';
+import type { Environment } from '../platform/environment';
+import { eachPage, pageOf } from '../platform/page';
+import { parse, Problem } from '../platform/problem';
+import { sql } from '../platform/sql';
+import { textSchema } from '../platform/text';
+import { wholeNumberSchema } from '../settings/environment-settings';
+
+export type RulesChange = { catalogue: Edit; bySite?: boolean } | { policy: Partial<Record<keyof Policy, unknown>> };
+
+const PAGE = 1000;
+
+const trustedKey = textSchema(100).refine((key) => key !== 'oarlock', 'That key holds Oarlock’s own tokens, which are always trusted.').nullable();
+const policySchema = z
+  .object({ trusted_account_key: trustedKey, trusted_resource_key: trustedKey, past_due_days: wholeNumberSchema('The limit', 0, 3650).nullable() })
+  .refine((policy) => policy.trusted_account_key !== null || policy.trusted_resource_key === null, 'A resource key needs an account key.');
+
+function changed(rules: Rules, change: RulesChange): Rules {
+  if ('policy' in change) return { ...rules, policy: parse(policySchema, { ...rules.policy, ...change.policy }) };
+  if (rules.fromSite && !change.bySite) throw new Problem('conflict', 'Your site manages this catalogue. Change it there, or take it back on the Plans page.');
+  const catalogue = parse(catalogueSchema, change.catalogue(rules.catalogue));
+  return { ...rules, catalogue, mapping: mappingOf(catalogue), fromSite: change.bySite ?? false };
+}
+
+/** The subscriptions whose answer may differ under `after`. */
+function touched(tx: Tx, environment: Environment, before: Rules, after: Rules): AsyncGenerator<StoredSubscription[]> {
+  const [was, is] = [before.policy, after.policy];
+  const relinks = was.trusted_account_key !== is.trusted_account_key || was.trusted_resource_key !== is.trusted_resource_key;
+  const matches = sql`(catalogue_ids && ${remappedIds(before.mapping, after.mapping)}::text[]
+    OR (${was.past_due_days !== is.past_due_days} AND status = 'past_due') OR (${relinks} AND memory -> 'claims' -> 'plain' IS NOT NULL))`;
+  return eachPage(async (last = '') => pageOf(await selectSubscriptions(tx, environment, sql`${matches} AND id > ${last} ORDER BY id LIMIT ${PAGE + 1}`), PAGE, ({ id }) => id));
+}
+
+/** Computed by the code that a save would run, and writes nothing. */
+export async function previewRules(environment: Environment, change: RulesChange): Promise<Impact> {
+  const before = await loadRules(db(), environment);
+  const after = changed(before, change);
+  const impact = noImpact();
+  const now = Date.now();
+  for await (const page of touched(db(), environment, before, after)) {
+    for (const stored of page) addImpact(impact, asOf(stored.view, now), subscriptionView(stored, after, now));
+  }
+  for (const grant of await db().grant.findMany({ where: { environment, expires_at: { not: null } } })) {
+    addImpact(impact, grantView(grant, before, now), grantView(grant, after, now));
+  }
+  return impact;
+}
+
+function describePolicy({ trusted_account_key, trusted_resource_key, past_due_days }: Policy): string {
+  const keys = [trusted_account_key, trusted_resource_key].filter(Boolean).join(', ');
+  return `Past-due limit: ${past_due_days === null ? 'none' : `${past_due_days} days`}. Trusted keys: ${keys || 'none'}`;
+}
+
+/** The new rules and every answer they change commit together. */
+export function changeRules(scope: Scope, change: RulesChange): Promise<Rules> {
+  const { environment } = scope;
+  const cause = 'policy' in change ? 'policy' : 'catalogue';
+  return withTurn(environment, async (turn) => {
+    const before = turn.rules;
+    const after = changed(before, change);
+    const essence = ({ catalogue, policy, fromSite }: Rules): string => JSON.stringify([catalogue, policy, fromSite]);
+    // Sites push their catalogue at every deploy.
+    if (essence(before) === essence(after)) return before;
+
+    turn.rules = after;
+    await turn.tx.$executeRaw`UPDATE environments SET catalogue = ${JSON.stringify(after.catalogue)}::json WHERE environment = ${environment}::environment`;
+    await turn.tx.environmentSettings.update({ where: { environment }, data: { ...after.policy, catalogue_from_site: after.fromSite, rules_revision: randomUUID() } });
+    for await (const page of touched(turn.tx, environment, before, after)) {
+      await publishSubscriptions(turn, page.map((stored) => ({ subscription: stored, stored, cause })));
+    }
+    await publishGrants(turn, await turn.tx.grant.findMany({ where: { environment } }), cause);
+    await audit(turn.tx, scope, `${cause}.changed`, null, cause === 'policy' ? describePolicy(after.policy) : describeChange(before.catalogue, after.catalogue));
+    return after;
+  });
+}
+
+export function takeBackCatalogue(scope: Scope): Promise<void> {
+  const { environment } = scope;
+  return withTurn(environment, async ({ tx }) => {
+    await tx.environmentSettings.update({ where: { environment }, data: { catalogue_from_site: false, rules_revision: randomUUID() } });
+    await audit(tx, scope, 'catalogue.taken_back');
+  });
+}

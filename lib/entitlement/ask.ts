@@ -1,0 +1,65 @@
+import { answer } from '../../client/src/answer';
+import type { Answer, GrantView, Question, SubscriptionView } from '../../client/src/types';
+import { batcher } from '../platform/batcher';
+import { db } from '../platform/database';
+import type { Environment } from '../platform/environment';
+import { ANSWER_WITHIN_MS } from '../platform/http';
+import { shared } from '../platform/shared';
+import { SUBJECTS } from './question';
+
+interface Held {
+  subscriptions: SubscriptionView[];
+  grants: GrantView[];
+}
+
+function subjectOf({ customer_id, account, subscription_id }: Question): string {
+  if (customer_id !== undefined) return `c${customer_id}`;
+  return account === undefined ? `s${subscription_id}` : `a${account}`;
+}
+
+/** One statement, so every answer in it is true of one moment. Nothing is cached: an answer is never out of date. */
+async function holdingsOf(environment: Environment, questions: Question[]): Promise<Map<string, Held>> {
+  const [customers, accounts, ids] = SUBJECTS.map((subject) => [...new Set(questions.flatMap((question) => question[subject] ?? []))]);
+  const [{ rows }] = await db().$queryRaw<[{ rows: string }]>`
+    SELECT '[' || coalesce(string_agg(view::text, ','), '') || ']' AS rows FROM (
+      SELECT view FROM subscriptions WHERE environment = ${environment}::environment
+        AND (customer_id = ANY(${customers}::text[]) OR account = ANY(${accounts}::text[]) OR id = ANY(${ids}::text[]))
+      UNION ALL
+      SELECT view FROM grants WHERE environment = ${environment}::environment
+        AND (customer_id = ANY(${customers}::text[]) OR account = ANY(${accounts}::text[]))
+    ) held`;
+  const bySubject = new Map(questions.map((question): [string, Held] => [subjectOf(question), { subscriptions: [], grants: [] }]));
+  for (const view of JSON.parse(rows) as (SubscriptionView | GrantView)[]) {
+    for (const subject of [`c${view.customer_id ?? ''}`, `a${view.account ?? ''}`, `s${view.id}`]) {
+      if ('status' in view) bySubject.get(subject)?.subscriptions.push(view);
+      else bySubject.get(subject)?.grants.push(view);
+    }
+  }
+  return bySubject;
+}
+
+/** Questions that are waiting at the same moment share a query. */
+export function ask(environment: Environment, questions: Question[]): Promise<Answer[]> {
+  const enqueue = shared(`questions ${environment}`, () =>
+    batcher<Question[], Answer[]>({
+      weigh: (list) => list.length + 1,
+      batchWeight: 2000,
+      queueWeight: 100_000,
+      patienceMs: 1000,
+      async run(batch) {
+        const held = await holdingsOf(environment, batch.flatMap(({ input }) => input));
+        const now = Date.now();
+        const answerTo = (question: Question): Answer => {
+          const { subscriptions = [], grants = [] } = held.get(subjectOf(question)) ?? {};
+          return answer(question, subscriptions, grants, now);
+        };
+        for (const { input, resolve } of batch) resolve(input.map(answerTo));
+      },
+    }),
+  );
+  return enqueue(questions, Date.now() + ANSWER_WITHIN_MS);
+}
+
+export async function askOne(environment: Environment, question: Question): Promise<Answer> {
+  return (await ask(environment, [question]))[0] as Answer;
+}
