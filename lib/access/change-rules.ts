@@ -6,7 +6,7 @@ import { catalogueSchema } from '../catalogue/catalogue';
 import { describeChange, type Edit } from '../catalogue/edits';
 import { mappingOf, remappedIds } from '../catalogue/mapping';
 import { addImpact, type Impact, noImpact } from '../entitlement/impact';
-import { loadRules, type Policy, type Rules } from '../entitlement/rules';
+import { currentRules, type Policy, type Rules } from '../entitlement/rules';
 import { grantView, subscriptionView } from '../entitlement/views';
 import { publishGrants, publishSubscriptions } from '../feed/publish';
 import { withTurn } from '../feed/turn';
@@ -46,7 +46,7 @@ function touched(tx: Tx, environment: Environment, before: Rules, after: Rules):
 
 /** Computed by the code that a save would run, and writes nothing. */
 export async function previewRules(environment: Environment, change: RulesChange): Promise<Impact> {
-  const before = await loadRules(db(), environment);
+  const before = await currentRules(environment);
   const after = changed(before, change);
   const impact = noImpact();
   const now = Date.now();

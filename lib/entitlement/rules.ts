@@ -1,7 +1,7 @@
 import type { Catalogue } from '../catalogue/catalogue';
 import { type Mapping, mappingOf } from '../catalogue/mapping';
 import type { TrustedKeys } from '../mirror/claims';
-import type { Tx } from '../platform/database';
+import { db, type Tx } from '../platform/database';
 import type { Environment } from '../platform/environment';
 
 export interface Policy extends TrustedKeys {
@@ -28,4 +28,8 @@ export async function loadRules(tx: Tx, environment: Environment): Promise<Rules
     fromSite: row.catalogue_from_site,
     policy: { trusted_account_key, trusted_resource_key, past_due_days },
   };
+}
+
+export function currentRules(environment: Environment): Promise<Rules> {
+  return loadRules(db(), environment);
 }

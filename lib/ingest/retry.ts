@@ -1,5 +1,5 @@
 import { isMapped, pricesById } from '../catalogue/prices';
-import { loadRules } from '../entitlement/rules';
+import { currentRules } from '../entitlement/rules';
 import { tallies } from '../journal/counts';
 import { listEvents } from '../journal/read';
 import { parseCause } from '../journal/states';
@@ -23,7 +23,7 @@ export async function retryFailedEvents(): Promise<void> {
 
 /** Access changed with the catalogue. This only takes the events off "Needs attention". */
 export async function replayNewlyMapped(environment: Environment): Promise<void> {
-  const { mapping } = await loadRules(db(), environment);
+  const { mapping } = await currentRules(environment);
   const causes = Object.keys(await tallies(environment, 'cause')).map(parseCause);
   const prices = await pricesById(environment, causes.filter(({ state }) => state === 'unmapped').map(({ detail }) => detail));
   for (const price of [...prices.values()].filter((each) => isMapped(mapping, each))) {

@@ -26,6 +26,7 @@ async function save(scope: Scope, key: string | null, expiresAt: Date | null): P
         paddle_key: key && encrypt(key),
         paddle_key_id: key?.match(/^pdl_\w{4}_(apikey_[a-z\d]{26})_/)?.[1] ?? null,
         paddle_key_expires_at: expiresAt,
+        paddle_key_saved_at: new Date(),
         destination_check: Prisma.DbNull,
       },
     });

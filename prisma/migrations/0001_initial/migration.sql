@@ -32,6 +32,7 @@ CREATE TABLE "environments" (
     "paddle_key" TEXT,
     "paddle_key_id" TEXT,
     "paddle_key_expires_at" TIMESTAMPTZ(6),
+    "paddle_key_saved_at" TIMESTAMPTZ(6),
     "catch_up_after" TEXT,
     "destination_check" JSONB,
 
@@ -387,6 +388,10 @@ CREATE INDEX "subscriptions_environment_version_idx" ON "subscriptions"("environ
 
 CREATE INDEX "subscriptions_environment_status_id_idx" ON "subscriptions"("environment", "status", "id");
 
+CREATE INDEX "subscriptions_account_part" ON "subscriptions" USING GIN ("account" gin_trgm_ops);
+
+CREATE INDEX "subscriptions_resource_part" ON "subscriptions" USING GIN ("resource" gin_trgm_ops);
+
 CREATE INDEX "customers_search_text_idx" ON "customers" USING GIN ("search_text" gin_trgm_ops);
 
 CREATE INDEX "grants_customer_id_idx" ON "grants"("customer_id");
@@ -432,6 +437,7 @@ ALTER TABLE "changes" ALTER "subject_id" TYPE TEXT COLLATE "C", ALTER "event_id"
 CREATE INDEX "events_attention" ON "events" ("environment", "occurred_at", "event_id")
   WHERE "state" IN ('unmapped', 'failed', 'invalid');
 CREATE INDEX "events_causes" ON "events" USING GIN ("causes") WHERE "state" IN ('unmapped', 'failed', 'invalid');
+CREATE INDEX "events_noted" ON "events" ("environment") WHERE "note" IS NOT NULL;
 CREATE INDEX "events_entity" ON "events" ("entity_id") WHERE "entity_id" IS NOT NULL;
 CREATE INDEX "events_invoice" ON "events" (lower("invoice_number")) WHERE "invoice_number" IS NOT NULL;
 CREATE INDEX "events_recovered" ON "events" ("environment", "source", "occurred_at") WHERE "source" <> 'delivered';

@@ -1,0 +1,6 @@
+import { readHeads } from '@/lib/feed/read';
+import { json, respond } from '@/lib/platform/http';
+
+export function GET(): Promise<Response> {
+  return respond(readHeads().then(() => json({ ok: true })));
+}

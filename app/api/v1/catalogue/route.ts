@@ -1,0 +1,14 @@
+import { changeRules } from '@/lib/access/change-rules';
+import { keyed } from '@/lib/api/guard';
+import { catalogueSchema } from '@/lib/catalogue/catalogue';
+import { currentRules } from '@/lib/entitlement/rules';
+import { json, readJson } from '@/lib/platform/http';
+import { parse } from '@/lib/platform/problem';
+import { MINUTE } from '@/lib/platform/time';
+
+export const GET = keyed('manage', async ({ environment }) => json((await currentRules(environment)).catalogue));
+
+export const PUT = keyed('manage', async (call) => {
+  const catalogue = parse(catalogueSchema, await readJson(call.request));
+  return json((await changeRules(call, { catalogue: () => catalogue, bySite: true })).catalogue);
+}, 2 * MINUTE);

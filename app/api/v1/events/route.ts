@@ -1,0 +1,11 @@
+import { keyed, readQuery } from '@/lib/api/guard';
+import { eventsQuerySchema } from '@/lib/api/requests';
+import { wireEvent } from '@/lib/api/responses';
+import { listEvents } from '@/lib/journal/read';
+import { json } from '@/lib/platform/http';
+
+export const GET = keyed('manage', async ({ environment, request }) => {
+  const { state, after, limit = 50 } = readQuery(request, eventsQuerySchema);
+  const { rows, next } = await listEvents(environment, { state }, after, limit);
+  return json({ events: rows.map(wireEvent), cursor: rows.at(-1)?.event_id ?? after ?? null, has_more: next !== null });
+});

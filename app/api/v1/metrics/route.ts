@@ -1,0 +1,7 @@
+import { keyed } from '@/lib/api/guard';
+import { readMetrics } from '@/lib/status/metrics';
+
+export const GET = keyed('manage', async ({ environment }) => {
+  const { contentType, text } = await readMetrics(environment);
+  return new Response(text, { headers: { 'content-type': contentType, 'cache-control': 'no-store' } });
+});

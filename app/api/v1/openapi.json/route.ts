@@ -1,0 +1,6 @@
+import { openApiDocument } from '@/lib/api/openapi';
+import { json } from '@/lib/platform/http';
+
+export function GET(): Response {
+  return json(openApiDocument());
+}

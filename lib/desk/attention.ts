@@ -1,0 +1,52 @@
+import { type NamedPrice, pricesById } from '../catalogue/prices';
+import { tallies, total } from '../journal/counts';
+import { NEEDS_ATTENTION } from '../journal/filter';
+import { ATTENTION_KINDS, countOpenFindings, REVIEW_KINDS } from '../journal/findings';
+import { ATTENTION_STATES, type AttentionState, parseCause } from '../journal/states';
+import { db } from '../platform/database';
+import type { Environment } from '../platform/environment';
+import { sql } from '../platform/sql';
+
+export interface AttentionCounts {
+  events: number;
+  findings: number;
+  /** Causes and findings: what a person has to deal with. */
+  items: number;
+  review: number;
+}
+
+export interface AttentionItem {
+  cause: string;
+  state: AttentionState;
+  title: string;
+  count: number;
+  price?: NamedPrice;
+}
+
+export async function countAttention(environment: Environment): Promise<AttentionCounts> {
+  const [states, causes, open] = await Promise.all([
+    tallies(environment, 'state'),
+    db().tally.count({ where: { environment, name: 'cause', count: { gt: 0 } } }),
+    countOpenFindings(environment),
+  ]);
+  const findings = total(open, ATTENTION_KINDS);
+  return { events: total(states, ATTENTION_STATES), findings, items: causes + findings, review: total(open, REVIEW_KINDS) };
+}
+
+/** Events that need attention, by cause, the commonest first. */
+export async function listAttention(environment: Environment, limit: number): Promise<AttentionItem[]> {
+  const causes = Object.entries(await tallies(environment, 'cause')).slice(0, limit).map(([cause, count]) => ({ cause, count, ...parseCause(cause) }));
+  const prices = await pricesById(environment, causes.filter(({ state }) => state === 'unmapped').map(({ detail }) => detail));
+  return causes.map(({ detail, ...item }) => {
+    const price = prices.get(detail);
+    if (price) return { ...item, price, title: `${price.label} is in no plan` };
+    return { ...item, title: item.state === 'failed' ? `Applying failed: ${detail}` : `Unusable event: ${detail}` };
+  });
+}
+
+export async function spansOf(environment: Environment, causes: string[]): Promise<Map<string, { first_at: Date; last_at: Date }>> {
+  const rows = await db().$queryRaw<{ cause: string; first_at: Date; last_at: Date }[]>(sql`
+    SELECT cause, min(received_at) AS first_at, max(received_at) AS last_at FROM events, unnest(causes) cause
+    WHERE environment = ${environment}::environment AND ${NEEDS_ATTENTION} AND causes && ${causes}::text[] GROUP BY cause`);
+  return new Map(rows.map((row) => [row.cause, row]));
+}
