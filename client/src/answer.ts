@@ -1,5 +1,5 @@
 // The server answers with this file too, so a replica cannot disagree with it.
-import { type Answer, type GrantView, type Holding, NO_REASONS, type PlanQuantity, type Question, type Reason, type SubscriptionView, YES_REASONS } from './types';
+import { type Answer, type GrantView, type Holding, NO_REASONS, type PlanQuantity, type Question, type Reason, type SubscriptionView, YES_REASONS } from './types.ts';
 
 const ORDER: readonly Reason[] = [...YES_REASONS, ...NO_REASONS];
 

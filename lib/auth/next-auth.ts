@@ -6,9 +6,13 @@ import Credentials from 'next-auth/providers/credentials';
 import { config } from '../platform/config';
 import { keyFor } from '../platform/crypto';
 import { toProblem } from '../platform/faults';
+import { errorResponse } from '../platform/http';
 import { logFault } from '../platform/log';
+import { Problem } from '../platform/problem';
 import { SECOND } from '../platform/time';
 import { checkPassword, endSession, SESSION_MS, startSession } from './sessions';
+
+const LARGEST_FORM_BYTES = 16 * 1024;
 
 function secret(): string {
   return keyFor('sessions').toString('hex');
@@ -41,7 +45,11 @@ function options(): AuthOptions {
 
 type Handler = (request: NextRequest, context: unknown) => Promise<Response>;
 
-export function handleAuth(request: NextRequest, context: unknown): Promise<Response> {
+export async function handleAuth(request: NextRequest, context: unknown): Promise<Response> {
+  // next-auth would read a body of any size into memory.
+  if (request.headers.has('transfer-encoding') || Number(request.headers.get('content-length')) > LARGEST_FORM_BYTES) {
+    return errorResponse(new Problem('too_large', 'A sign-in needs a Content-Length of at most 16 KiB.'));
+  }
   return (NextAuth(options()) as Handler)(request, context);
 }
 

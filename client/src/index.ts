@@ -1,0 +1,4 @@
+export { OarlockError } from './error.ts';
+export { Oarlock, type OarlockOptions } from './oarlock.ts';
+export { Replica, type ReplicaOptions } from './replica.ts';
+export type { Answer, CatalogueInput, Change, ChangePage, GrantView, PlanQuantity, Question, Reason, Status, SubscriptionView } from './types.ts';

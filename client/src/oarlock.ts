@@ -1,0 +1,104 @@
+import { OarlockError } from './error.ts';
+import { pause } from './pause.ts';
+import { requireQuestion } from './question.ts';
+import { Replica, type ReplicaOptions } from './replica.ts';
+import type { Answer, CatalogueInput, ChangePage, Question } from './types.ts';
+
+export interface OarlockOptions {
+  /** Oarlock's origin. */
+  url: string;
+  key: string;
+  /** For each request; five seconds unless set. */
+  timeoutMs?: number;
+  fetch?: typeof fetch;
+}
+
+const MOST_IN_A_BATCH = 1000;
+
+export class Oarlock {
+  readonly #options: OarlockOptions;
+
+  constructor(options: OarlockOptions) {
+    if (!options.url || !options.key) throw new OarlockError('invalid_request', 'Oarlock needs a url and a key.');
+    this.#options = options;
+  }
+
+  async check(question: Question): Promise<Answer> {
+    requireQuestion(question);
+    return this.#call('GET', `entitlements?${new URLSearchParams({ ...question }).toString()}`);
+  }
+
+  /** Any number of questions, answered in order. */
+  async checkMany(questions: Question[]): Promise<Answer[]> {
+    questions.forEach(requireQuestion);
+    const answers: Answer[] = [];
+    for (let start = 0; start < questions.length; start += MOST_IN_A_BATCH) {
+      const body = { queries: questions.slice(start, start + MOST_IN_A_BATCH) };
+      answers.push(...(await this.#call<{ results: Answer[] }>('POST', 'entitlements/batch', { body })).results);
+    }
+    return answers;
+  }
+
+  /** The `customData` for Paddle's checkout. */
+  async checkoutToken(link: { account: string; resource?: string }): Promise<{ oarlock: string }> {
+    return (await this.#call<{ custom_data: { oarlock: string } }>('POST', 'checkout-tokens', { body: link })).custom_data;
+  }
+
+  /** Needs a manage key. */
+  pushCatalogue(catalogue: CatalogueInput): Promise<Required<CatalogueInput>> {
+    return this.#call('PUT', 'catalogue', { body: catalogue, extraMs: 120_000 });
+  }
+
+  /** Asks until the answer is yes, through short outages. At the time-out it gives the last answer, or throws if Oarlock is not answering. */
+  async waitForAccess(question: Question, { timeoutMs = 30_000, signal }: { timeoutMs?: number; signal?: AbortSignal } = {}): Promise<Answer> {
+    const deadline = Date.now() + timeoutMs;
+    for (let wait = 100; ; wait = Math.min(wait * 2, 1000)) {
+      signal?.throwIfAborted();
+      try {
+        const answer = await this.check(question);
+        if (answer.entitled || Date.now() >= deadline) return answer;
+      } catch (error) {
+        const { code, status = 500 } = error as OarlockError;
+        if (code === 'invalid_request' || status < 500 || Date.now() >= deadline) throw error;
+      }
+      await pause(Math.min(wait, deadline - Date.now()), signal);
+    }
+  }
+
+  /** One page of the change feed. `wait` is in seconds. */
+  changes({ after, wait = 0, signal }: { after?: string; wait?: number; signal?: AbortSignal } = {}): Promise<ChangePage> {
+    const query = new URLSearchParams({ limit: '1000', wait: String(wait), ...(after ? { after } : {}) });
+    return this.#call('GET', `changes?${query.toString()}`, { signal, extraMs: wait * 1000 });
+  }
+
+  replica(options: ReplicaOptions = {}): Replica {
+    return new Replica(this, options);
+  }
+
+  async #call<T>(method: string, path: string, { body, signal, extraMs = 0 }: { body?: unknown; signal?: AbortSignal; extraMs?: number } = {}): Promise<T> {
+    const { url, key, timeoutMs = 5000, fetch: send = fetch } = this.#options;
+    // Not AbortSignal.any, which leaks on Node 20 when one of its signals lives long.
+    const controller = new AbortController();
+    const abort = (): void => controller.abort();
+    const timer = setTimeout(abort, timeoutMs + extraMs);
+    signal?.addEventListener('abort', abort);
+    try {
+      const response = await send(`${url.replace(/\/+$/, '')}/api/v1/${path}`, {
+        method,
+        headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json' },
+        body: body === undefined ? undefined : JSON.stringify(body),
+        redirect: 'manual',
+        signal: controller.signal,
+      });
+      if (response.ok) return (await response.json()) as T;
+      const { error } = (await response.json().catch(() => ({}))) as { error?: { code?: string; message?: string } };
+      throw new OarlockError(error?.code ?? 'unreachable', error?.message ?? `Oarlock’s address answered ${response.status}.`, response.status);
+    } catch (error) {
+      if (error instanceof OarlockError) throw error;
+      throw new OarlockError(controller.signal.aborted ? 'timeout' : 'unreachable', `Oarlock gave no answer at ${url}.`, undefined, { cause: error });
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+
+/** @param {string} path @returns {string[]} */
+function filesIn(path) {
+  if (!existsSync(path)) return [];
+  return statSync(path).isDirectory() ? readdirSync(path).sort().flatMap((name) => filesIn(join(path, name))) : [path];
+}
+
+/** @param {string[]} paths @returns {string} */
+function fingerprint(paths) {
+  const hash = createHash('sha256');
+  for (const file of paths.flatMap((path) => filesIn(join(root, path)))) hash.update(file.slice(root.length)).update(readFileSync(file));
+  return hash.digest('hex');
+}
+
+/** Output goes to standard error, since a command's own output may be a key. @param {string} command @param {string[]} args @returns {void} */
+function run(command, args) {
+  const env = { ...process.env, OARLOCK_INSTALLING: '1', NEXT_TELEMETRY_DISABLED: '1', CHECKPOINT_DISABLE: '1' };
+  if (spawnSync(command, args, { cwd: root, env, stdio: ['ignore', 2, 2] }).status === 0) return;
+  console.error(`oarlock: \`${command} ${args.join(' ')}\` failed.`);
+  process.exit(1);
+}
+
+/** Does `work` unless it was last done for the same inputs. @param {string} stamp @param {string[]} inputs @param {() => unknown} work @returns {Promise<void>} */
+async function unlessDone(stamp, inputs, work) {
+  const file = join(root, stamp);
+  const wanted = fingerprint(inputs);
+  if (existsSync(file) && readFileSync(file, 'utf8') === wanted) return;
+  await work();
+  mkdirSync(join(file, '..'), { recursive: true });
+  writeFileSync(file, wanted);
+}
+
+/** @returns {void} */
+export function ensureInstalled() {
+  const installed = join(root, 'node_modules', '.package-lock.json');
+  if (existsSync(installed) && statSync(installed).mtimeMs >= statSync(join(root, 'package-lock.json')).mtimeMs) return;
+  console.error('Installing dependencies…');
+  run('npm', ['ci', '--include=dev', '--no-audit', '--no-fund']);
+}
+
+/** @returns {Promise<void>} */
+async function buildCommands() {
+  const { build } = await import('esbuild');
+  rmSync(join(root, 'dist'), { recursive: true, force: true });
+  await build({
+    absWorkingDir: root,
+    entryPoints: { oarlock: 'lib/cli/main.ts', 'embedded-worker': 'lib/platform/embedded-worker.ts' },
+    outdir: 'dist', bundle: true, splitting: true, packages: 'external', platform: 'node', format: 'esm', target: 'node20',
+  });
+}
+
+/** Turbopack reaches external packages through symlinks, which npm will not pack. Their plain names resolve anywhere. @returns {void} */
+function unlinkExternals() {
+  const links = join(root, '.next', 'node_modules');
+  if (!existsSync(links)) return;
+  const aliases = readdirSync(links).flatMap((name) => (name.startsWith('@') ? readdirSync(join(links, name)).map((inner) => `${name}/${inner}`) : [name]));
+  for (const file of filesIn(join(root, '.next', 'server')).filter((path) => path.endsWith('.js'))) {
+    const text = readFileSync(file, 'utf8');
+    const plain = aliases.reduce((code, alias) => code.replaceAll(alias, alias.replace(/-[0-9a-f]{16}$/, '')), text);
+    if (plain !== text) writeFileSync(file, plain);
+  }
+  rmSync(links, { recursive: true });
+}
+
+/** @param {{ app: boolean }} wanted @returns {Promise<void>} */
+export async function ensureBuilt({ app }) {
+  const shared = ['package-lock.json', 'lib', 'client/src', 'scripts'];
+  await unlessDone('lib/platform/generated/.stamp', ['package-lock.json', 'prisma/schema.prisma'], () => run('npx', ['prisma', 'generate']));
+  await unlessDone('dist/.stamp', [...shared, 'example'], buildCommands);
+  if (!app) return;
+  await unlessDone('.next/.stamp', [...shared, 'app', 'components', 'next.config.ts'], () => {
+    console.error('Building…');
+    run('npx', ['next', 'build']);
+    unlinkExternals();
+  });
+}
