@@ -4,6 +4,7 @@ import { formatNumber } from '../platform/format';
 import { describeIssue, messageOf, Problem } from '../platform/problem';
 
 export const LARGEST_FILE_BYTES = 2 * 1024 * 1024;
+export const TOO_LARGE = 'The file is larger than 2 MiB. Split it and upload each part.';
 export const MOST_ROWS = 20_000;
 
 /** `row` counts as a spreadsheet does, from the top of the file. */
@@ -64,7 +65,7 @@ function readRow(cells: string[], row: number, columns: Columns, width: number):
 }
 
 export function readLinkFile(file: Buffer): LinkRow[] {
-  if (file.length > LARGEST_FILE_BYTES) throw new Problem('too_large', 'The file is larger than 2 MiB. Split it and upload each part.');
+  if (file.length > LARGEST_FILE_BYTES) throw new Problem('too_large', TOO_LARGE);
   const { separator, index, columns, width } = findHeader(file);
   let table: string[][];
   try {

@@ -50,3 +50,16 @@ export async function spansOf(environment: Environment, causes: string[]): Promi
     WHERE environment = ${environment}::environment AND ${NEEDS_ATTENTION} AND causes && ${causes}::text[] GROUP BY cause`);
   return new Map(rows.map((row) => [row.cause, row]));
 }
+
+/** The counts that an open page keeps current. */
+export interface Pulse {
+  at: number;
+  attention: number;
+  events: number;
+}
+
+export async function readPulse(environment: Environment): Promise<Pulse> {
+  const at = Date.now();
+  const [{ items }, states] = await Promise.all([countAttention(environment), tallies(environment, 'state')]);
+  return { at, attention: items, events: total(states) };
+}

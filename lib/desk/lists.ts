@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { asOf } from '../../client/src/answer';
 import { STATUSES, type SubscriptionView } from '../../client/src/types';
+import type { Impact } from '../entitlement/impact';
 import { db } from '../platform/database';
 import type { Environment } from '../platform/environment';
 import { type Page, pageOf } from '../platform/page';
@@ -74,4 +75,10 @@ export async function countUnlinked(environment: Environment, most: number): Pro
   const [{ count }] = await db().$queryRaw<[{ count: number }]>`
     SELECT count(*)::int FROM (SELECT FROM subscriptions WHERE environment = ${environment}::environment AND account IS NULL AND entitled ORDER BY id LIMIT ${most}) s`;
   return count;
+}
+
+/** Names people by their email, for showing. It is never stored that way, so an erasure has nothing to find. */
+export async function labelImpact(environment: Environment, impact: Impact): Promise<Impact> {
+  const labels = await customerLabels(environment, impact.named.map(({ customer_id }) => customer_id));
+  return { ...impact, named: impact.named.map((affected) => ({ ...affected, label: labels[affected.customer_id ?? ''] })) };
 }

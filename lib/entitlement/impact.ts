@@ -4,6 +4,7 @@ export interface Affected {
   id: string;
   customer_id: string | null;
   account: string | null;
+  label?: string;
   gains: string[];
   loses: string[];
 }

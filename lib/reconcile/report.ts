@@ -2,6 +2,8 @@ import type { Impact } from '../entitlement/impact';
 import type { PaddleAccess } from '../paddle/api';
 import { plural } from '../platform/format';
 
+export const RUN_TITLES = { catch_up: 'Catch-up', full: 'Full comparison', force: 'Forced resync', preview: 'Preview', force_preview: 'Preview of a forced resync' };
+
 export const RESULTS = ['clean', 'healed', 'incomplete', 'not_checked'] as const;
 export type Result = (typeof RESULTS)[number];
 export type Stage = 'events' | 'subscriptions' | 'customers' | 'prices';

@@ -8,8 +8,8 @@ import { log, logFault } from '../platform/log';
 import { shutdown } from '../platform/signals';
 import { ago, SECOND } from '../platform/time';
 import { INTERRUPTED, reconcile, type RunKind } from './reconcile';
-import { emptyReport, type Pass, type Report } from './report';
-import { asRun, lastFinished, type Run, RUN_TITLES } from './runs';
+import { emptyReport, type Pass, type Report, RUN_TITLES } from './report';
+import { asRun, lastFinished, type Run } from './runs';
 
 export const SCHEDULE = 'schedule';
 const HEARTBEAT_MS = SECOND;

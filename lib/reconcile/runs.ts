@@ -12,7 +12,7 @@ export interface Run extends Omit<RunRow, 'kind' | 'state' | 'result' | 'report'
   report: Report;
 }
 
-export const RUN_TITLES: Record<RunKind, string> = { catch_up: 'Catch-up', full: 'Full comparison', force: 'Forced resync', preview: 'Preview', force_preview: 'Preview of a forced resync' };
+
 
 export function asRun<Row extends RunRow | null>(row: Row): Row extends null ? null : Run {
   return row as unknown as Row extends null ? null : Run;

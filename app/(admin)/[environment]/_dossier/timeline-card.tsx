@@ -1,0 +1,62 @@
+import clsx from 'clsx';
+import { Banknote, Dot, KeyRound, Repeat, UserRound } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { StateBadge } from '@/components/billing/badges';
+import { EntityLink } from '@/components/billing/entity-link';
+import { Badge, TONES } from '@/components/ui/badge';
+import { LinkButton } from '@/components/ui/button';
+import { Card } from '@/components/ui/card';
+import { Time } from '@/components/ui/time';
+import type { Moment, Timeline } from '@/lib/desk/timeline';
+import { formatDay, formatSpan } from '@/lib/platform/format';
+import { MINUTE } from '@/lib/platform/time';
+import { type Query, withQuery } from '../../query';
+
+const ICONS = { subscription: Repeat, money: Banknote, access: KeyRound, staff: UserRound, other: Dot };
+
+function arrivalOf({ at, event }: Moment): string | null {
+  if (!event || event.source === 'correction') return null;
+  const delay = event.received_at.getTime() - at.getTime();
+  return `${event.source === 'fetched' ? 'fetched' : 'reached us'} ${delay < MINUTE ? 'at once' : `${formatSpan(delay)} later`}`;
+}
+
+function Entry({ moment, several }: { moment: Moment; several: boolean }): ReactNode {
+  const { at, kind, title, details, about, event } = moment;
+  const Icon = ICONS[kind];
+  const tone = kind === 'access' ? (title.endsWith('ended') ? 'bad' : 'good') : kind === 'money' ? 'info' : 'neutral';
+  return (
+    <li className="relative flex gap-3 pb-4 before:absolute before:top-7 before:bottom-0 before:left-3.5 before:border-l last:pb-0 last:before:hidden">
+      <span className={clsx('grid size-7 shrink-0 place-items-center rounded-full', TONES[tone])}><Icon className="size-3.5" aria-hidden /></span>
+      <div className="min-w-0 pt-1">
+        <p className="flex flex-wrap items-center gap-x-2 font-medium">
+          {title}
+          {event && !['applied', 'recorded'].includes(event.state) && <StateBadge state={event.state} />}
+          {several && about?.startsWith('sub_') && <Badge>…{about.slice(-8)}</Badge>}
+        </p>
+        {details.length > 0 && <p>{details.join('. ')}</p>}
+        <p className="text-xs leading-5 text-muted">
+          <Time exact at={at} />
+          {event && <> · <EntityLink kind="event" id={event.event_id}>{arrivalOf(moment) ?? 'correction'}</EntityLink></>}
+        </p>
+      </div>
+    </li>
+  );
+}
+
+function beginningOf({ moments, cut, fromStart }: Timeline): string {
+  const first = moments.at(-1);
+  if (!first) return 'Nothing has happened yet.';
+  if (cut) return `Events before ${formatDay(first.at)} are in the journal.`;
+  return `Our history begins on ${formatDay(first.at)}.${fromStart ? '' : ' The subscription is older than that: for what came before, see Paddle.'}`;
+}
+
+export function TimelineCard({ timeline, several, query }: { timeline: Timeline; several: boolean; query: Query }): ReactNode {
+  const minor = timeline.moments.filter((moment) => moment.minor).length;
+  const toggle = minor > 0 && <LinkButton small tone="quiet" scroll={false} href={withQuery('', { ...query, all: query.all ? undefined : '1' }) || '?'}>{query.all ? 'Hide' : 'Show'} {minor} that changed nothing</LinkButton>;
+  return (
+    <Card title="Timeline" actions={toggle}>
+      <ol>{timeline.moments.filter((moment) => query.all || !moment.minor).map((moment, index) => <Entry key={index} moment={moment} several={several} />)}</ol>
+      <p className="text-xs text-muted">{beginningOf(timeline)}</p>
+    </Card>
+  );
+}

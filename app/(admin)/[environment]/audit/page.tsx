@@ -1,0 +1,24 @@
+import type { Metadata } from 'next';
+import type { ReactNode } from 'react';
+import { Filters } from '@/components/data-table/filters';
+import { ExportButton, Pager } from '@/components/data-table/pager';
+import { PageHeader } from '@/components/ui/page-header';
+import { listAudit } from '@/lib/audit/audit';
+import { guardPage } from '@/lib/auth/guard';
+import { PAGE_SIZE, type PageProps, queryOf, withQuery } from '../../query';
+import { AuditTable } from './audit-table';
+
+export const metadata: Metadata = { title: 'Audit log' };
+
+export default async function AuditPage(props: PageProps): Promise<ReactNode> {
+  const { environment } = await guardPage(props.params, 'admin');
+  const { q, after } = await queryOf(props);
+  const { rows, next } = await listAudit(environment, { q }, after, PAGE_SIZE);
+  return (
+    <>
+      <PageHeader title="Audit log" lead="Who changed what, in this environment and in the settings that both share." actions={<ExportButton href={withQuery(`/${environment}/export/audit`, { q })} />} />
+      <Filters filters={[{ name: 'q', label: 'Person, action or id', type: 'search' }]} />
+      <div className="panel overflow-hidden"><AuditTable rows={rows} /><Pager next={next} /></div>
+    </>
+  );
+}

@@ -1,0 +1,58 @@
+import type { Metadata } from 'next';
+import { notFound } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { ActionDialog } from '@/components/actions/action-dialog';
+import { pathOf } from '@/components/billing/paths';
+import { Badge } from '@/components/ui/badge';
+import { LinkButton } from '@/components/ui/button';
+import { Callout } from '@/components/ui/callout';
+import { Id } from '@/components/ui/copy';
+import { PageHeader } from '@/components/ui/page-header';
+import { guardPage } from '@/lib/auth/guard';
+import { paidElsewhere, readDossier } from '@/lib/desk/dossier';
+import { formatDay } from '@/lib/platform/format';
+import { idOf, type PageProps, queryOf } from '../../../query';
+import { DossierView } from '../../_dossier/dossier-view';
+import { GrantDialog } from '../../_dossier/grant-dialog';
+import { PaddleLink } from '../../_dossier/paddle-link';
+import { erase } from '../actions';
+
+export const metadata: Metadata = { title: 'Customer' };
+
+export default async function CustomerPage(props: PageProps): Promise<ReactNode> {
+  const visit = await guardPage(props.params);
+  const { environment } = visit;
+  const id = await idOf(props);
+  const subject = { customer_id: id };
+  const dossier = await readDossier(environment, subject);
+  const customer = dossier.customers.get(id);
+  if (!customer && dossier.timeline.moments.length === 0) notFound();
+  const elsewhere = customer && !dossier.answer.entitled ? await paidElsewhere(environment, customer) : [];
+
+  return (
+    <>
+      <PageHeader
+        back={{ href: `/${environment}/customers`, label: 'Customers' }}
+        title={customer?.name ?? customer?.email ?? (customer?.erased_at ? 'Erased customer' : 'Customer')}
+        lead={<>{customer?.name && <span>{customer.email}</span>}<Id id={id} />{customer?.status === 'archived' && <Badge>Archived</Badge>}{customer?.erased_at && <Badge>Erased on {formatDay(customer.erased_at)}</Badge>}</>}
+        actions={
+          <>
+            <GrantDialog rules={dossier.rules} subject={subject} accounts={dossier.subscriptions.flatMap(({ view }) => view.account ?? [])} />
+            <PaddleLink environment={environment} kind="customer" id={id} />
+            {visit.isAdmin && !customer?.erased_at && (
+              <ActionDialog tone="danger" label="Erase" submit="Erase personal data" title="Erase this customer’s personal data?" action={erase} values={{ id }}
+                lead="Their name, email and address are removed everywhere, payloads included, and later events will not bring them back. Their access is unchanged. This cannot be undone." />
+            )}
+          </>
+        }
+      />
+      <DossierView visit={visit} subject={subject} dossier={dossier} query={await queryOf(props)}>
+        {elsewhere.map((hit) => (
+          <Callout key={hit.id} tone="warn" title={hit.environment === environment ? 'They may have paid under another email' : `They have access in ${hit.environment}, not here`} actions={<LinkButton small href={pathOf(hit.environment, 'customer', hit.id)}>See that customer</LinkButton>}>
+            {hit.title} ({hit.detail}) has access{hit.environment === environment ? '. Check with them, then link that subscription to their account.' : ` in ${hit.environment}, which never counts in ${environment}.`}
+          </Callout>
+        ))}
+      </DossierView>
+    </>
+  );
+}

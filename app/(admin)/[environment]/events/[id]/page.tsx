@@ -1,0 +1,61 @@
+import type { Metadata } from 'next';
+import { notFound } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { StateBadge } from '@/components/billing/badges';
+import { EntityLink } from '@/components/billing/entity-link';
+import { Card, Empty, Facts, Row } from '@/components/ui/card';
+import { Id } from '@/components/ui/copy';
+import { Json } from '@/components/ui/json';
+import { PageHeader } from '@/components/ui/page-header';
+import { Time } from '@/components/ui/time';
+import { guardPage } from '@/lib/auth/guard';
+import { customerLabels } from '@/lib/desk/lists';
+import { readEventDetail } from '@/lib/journal/read';
+import { plural } from '@/lib/platform/format';
+import { idOf, type PageProps } from '../../../query';
+import { Verdict } from './verdict';
+
+export const metadata: Metadata = { title: 'Event' };
+
+const NO_DELIVERIES = {
+  delivered: 'Retention has dropped them.',
+  fetched: 'Paddle never delivered this event. Oarlock fetched it from Paddle’s list.',
+  correction: 'Oarlock wrote this entry itself, when the mirror differed from Paddle.',
+};
+
+export default async function EventPage(props: PageProps): Promise<ReactNode> {
+  const visit = await guardPage(props.params);
+  const { environment } = visit;
+  const event = (await readEventDetail(environment, await idOf(props))) ?? notFound();
+  const { customer_id, subscription_id, deliveries, body } = event;
+  const customers = await customerLabels(environment, [customer_id]);
+  return (
+    <>
+      <PageHeader back={{ href: `/${environment}/events`, label: 'Journal' }} title={event.event_type} lead={<><StateBadge state={event.voided ? 'voided' : event.state} /><Id id={event.event_id} /></>} />
+      <Verdict visit={visit} event={event} />
+      <div className="grid items-start gap-5 xl:grid-cols-2">
+        <Card title="Deliveries" lead={deliveries.length > 1 && `${plural(deliveries.length, 'arrival')} of this one event.`} flush>
+          {deliveries.length === 0 && <Empty title="No deliveries">{NO_DELIVERIES[event.source]}</Empty>}
+          {deliveries.map((delivery, index) => (
+            <Row key={index} actions={<StateBadge state={delivery.outcome} />}>
+              <p><Time exact at={delivery.received_at} /></p>
+              <p className="text-xs text-muted">Verified by “{delivery.destination}” · answered in {delivery.answer_ms} ms {delivery.notification_id && <>· <Id short id={delivery.notification_id} /></>}</p>
+            </Row>
+          ))}
+        </Card>
+        <Card title="About">
+          <Facts facts={{
+            Occurred: <Time exact at={event.occurred_at} />,
+            'Reached us': <Time exact at={event.received_at} />,
+            Customer: customer_id && <EntityLink kind="customer" id={customer_id}>{customers[customer_id]}</EntityLink>,
+            Subscription: subscription_id && <EntityLink kind="subscription" id={subscription_id} />,
+            Invoice: event.invoice_number,
+          }} />
+        </Card>
+      </div>
+      <Card title="Payload" lead={event.redacted ? 'Personal data has been erased from it.' : body === null ? 'Retention has dropped it.' : 'Indented here. The copy button gives the text as it was received.'}>
+        {body !== null && <Json text={body} what="Payload" />}
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,18 @@
+import { guardAction } from '@/lib/auth/guard';
+import { EXPORTS } from '@/lib/desk/export';
+import { respond } from '@/lib/platform/http';
+import { Problem } from '@/lib/platform/problem';
+
+async function download(request: Request, params: { environment: string; table: string }): Promise<Response> {
+  const table = EXPORTS.get(params.table);
+  const { environment } = await guardAction(params.environment, table?.adminOnly ? 'admin' : 'support');
+  if (!table) throw new Problem('not_found', 'There is no such table.');
+  const name = `oarlock-${environment}-${params.table}-${new Date().toISOString().slice(0, 10)}.csv`;
+  return new Response(table.open(environment, Object.fromEntries(new URL(request.url).searchParams)), {
+    headers: { 'content-type': 'text/csv; charset=utf-8', 'content-disposition': `attachment; filename="${name}"`, 'cache-control': 'no-store' },
+  });
+}
+
+export async function GET(request: Request, { params }: { params: Promise<{ environment: string; table: string }> }): Promise<Response> {
+  return respond(download(request, await params));
+}

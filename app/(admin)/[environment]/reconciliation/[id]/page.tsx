@@ -1,0 +1,56 @@
+import type { Metadata } from 'next';
+import { notFound } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { ActionButton } from '@/components/actions/action-button';
+import { ImpactPreview } from '@/components/actions/preview';
+import { toneOf } from '@/components/billing/badges';
+import { AutoRefresh } from '@/components/ui/auto-refresh';
+import { LinkButton } from '@/components/ui/button';
+import { Headline } from '@/components/ui/callout';
+import { Card } from '@/components/ui/card';
+import { PageHeader } from '@/components/ui/page-header';
+import { Progress } from '@/components/ui/progress';
+import { Time } from '@/components/ui/time';
+import { guardPage } from '@/lib/auth/guard';
+import { labelImpact } from '@/lib/desk/lists';
+import { formatNumber } from '@/lib/platform/format';
+import { describeReport, RUN_TITLES } from '@/lib/reconcile/report';
+import { findRun } from '@/lib/reconcile/runs';
+import { idOf, type PageProps } from '../../../query';
+import { startRun } from '../actions';
+
+export const metadata: Metadata = { title: 'Run' };
+
+const TITLES = { clean: 'Clean: nothing differed from Paddle.', healed: 'Healed: what differed has been put right.', incomplete: 'Incomplete: the mirror may still differ from Paddle.', not_checked: 'Not checked: Paddle could not be asked.' };
+
+export default async function RunPage(props: PageProps): Promise<ReactNode> {
+  const { environment, isAdmin } = await guardPage(props.params);
+  const { kind, state, result, reason, report, actor, created_at } = (await findRun(environment, await idOf(props))) ?? notFound();
+  const { stage, done, total } = report;
+  const impact = report.ran_to_end && report.impact;
+  const forced = kind === 'force_preview';
+  const actions = impact ? (
+    isAdmin && <ActionButton tone={forced ? 'danger' : 'primary'} action={startRun} values={{ kind: forced ? 'force' : 'full' }}>{forced ? 'Run the forced resync' : 'Run it for real'}</ActionButton>
+  ) : (
+    <>
+      {report.fetched > 0 && <LinkButton href={`/${environment}/events?source=fetched`}>Fetched events</LinkButton>}
+      {report.added + report.corrected + report.ended > 0 && <LinkButton href={`/${environment}/events?source=correction`}>Corrections</LinkButton>}
+    </>
+  );
+  return (
+    <>
+      <PageHeader back={{ href: `/${environment}/reconciliation`, label: 'Reconciliation' }} title={RUN_TITLES[kind]} lead={<span>Started by {actor}, <Time exact at={created_at} /></span>} />
+      {result ? (
+        <div className="panel">
+          <Headline tone={impact ? 'info' : toneOf(result)} title={impact ? 'This was a preview, so nothing was written.' : TITLES[result]} actions={actions}><p>{reason} {describeReport(report)}</p></Headline>
+        </div>
+      ) : (
+        <Card title={state === 'queued' ? 'Waiting for its turn' : `Reading ${stage ?? 'from Paddle'}`} lead={`${stage ? `${formatNumber(done)}${total && total >= done ? ` of ${formatNumber(total)}` : ''}. ` : ''}It carries on if you leave this page.`}>
+          <Progress done={done} total={total} label="Reconciliation" />
+          <AutoRefresh everyMs={700} />
+        </Card>
+      )}
+      {impact && <Card title="Who would gain or lose access"><ImpactPreview impact={await labelImpact(environment, impact)} /></Card>}
+    </>
+  );
+}

@@ -1,0 +1,12 @@
+'use server';
+
+import { z } from 'zod';
+import type { Outcome } from '@/components/actions/outcome';
+import { parse } from '@/lib/platform/problem';
+import { RUN_KINDS } from '@/lib/reconcile/reconcile';
+import { queueRun } from '@/lib/reconcile/runner';
+import { act } from '../../act';
+
+export async function startRun(form: FormData): Promise<Outcome> {
+  return act('admin', form, async (visit, field) => ({ redirect: `/${visit.environment}/reconciliation/${await queueRun(visit, parse(z.enum(RUN_KINDS), field('kind')))}` }));
+}

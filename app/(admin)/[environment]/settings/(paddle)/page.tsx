@@ -1,0 +1,49 @@
+import type { ReactNode } from 'react';
+import { ActionForm } from '@/components/actions/action-form';
+import { Badge } from '@/components/ui/badge';
+import { Card, Empty, Facts, Row } from '@/components/ui/card';
+import { CodeBlock } from '@/components/ui/copy';
+import { Field } from '@/components/ui/field';
+import { Time } from '@/components/ui/time';
+import { guardPage } from '@/lib/auth/guard';
+import { listRejections } from '@/lib/journal/rejections';
+import { NEEDED_EVENTS, USEFUL_EVENTS } from '@/lib/paddle/event-types';
+import { plural } from '@/lib/platform/format';
+import { webhookUrl } from '@/lib/settings/destinations';
+import { settingsOf } from '@/lib/settings/environment-settings';
+import type { PageProps } from '../../../query';
+import { saveTolerance } from './actions';
+import { ApiKeyCard } from './api-key-card';
+import { DestinationsCard } from './destinations-card';
+
+function eventTypes(names: string[]): ReactNode {
+  return <span className="flex flex-wrap gap-1">{names.map((name) => <Badge key={name}>{name}</Badge>)}</span>;
+}
+
+export default async function PaddleSettingsPage(props: PageProps): Promise<ReactNode> {
+  const { environment } = await guardPage(props.params, 'admin');
+  const [settings, rejections] = await Promise.all([settingsOf(environment), listRejections(environment)]);
+  const url = webhookUrl(environment);
+  return (
+    <>
+      <Card title="Endpoint" lead="In Paddle, open Developer tools → Notifications, and create a destination with this URL and these events.">
+        <CodeBlock text={url} what="Endpoint URL" />
+        {!url.startsWith('https:') && <p className="text-muted">Paddle delivers only over HTTPS. Put Oarlock behind a proxy or a tunnel, and set <code>OARLOCK_URL</code> to its address.</p>}
+        <Facts facts={{ Needed: eventTypes(NEEDED_EVENTS), Useful: eventTypes(USEFUL_EVENTS) }} />
+      </Card>
+      <DestinationsCard environment={environment} />
+      <Card title="Recent rejections" lead="Requests that failed verification in the last seven days. Only the reason is kept." flush>
+        {rejections.length === 0 && <Empty title="None" />}
+        {rejections.map(({ reason, detail, count, last_at }) => (
+          <Row key={reason} actions={<Badge tone="warn">{plural(count, 'request')}</Badge>}><p>{detail}</p><p className="text-xs text-muted">Last <Time at={last_at} /></p></Row>
+        ))}
+      </Card>
+      <ApiKeyCard settings={settings} />
+      <Card title="Timestamp tolerance" lead="How far a signature’s time may be from this server’s clock, in either direction.">
+        <ActionForm action={saveTolerance} submit="Save tolerance" submitTone="plain">
+          <Field label="Seconds" name="seconds" type="number" min={5} max={3600} defaultValue={settings.tolerance_seconds} required />
+        </ActionForm>
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,30 @@
+'use server';
+
+import { z } from 'zod';
+import type { Outcome } from '@/components/actions/outcome';
+import { CHANNELS } from '@/lib/notify/channels';
+import { sendTestDigest } from '@/lib/notify/digest';
+import { parse } from '@/lib/platform/problem';
+import { requireSecret } from '@/lib/settings/credentials';
+import { setDigestHour, setEmailChannel, setWebhookChannel } from '@/lib/settings/installation';
+import { act } from '../../../act';
+
+export async function saveEmail(form: FormData): Promise<Outcome> {
+  return act('admin', form, ({ actor }, field) => setEmailChannel(actor, field('recipients'), field('from')).then(() => 'Addresses saved.'));
+}
+
+export async function saveWebhook(form: FormData): Promise<Outcome> {
+  return act('admin', form, async ({ actor }, field) => {
+    await requireSecret();
+    await setWebhookChannel(actor, field('url') || null);
+    return field('url') ? 'Webhook saved.' : 'Webhook removed.';
+  });
+}
+
+export async function saveHour(form: FormData): Promise<Outcome> {
+  return act('admin', form, ({ actor }, field) => setDigestHour(actor, field('hour')).then(() => 'Time saved.'));
+}
+
+export async function sendTest(form: FormData): Promise<Outcome> {
+  return act('admin', form, (_visit, field) => sendTestDigest(parse(z.enum(CHANNELS), field('channel'))).then(() => 'Today’s digest was sent as a test.'));
+}

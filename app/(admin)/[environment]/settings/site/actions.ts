@@ -1,0 +1,25 @@
+'use server';
+
+import { z } from 'zod';
+import type { Outcome } from '@/components/actions/outcome';
+import { parse } from '@/lib/platform/problem';
+import { KEY_SCOPES } from '@/lib/settings/credentials';
+import { createSiteKey, revokeSiteKey } from '@/lib/settings/site-keys';
+import { act, previewOrSave } from '../../../act';
+
+export async function createKey(form: FormData): Promise<Outcome> {
+  return act('admin', form, async (visit, field) => ({ secret: await createSiteKey(visit, field('name'), parse(z.enum(KEY_SCOPES), field('scope'))) }));
+}
+
+export async function revokeKey(form: FormData): Promise<Outcome> {
+  return act('admin', form, (visit, field) => revokeSiteKey(visit, field('id')).then(() => 'Key revoked.'));
+}
+
+export async function saveTrustedKeys(form: FormData): Promise<Outcome> {
+  return act('admin', form, (visit, field) =>
+    previewOrSave(visit, field, { policy: { trusted_account_key: field('account_key').trim() || null, trusted_resource_key: field('resource_key').trim() || null } }, 'Saved.'));
+}
+
+export async function savePastDueLimit(form: FormData): Promise<Outcome> {
+  return act('admin', form, (visit, field) => previewOrSave(visit, field, { policy: { past_due_days: field('days').trim() || null } }, 'Limit saved.'));
+}

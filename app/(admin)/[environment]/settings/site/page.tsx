@@ -1,0 +1,54 @@
+import type { ReactNode } from 'react';
+import { ActionDialog } from '@/components/actions/action-dialog';
+import { ActionForm } from '@/components/actions/action-form';
+import { Badge } from '@/components/ui/badge';
+import { Callout } from '@/components/ui/callout';
+import { Card, Empty, Row } from '@/components/ui/card';
+import { CodeBlock } from '@/components/ui/copy';
+import { Field, SelectField } from '@/components/ui/field';
+import { Time } from '@/components/ui/time';
+import { guardPage } from '@/lib/auth/guard';
+import { currentRules } from '@/lib/entitlement/rules';
+import { config } from '@/lib/platform/config';
+import { listSiteKeys } from '@/lib/settings/site-keys';
+import type { PageProps } from '../../../query';
+import { createKey, revokeKey, savePastDueLimit, saveTrustedKeys } from './actions';
+
+export default async function SiteSettingsPage(props: PageProps): Promise<ReactNode> {
+  const { environment } = await guardPage(props.params, 'admin');
+  const [keys, { policy }] = await Promise.all([listSiteKeys(environment), currentRules(environment)]);
+  const creating = (
+    <ActionDialog small tone="primary" label="Create key" title={`Create a ${environment} key`} action={createKey}>
+      <Field label="Name" name="name" placeholder="Website" required />
+      <SelectField label="Scope" name="scope" options={[['site', 'Site: entitlements, changes and checkout tokens'], ['manage', 'Manage: the whole API']]} />
+    </ActionDialog>
+  );
+  return (
+    <>
+      <Card title="Site keys" lead="Keep them on your server, never in a browser." actions={creating} flush>
+        {keys.length === 0 && <Empty title="No key yet">Your site needs one to ask who has access.</Empty>}
+        {keys.map(({ id, name, scope, hint, created_at, revoked_at }) => (
+          <Row key={id} actions={!revoked_at && <ActionDialog small tone="danger" label="Revoke" title={`Revoke “${name}”?`} lead="Whatever uses it gets a 401 within two seconds." action={revokeKey} values={{ id }} />}>
+            <p className="flex items-center gap-2 font-medium">{name}<Badge tone={revoked_at ? 'neutral' : 'info'}>{revoked_at ? 'Revoked' : scope}</Badge></p>
+            <p className="text-xs text-muted">Ends in <code>{hint}</code> · created <Time at={created_at} /></p>
+          </Row>
+        ))}
+        <div className="px-5 py-4"><CodeBlock what="Example request" text={`curl -H "Authorization: Bearer $KEY" "${config().OARLOCK_URL}/api/v1/entitlements?customer_id=ctm_…"`} /></div>
+      </Card>
+      <Card title="Limit on past due" lead="A subscription with an overdue payment stays entitled until Paddle ends it, and Paddle never ends an invoiced one.">
+        <ActionForm action={savePastDueLimit} submit="Save limit" submitTone="plain">
+          <Field label="Days of access while past due" name="days" type="number" min={0} max={3650} placeholder="No limit" defaultValue={policy.past_due_days ?? ''} />
+        </ActionForm>
+      </Card>
+      <Card title="Trusted custom_data key" lead="Links a subscription to the account named under this key, including those already mirrored. Leave it empty to trust only checkout tokens.">
+        <Callout tone="warn" title="A buyer can put anything in custom_data">Anyone could attach their subscription to someone else’s account, or choose its resource. Prefer checkout tokens, which cannot be forged and always win over this key.</Callout>
+        <ActionForm action={saveTrustedKeys} submit="Save keys" submitTone="plain">
+          <div className="grid gap-4 sm:grid-cols-2">
+            <Field label="Account key" name="account_key" placeholder="Off" defaultValue={policy.trusted_account_key ?? ''} />
+            <Field label="Resource key" name="resource_key" placeholder="None" defaultValue={policy.trusted_resource_key ?? ''} />
+          </div>
+        </ActionForm>
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,28 @@
+import { notFound } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { ActionButton } from '@/components/actions/action-button';
+import { ExportButton, Pager } from '@/components/data-table/pager';
+import { Card } from '@/components/ui/card';
+import { guardPage } from '@/lib/auth/guard';
+import { findEndpoint } from '@/lib/webhooks/endpoints';
+import { listMessages } from '@/lib/webhooks/messages';
+import { idOf, PAGE_SIZE, type PageProps, queryOf } from '../../../../query';
+import { resendAll, test } from '../actions';
+import { MessagesTable } from './messages-table';
+
+export default async function EndpointPage(props: PageProps): Promise<ReactNode> {
+  const { environment } = await guardPage(props.params, 'admin');
+  const { id, url } = (await findEndpoint(environment, await idOf(props))) ?? notFound();
+  const { rows, next } = await listMessages(environment, id, (await queryOf(props)).after, PAGE_SIZE);
+  return (
+    <Card title="Attempts" lead={<code>{url}</code>} flush actions={
+      <>
+        <ActionButton small action={test} values={{ id }}>Send a test</ActionButton>
+        <ActionButton small action={resendAll} values={{ id }}>Resend undelivered</ActionButton>
+        <ExportButton small href={`/${environment}/export/messages?endpoint=${id}`} />
+      </>
+    }>
+      <div><MessagesTable rows={rows} /><Pager next={next} /></div>
+    </Card>
+  );
+}

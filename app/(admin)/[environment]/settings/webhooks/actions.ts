@@ -1,0 +1,27 @@
+'use server';
+
+import type { Outcome } from '@/components/actions/outcome';
+import { plural } from '@/lib/platform/format';
+import { addEndpoint, removeEndpoint } from '@/lib/webhooks/endpoints';
+import { resendMessage, resendUndelivered, sendTest } from '@/lib/webhooks/messages';
+import { act } from '../../../act';
+
+export async function add(form: FormData): Promise<Outcome> {
+  return act('admin', form, async (visit, field) => ({ secret: await addEndpoint(visit, field('url')) }));
+}
+
+export async function remove(form: FormData): Promise<Outcome> {
+  return act('admin', form, (visit, field) => removeEndpoint(visit, field('id')).then(() => 'Endpoint removed.'));
+}
+
+export async function test(form: FormData): Promise<Outcome> {
+  return act('admin', form, (visit, field) => sendTest(visit, field('id')));
+}
+
+export async function resend(form: FormData): Promise<Outcome> {
+  return act('admin', form, (visit, field) => resendMessage(visit, field('id')));
+}
+
+export async function resendAll(form: FormData): Promise<Outcome> {
+  return act('admin', form, async (visit, field) => `${plural(await resendUndelivered(visit, field('id')), 'message')} will be sent again.`);
+}

@@ -1,0 +1,27 @@
+import type { Metadata } from 'next';
+import { notFound } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { LinkButton } from '@/components/ui/button';
+import { Id } from '@/components/ui/copy';
+import { PageHeader } from '@/components/ui/page-header';
+import { guardPage } from '@/lib/auth/guard';
+import { readDossier } from '@/lib/desk/dossier';
+import { idOf, type PageProps, queryOf } from '../../../query';
+import { DossierView } from '../../_dossier/dossier-view';
+
+export const metadata: Metadata = { title: 'Subscription' };
+
+export default async function SubscriptionPage(props: PageProps): Promise<ReactNode> {
+  const visit = await guardPage(props.params);
+  const { environment } = visit;
+  const id = await idOf(props);
+  const subject = { subscription_id: id };
+  const dossier = await readDossier(environment, subject);
+  if (dossier.subscriptions.length === 0) notFound();
+  return (
+    <>
+      <PageHeader back={{ href: `/${environment}/subscriptions`, label: 'Subscriptions' }} title="Subscription" lead={<Id id={id} />} actions={<LinkButton href={`/${environment}/events?id=${id}`}>Its events in the journal</LinkButton>} />
+      <DossierView visit={visit} subject={subject} dossier={dossier} query={await queryOf(props)} />
+    </>
+  );
+}

@@ -1,0 +1,55 @@
+'use server';
+
+import type { LinkPreview, Outcome } from '@/components/actions/outcome';
+import { importLinks, type LinkPlan, planLinks } from '@/lib/access/link-import';
+import { setLink } from '@/lib/access/links';
+import { linkSchema } from '@/lib/mirror/tokens';
+import { formatNumber, plural } from '@/lib/platform/format';
+import { parse, Problem } from '@/lib/platform/problem';
+import { fetchSubscription } from '@/lib/reconcile/fetch';
+import { act } from '../../act';
+
+const MOST_SHOWN = 500;
+
+export async function link(form: FormData): Promise<Outcome> {
+  return act('support', form, async (visit, field) => {
+    const { account } = await setLink(visit, field('id'), parse(linkSchema, { account: field('account').trim(), resource: field('resource').trim() || null }));
+    return `Linked to ${account}.`;
+  });
+}
+
+export async function unlink(form: FormData): Promise<Outcome> {
+  return act('support', form, (visit, field) => setLink(visit, field('id'), null).then(() => 'Unlinked.'));
+}
+
+export async function fetchFromPaddle(form: FormData): Promise<Outcome> {
+  return act('support', form, (visit, field) => fetchSubscription(visit, field('id')));
+}
+
+function previewOf({ links, errors }: LinkPlan): LinkPreview {
+  const changes = links.filter(({ unchanged }) => !unchanged);
+  const moves = changes.filter(({ was, account }) => was && was !== account).length;
+  const summary = [
+    `${plural(changes.length, 'subscription')} will be linked${moves > 0 ? `, ${formatNumber(moves)} of them away from another account` : ''}.`,
+    links.length > changes.length && `${formatNumber(links.length - changes.length)} already have that link.`,
+    errors.length > 0 && `${plural(errors.length, 'row has an error and is', 'rows have errors and are')} left out.`,
+    Math.max(changes.length, errors.length) > MOST_SHOWN && `The first ${MOST_SHOWN} are shown.`,
+  ];
+  return {
+    summary: summary.filter(Boolean).join(' '),
+    possible: links.length > 0,
+    errors: errors.slice(0, MOST_SHOWN).map(({ row, error }) => `Row ${row}: ${error}`),
+    changes: changes.slice(0, MOST_SHOWN).map(({ row, subscription_id, account, resource, was }) => `Row ${row}: ${subscription_id} → ${account}${resource ? `, for ${resource}` : ''}${was && was !== account ? ` (now ${was})` : ''}`),
+  };
+}
+
+export async function uploadLinks(form: FormData): Promise<Outcome> {
+  return act('support', form, async (visit, field) => {
+    const file = form.get('file');
+    if (!(file instanceof File)) throw new Problem('invalid_request', 'Choose a file.');
+    const bytes = Buffer.from(await file.arrayBuffer());
+    if (!field('confirmed')) return { preview: { links: previewOf(await planLinks(visit.environment, bytes)) } };
+    const { links } = await importLinks(visit, bytes);
+    return { message: `Linked ${plural(links.length, 'subscription')}.`, redirect: `/${visit.environment}/subscriptions` };
+  });
+}

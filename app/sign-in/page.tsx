@@ -1,0 +1,19 @@
+import type { Metadata } from 'next';
+import { redirect } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { Doorway } from '@/components/ui/doorway';
+import { setupLink } from '@/lib/auth/first-admin';
+import { currentUser } from '@/lib/auth/guard';
+import { SignInForm } from './sign-in-form';
+
+export const metadata: Metadata = { title: 'Sign in' };
+
+export default async function SignInPage(): Promise<ReactNode> {
+  if (await currentUser()) redirect('/');
+  return (
+    <Doorway title="Sign in" lead={(await setupLink()) && 'There is no admin yet. Open the one-time link that Oarlock printed when it started.'}>
+      <SignInForm />
+      <p className="mt-5 text-xs text-muted">Forgotten your password? An admin can set a new one in Settings, or with <code className="whitespace-nowrap">oarlock user reset-password</code>.</p>
+    </Doorway>
+  );
+}

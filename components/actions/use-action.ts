@@ -1,0 +1,24 @@
+import { useParams, useRouter } from 'next/navigation';
+import { useTransition } from 'react';
+import { toast } from 'sonner';
+import type { Action, Outcome, Values } from './outcome';
+
+type Run = (form: FormData, then: (outcome: Outcome) => void) => void;
+
+/** Adds the environment, and on success says so and brings the page up to date. */
+export function useAction(action: Action, values: Values = {}): [busy: boolean, run: Run] {
+  const { environment = '' } = useParams<{ environment?: string }>();
+  const router = useRouter();
+  const [busy, startTransition] = useTransition();
+  const run: Run = (form, then) =>
+    startTransition(async () => {
+      for (const [name, value] of Object.entries({ ...values, environment })) form.set(name, value);
+      const outcome = await action(form).catch((): Outcome => ({ error: 'Oarlock did not answer. Reload the page and try again.' }));
+      then(outcome);
+      if (outcome.message) toast.success(outcome.message);
+      const { redirect, preview } = outcome;
+      if (redirect) startTransition(() => router.push(redirect));
+      else if (!preview && !outcome.error) startTransition(() => router.refresh());
+    });
+  return [busy, run];
+}
