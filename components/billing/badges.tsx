@@ -25,7 +25,7 @@ export function AccessFlag({ entitled }: { entitled: boolean }): ReactNode {
   return <span className={`inline-flex items-center gap-1 font-medium whitespace-nowrap ${entitled ? 'text-good' : 'text-muted'}`}><Icon className="size-3.5" aria-hidden />{entitled ? 'Entitled' : 'No access'}</span>;
 }
 
-export function PlanBadges({ holding }: { holding: Holding & Partial<SubscriptionView> }): ReactNode {
+export function PlanBadges({ holding }: { holding: Holding & { unmapped_price_ids?: string[] } }): ReactNode {
   return (
     <span className="inline-flex flex-wrap gap-1">
       {holding.plans.map(({ key, quantity }) => <Badge key={key}>{quantity > 1 ? `${key} × ${quantity}` : key}</Badge>)}

@@ -56,7 +56,7 @@ export default async function OverviewPage(props: PageProps): Promise<ReactNode>
         <Card title="Deliveries" lead={span === 'day' ? 'The last 24 hours, by outcome.' : 'The last 30 days, by outcome.'} actions={<LinkButton small scroll={false} href={span === 'day' ? `/${environment}` : `/${environment}?span=day`}>{span === 'day' ? 'Show 30 days' : 'Show 24 hours'}</LinkButton>}>
           <DeliveriesChart buckets={activity.buckets} />
         </Card>
-        <Card title="Answer times" lead="The slowest answer, against the five seconds Paddle allows.">
+        <Card title="Answer times" lead="The slowest, against Paddle’s five seconds.">
           <AnswerTimesChart buckets={activity.buckets} />
           <p className="text-xs text-muted">{activity.speed}</p>
         </Card>

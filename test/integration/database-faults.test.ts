@@ -1,0 +1,50 @@
+import pg from 'pg';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { startFaultyProxy } from '../support/faulty-proxy';
+import { api, bought, databaseUrl, deliver, ON_PGLITE, seller, sql, withOarlock } from '../support/oarlock';
+import { startPostgres } from '../support/postgres';
+import { handle } from '../support/routes';
+
+// That these answers come inside Paddle's five seconds is measured by the drill. Here a hang would never end.
+describe.skipIf(ON_PGLITE)('on a pool of two', () => {
+  let postgres, proxy;
+  beforeAll(async () => {
+    postgres = await startPostgres();
+  });
+  afterAll(async () => {
+    proxy.stop();
+    await postgres.stop();
+  });
+  withOarlock({ server: () => postgres.url, target: async (url) => ({ url: (proxy = await startFaultyProxy(url)).url, poolSize: 2 }) });
+
+  const anEvent = () => seller.event(seller.buy().id);
+  const recovers = (event) => expect.poll(async () => (await deliver(event)).status, { timeout: 60_000 }).toBe(200);
+
+  it('takes 50 deliveries at once', async () => {
+    const answers = await Promise.all(Array.from({ length: 50 }, () => deliver(anEvent())));
+    expect(new Set(answers.map(({ outcome }) => outcome))).toEqual(new Set(['applied']));
+  });
+
+  it.each([['stopped', () => postgres.crash(), () => postgres.start()], ['frozen', () => proxy.freeze(), () => proxy.thaw()]])('answers 503, never "no", while the database is %s, and recovers by itself', async (_name, fail, mend) => {
+    const { id } = await bought();
+    const event = anEvent();
+    await fail();
+    const answers = await Promise.all([deliver(event), api(`/entitlements?subscription_id=${id}`), handle('/api/health'), handle('/api/ping')]);
+    expect(answers.map(({ status }) => status)).toEqual([503, 503, 503, 200]);
+    await mend();
+    await recovers(event);
+    await expect.poll(() => sql('SELECT state FROM events WHERE event_id = $1', [event.event_id])).toEqual([{ state: 'applied' }]);
+    await expect.poll(async () => (await Promise.all([handle('/api/health'), handle('/api/health')])).map(({ status }) => status)).toEqual([200, 200]);
+  });
+
+  it('turns away only the subscription whose row is locked elsewhere', async () => {
+    const { id } = await bought();
+    const other = new pg.Client(databaseUrl);
+    await other.connect();
+    await other.query('BEGIN; SELECT FROM subscriptions FOR UPDATE');
+    const blocked = seller.event(id, { status: 'paused' });
+    expect((await Promise.all([deliver(blocked), deliver(anEvent())])).map(({ status }) => status)).toEqual([503, 200]);
+    await other.end();
+    await recovers(blocked);
+  });
+});

@@ -1,0 +1,100 @@
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { SMTPServer } from 'smtp-server';
+import { afterEach, beforeEach, expect, it } from 'vitest';
+import { changeRules } from '@/lib/access/change-rules';
+import { assign } from '@/lib/catalogue/edits';
+import { replayNewlyMapped } from '@/lib/ingest/retry';
+import { saveRejections } from '@/lib/journal/rejections';
+import { raiseAlerts } from '@/lib/notify/alerts';
+import { queueDigestIfDue, sendTestDigest } from '@/lib/notify/digest';
+import { lastNoticeError, sendNotices } from '@/lib/notify/notices';
+import { setVariables } from '@/lib/platform/config';
+import { DAY, fromNow } from '@/lib/platform/time';
+import { setDigestHour, setEmailChannel, setWebhookChannel } from '@/lib/settings/installation';
+import { setPaddleKey } from '@/lib/settings/paddle-key';
+import { ADMIN, bought, deliver, paddle, reconciled, seller, sql, standIn, withOarlock } from '../support/oarlock';
+import { startReceiver } from '../support/receiver';
+import { PADDLE_KEY } from '../support/seller';
+
+withOarlock();
+
+let smtp, slack, mail;
+beforeEach(async () => {
+  mail = [];
+  smtp = new SMTPServer({
+    authOptional: true, disabledCommands: ['STARTTLS'], disableReverseLookup: true, closeTimeout: 100,
+    onData: (stream, { envelope }, done) => text(stream).then((body) => (mail.push({ to: envelope.rcptTo.map(({ address }) => address), body }), done())),
+  });
+  await once(smtp.listen(0, '127.0.0.1'), 'listening');
+  slack = await startReceiver();
+  setVariables({ SMTP_URL: `smtp://127.0.0.1:${smtp.server.address().port}`, OARLOCK_ALLOW_PRIVATE_TARGETS: '1' });
+  await setEmailChannel('admin', 'ops@example.com, owner@example.com', '');
+  await setWebhookChannel('admin', slack.url);
+});
+afterEach(() => [smtp.close(), slack.stop()]);
+
+/** What two instances, looking at the same moment, send between them. */
+async function told(decide = () => raiseAlerts('production')) {
+  await Promise.all([decide(), decide()]);
+  await Promise.all([sendNotices(), sendNotices()]);
+  return slack.requests.splice(0).map(({ body }) => JSON.parse(body).text);
+}
+const one = (pattern) => [expect.stringMatching(pattern)];
+
+it('sends one digest a day on both channels, on a good day too', async () => {
+  await setDigestHour('admin', 0);
+  await reconciled();
+  expect(await told(queueDigestIfDue)).toEqual(one(/production is well/));
+  expect(await told(queueDigestIfDue)).toEqual([]);
+  expect(mail).toEqual([{ to: ['ops@example.com', 'owner@example.com'], body: expect.stringContaining('Subject: Oarlock daily digest') }]);
+});
+
+it('alerts once for a cause, with names kept as text, and gives the all-clear', async () => {
+  const price = paddle.addPrice('<!channel>\r\nBcc: x@example.com', 'Monthly', 100);
+  await bought({ price });
+  expect(await told()).toEqual(one(/alert: &lt;!channel&gt;/));
+  expect(mail[0].body.split('\r\n\r\n')[0]).not.toMatch(/^Bcc/m);
+  await bought({ price });
+  expect(await told()).toEqual([]);
+  await changeRules(ADMIN, { catalogue: assign('price', price.id, 'listing') });
+  await replayNewlyMapped('production');
+  expect(await told()).toEqual(one(/all clear/));
+});
+
+it('alerts on a run of rejections, but not on one', async () => {
+  const reject = (count) => Promise.all(Array.from({ length: count }, () => deliver('{}', { secret: 'wrong' }))).then(saveRejections);
+  await reject(1);
+  expect(await told()).toEqual([]);
+  await reject(4);
+  expect(await told()).toEqual(one(/5 requests were rejected/));
+});
+
+it('alerts on silence only where it is unusual', async () => {
+  await bought();
+  await sql(`UPDATE deliveries SET received_at = now() - interval '12 hours'`);
+  expect(await told()).toEqual([]);
+  await sql('UPDATE traffic SET count = 1000');
+  expect(await told()).toEqual(one(/delivered nothing for 12 hours/));
+});
+
+it('alerts on a failed reconciliation, and on a key that Paddle says is expiring', async () => {
+  standIn.forbidden.add('subscriptions');
+  await reconciled();
+  expect(await told()).toEqual(one(/Reconciliation fell short.*subscription\.read/s));
+  await setPaddleKey(ADMIN, PADDLE_KEY);
+  await deliver(seller.event(seller.buy().id, { id: 'apikey_01testtesttesttesttesttest', expires_at: fromNow(6 * DAY).toISOString() }, { event_type: 'api_key.expiring' }));
+  expect(await told()).toEqual(one(/API key expires on/));
+});
+
+it('retries only the channel that failed', async () => {
+  slack.answer = (response) => response.writeHead(500).end();
+  await expect(sendTestDigest('webhook')).rejects.toThrow('Answered 500');
+  await deliver('not JSON');
+  await told();
+  expect(await lastNoticeError('webhook')).toBe('Answered 500');
+  slack.answer = (response) => response.end();
+  await sql(`UPDATE notices SET next_attempt_at = now() - interval '1 second'`);
+  expect(await told()).toEqual(one(/Unusable event/));
+  expect(mail).toHaveLength(1);
+});

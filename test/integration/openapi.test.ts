@@ -1,0 +1,46 @@
+import Ajv from 'ajv/dist/2020';
+import addFormats from 'ajv-formats';
+import { expect, it } from 'vitest';
+import { createGrant } from '@/lib/access/grants';
+import { DAY, fromNow } from '@/lib/platform/time';
+import { ADMIN, api, bought, flush, paddle, reconciled, seller, withOarlock } from '../support/oarlock';
+import { API_ROUTES } from '../support/routes';
+
+withOarlock();
+
+const ajv = addFormats(new Ajv({ strict: false }));
+
+/** The document leaves room for new fields. This test does not, so one that is not described fails it. */
+function errorsIn(value, { content }) {
+  const closed = JSON.parse(JSON.stringify(content['application/json'].schema), (_key, part) => (part?.type === 'object' ? { ...part, additionalProperties: false } : part));
+  return ajv.validate(closed, value) ? null : ajv.errorsText();
+}
+
+it('describes every route, and every real request and response', async () => {
+  const { id, customer } = await bought();
+  paddle.scheduleCancel(seller.tick(), id);
+  const [event] = await flush();
+  await createGrant(ADMIN, { customer_id: customer, plan: 'slot', note: 'Test', ends_at: fromNow(DAY) });
+  await reconciled();
+  const calls = {
+    check: { query: `?customer_id=${customer}` }, checkMany: { body: { queries: [{ customer_id: customer }] } }, createCheckoutToken: { body: { account: 'a' } },
+    putCatalogue: { body: seller.catalogue }, getEvent: { id: event.event_id }, replayEvent: { id: event.event_id }, link: { id, body: { account: 'a', resource: 'x' } }, unlink: { id }, eraseCustomer: { id: customer },
+  };
+  const { paths } = (await api('/openapi.json', { key: null })).body;
+
+  for (const route of API_ROUTES.filter(({ path }) => !path.endsWith('openapi.json'))) {
+    const path = route.path.replace('/api/v1', '').replace('[id]', '{id}');
+    for (const method of Object.keys(await route.load())) {
+      const { operationId, requestBody, responses } = paths[path][method.toLowerCase()];
+      const { query = '', id = '', body } = calls[operationId] ?? {};
+      const call = (key?) => api(path.replace('{id}', id) + query, { method, body, key });
+      const answer = await call();
+      expect([operationId, answer.status]).toEqual([operationId, 200]);
+      if (body) expect(errorsIn(body, requestBody)).toBeNull();
+      if (operationId !== 'getMetrics') expect([operationId, errorsIn(answer.body, responses[200])]).toEqual([operationId, null]);
+      expect(errorsIn((await call(null)).body, responses.default)).toBeNull();
+    }
+  }
+  expect(Object.keys(paths)).toHaveLength(API_ROUTES.length - 1);
+  expect(paths['/entitlements'].get.parameters.map(({ name }) => name)).toEqual(['customer_id', 'account', 'subscription_id', 'plan', 'feature', 'resource']);
+});

@@ -1,0 +1,226 @@
+import { describe, expect, it } from 'vitest';
+import { NEEDED_EVENTS } from '@/lib/paddle/event-types';
+import { DAY } from '@/lib/platform/time';
+import { checkDestination } from '@/lib/reconcile/destination-check';
+import { fetchOverdue, fetchSubscription } from '@/lib/reconcile/fetch';
+import { reconcile } from '@/lib/reconcile/reconcile';
+import { emptyReport } from '@/lib/reconcile/report';
+import { executeNextRun } from '@/lib/reconcile/runner';
+import { scheduleRuns } from '@/lib/reconcile/schedule';
+import { webhookUrl } from '@/lib/settings/destinations';
+import { paddleAccess, setPaddleKey } from '@/lib/settings/paddle-key';
+import { paddleError } from '@/lib/stand-in/api';
+import { destinationPayload } from '@/lib/stand-in/payloads';
+import { ADMIN, api, bought, deliver, dump, expectMirrorToEqualPaddle, flush, journalled, paddle, reconciled, seller, sql, standIn, viewOf, withOarlock } from '../support/oarlock';
+import { startReceiver } from '../support/receiver';
+import { PADDLE_KEY, SECRETS } from '../support/seller';
+
+withOarlock();
+
+/** What has happened is now older than the 90 days that Paddle keeps its events. */
+function forgetEvents() {
+  paddle.events.length = 0;
+  paddle.takeEvents();
+}
+const buyMany = (count) => Array.from({ length: count }, () => seller.buy().id);
+const requestsFor = (resource) => standIn.requests.filter(({ pathname }) => pathname === `/${resource}`);
+const status = async () => (await api('/status')).body;
+
+describe('catching up', () => {
+  it('journals what never arrived as fetched, and its late delivery is a duplicate', async () => {
+    const { id } = await bought();
+    paddle.end(seller.tick(), id);
+    const [, missed] = paddle.takeEvents();
+    expect(await reconciled('catch_up')).toMatchObject({ result: 'healed', report: { fetched: 2 } });
+    expect((await deliver(missed)).outcome).toBe('duplicate');
+    expect(await journalled(missed)).toMatchObject({ source: 'fetched', state: 'applied' });
+    expect((await reconciled('catch_up')).result).toBe('clean');
+  });
+
+  it('starts near its last position, and finds an event that appeared behind it', async () => {
+    const ids = buyMany(150);
+    await reconciled('catch_up');
+    paddle.end(seller.tick(0) - 5000, ids[0]);
+    standIn.requests = [];
+    expect((await reconciled('catch_up')).report.fetched).toBe(2);
+    expect(requestsFor('events')).toHaveLength(1);
+  });
+
+  it('starts over when Paddle refuses the cursor', async () => {
+    buyMany(40);
+    await reconciled('catch_up');
+    seller.buy();
+    standIn.intercept = (url) => (url.searchParams.has('after') ? paddleError(400, 'bad_request') : undefined);
+    expect(await reconciled('catch_up')).toMatchObject({ result: 'healed', report: { fetched: 4 } });
+  });
+});
+
+describe('comparing', () => {
+  it('imports subscriptions, archived customers and the names of hidden prices', async () => {
+    const custom = paddle.addPrice('Bespoke', 'Quote 7', 500, { type: 'custom' });
+    paddle.changeCustomer(seller.tick(), seller.buy({ email: 'gone@example.com' }).customer, { status: 'archived' });
+    forgetEvents();
+    expect(await reconciled()).toMatchObject({ result: 'healed', report: { added: 1, customers: 1 } });
+    expect(await sql('SELECT email, status FROM customers')).toEqual([{ email: 'gone@example.com', status: 'archived' }]);
+    expect(await sql('SELECT product_name FROM prices WHERE id = ANY($1) ORDER BY 1', [[custom.id, seller.legacy.id]])).toEqual([{ product_name: 'Bespoke' }, { product_name: 'Old listing' }]);
+    expect(Object.values(await dump()).join()).not.toContain('buyer-portal');
+    expect((await reconciled()).result).toBe('clean');
+  });
+
+  it('corrects a subscription on page 2, and journals before and after', async () => {
+    const id = buyMany(230).at(-1);
+    await reconciled();
+    paddle.end(seller.tick(), id);
+    forgetEvents();
+    expect((await reconciled()).report).toMatchObject({ compared: 230, corrected: 1 });
+    const correction = await journalled((await api('/events?limit=1')).body.events[0]);
+    expect(JSON.parse(correction.body).data).toMatchObject({ id, before: { status: 'active' }, after: { status: 'canceled' } });
+    await expectMirrorToEqualPaddle();
+  });
+
+  it('lets neither an older read overwrite a newer event, nor an older event a newer read', async () => {
+    const [first, second] = [await bought(), await bought()];
+    const older = seller.event(second.id, { status: 'trialing' });
+    paddle.end(seller.tick(), second.id, 'paused');
+    forgetEvents();
+    standIn.intercept = async ({ pathname }) => {
+      if (pathname !== '/subscriptions') return;
+      paddle.end(seller.tick(), first.id);
+      await flush();
+    };
+    expect((await reconciled()).result).toBe('healed');
+    expect((await deliver(older)).outcome).toBe('stale');
+    await expectMirrorToEqualPaddle();
+  });
+
+  it('raises a subscription that Paddle does not know, and leaves its access', async () => {
+    const { id } = await bought();
+    paddle.subscriptions.delete(id);
+    expect(await reconciled()).toMatchObject({ result: 'incomplete', report: { ran_to_end: true } });
+    expect(await sql('SELECT kind, subject_id FROM findings')).toEqual([{ kind: 'unknown_to_paddle', subject_id: id }]);
+    expect([(await viewOf(id)).entitled, (await status()).ok]).toEqual([true, false]);
+  });
+
+  it('shows in a dry run who would gain and lose, and writes nothing', async () => {
+    const loser = await bought();
+    paddle.end(seller.tick(), loser.id);
+    const gainer = seller.buy();
+    await setPaddleKey(ADMIN, PADDLE_KEY);
+    const [before, report] = [await dump(), emptyReport()];
+    await reconcile('production', report, { kind: 'preview' });
+    expect(report.impact).toMatchObject({ gaining: 1, losing: 1, named: [{ id: loser.id, gains: [] }, { id: gainer.id, loses: [] }] });
+    expect(await dump()).toEqual(before);
+  });
+
+  it('fetches one subscription on request, and the overdue ones by themselves', async () => {
+    const asked = await bought();
+    const overdue = paddle.purchase(Date.now() - 31 * DAY, asked.customer, seller.listing);
+    await flush();
+    for (const id of [asked.id, overdue]) paddle.end(seller.tick(), id);
+    await setPaddleKey(ADMIN, PADDLE_KEY);
+    await fetchOverdue('production');
+    expect([(await viewOf(overdue)).status, (await viewOf(asked.id)).status]).toEqual(['canceled', 'active']);
+    expect(await fetchSubscription(ADMIN, asked.id)).toContain('was corrected');
+    expect(await fetchSubscription(ADMIN, asked.id)).toContain('agree');
+  });
+});
+
+describe('when Paddle is difficult', () => {
+  it('waits out Retry-After, and retries an error', async () => {
+    seller.buy();
+    const replies = [paddleError(429, 'too_many_requests', { 'retry-after': '2' }), paddleError(502, 'bad_gateway')];
+    let refusedUntil;
+    standIn.intercept = () => {
+      if (Date.now() < refusedUntil) return paddleError(403, 'invalid_token');
+      refusedUntil ??= Date.now() + 1900;
+      return replies.shift();
+    };
+    expect((await reconciled('catch_up')).result).toBe('healed');
+  });
+
+  it('never looks clean after stopping halfway, and carries on from there', async () => {
+    const ids = buyMany(450);
+    forgetEvents();
+    standIn.intercept = (url) => (url.pathname === '/subscriptions' && url.searchParams.has('after') ? { status: 200, body: 'maintenance' } : undefined);
+    expect((await reconciled()).result).toBe('incomplete');
+    standIn.intercept = undefined;
+    expect((await reconciled('catch_up')).result).toBe('clean');
+    expect(await status()).toMatchObject({ ok: false, last_reconciliation: { result: 'incomplete' } });
+
+    standIn.requests = [];
+    expect((await reconciled()).report).toMatchObject({ added: 250, compared: 450 });
+    expect(requestsFor('subscriptions')[0].searchParams.get('after')).toBe(ids[199]);
+    expect((await status()).ok).toBe(true);
+  });
+
+  it('is incomplete over a row that it cannot read', async () => {
+    paddle.change(seller.tick(), seller.buy().id, { status: 'frozen' }, []);
+    expect(await reconciled()).toMatchObject({ result: 'incomplete', reason: expect.stringContaining('1 row from Paddle could not be read') });
+  });
+
+  it('names an expired key, the other environment’s key and a missing permission', async () => {
+    await expect(setPaddleKey(ADMIN, 'pdl_sdbx_apikey_made_up')).rejects.toThrow('That is a sandbox key');
+    await setPaddleKey(ADMIN, 'pdl_live_apikey_made_up', new Date('2025-05-03'));
+    expect(await reconciled()).toMatchObject({ result: 'not_checked', reason: expect.stringContaining('expired on 3 May 2025') });
+
+    await setPaddleKey(ADMIN, PADDLE_KEY);
+    standIn.forbidden.add('events');
+    seller.buy();
+    expect(await reconciled()).toMatchObject({ result: 'incomplete', reason: 'The Paddle API key lacks the notification.read permission.', report: { added: 1 } });
+  });
+
+  it('sends the key to no other host, by a redirect or by `next`', async () => {
+    const other = await startReceiver();
+    standIn.intercept = (url) => (url.searchParams.has('after') ? { status: 307, headers: { location: other.url } } : { status: 200, body: { data: [{ id: 'x' }], meta: { pagination: { has_more: true, next: other.url } } } });
+    expect((await reconciled('catch_up')).result).toBe('incomplete');
+    expect(other.requests).toEqual([]);
+    other.stop();
+  });
+});
+
+it('makes a second run wait for the first', async () => {
+  await reconciled('catch_up');
+  standIn.requests = [];
+  await Promise.all([reconciled(), reconciled()]);
+  const paths = standIn.requests.map(({ pathname }) => pathname);
+  expect(paths.slice(0, paths.length / 2)).toEqual(paths.slice(paths.length / 2));
+  expect(paths[1]).toBe('/subscriptions');
+});
+
+it('schedules the import, then a catch-up every few minutes and a comparison every night', async () => {
+  await setPaddleKey(ADMIN, PADDLE_KEY);
+  async function after(interval) {
+    await sql(`UPDATE environments SET paddle_key_saved_at = paddle_key_saved_at - interval '${interval}'; UPDATE runs SET finished_at = finished_at - interval '${interval}'`);
+    await scheduleRuns('production');
+    const queued = await sql(`SELECT kind FROM runs WHERE state = 'queued'`);
+    await executeNextRun('production');
+    return queued[0]?.kind;
+  }
+  expect([await after('0'), await after('6 minutes'), await after('0')]).toEqual([undefined, 'full', undefined]);
+  // Just after 03:00 UTC the nightly run is due, and takes the catch-up's place.
+  expect(await after('6 minutes')).toBe(/T03:0[0-5]/.test(new Date().toISOString()) ? 'full' : 'catch_up');
+  expect(await after('1 day')).toBe('full');
+});
+
+it('says what is wrong with the destination on Paddle’s side, and keeps no secret from it', async () => {
+  await setPaddleKey(ADMIN, PADDLE_KEY);
+  const check = async () => checkDestination(await paddleAccess('production'));
+  expect((await check()).problems).toEqual([`No destination in Paddle points at ${webhookUrl('production')}.`]);
+  paddle.destinations.push(destinationPayload('ntfset_1', webhookUrl('production'), SECRETS.production, NEEDED_EVENTS.filter((name) => name !== 'subscription.paused')));
+  expect((await check()).problems).toEqual(['The destination is not subscribed to subscription.paused.']);
+  expect(Object.values(await dump()).join()).not.toContain(SECRETS.production);
+  paddle.destinations[0].active = false;
+  expect((await check()).problems[0]).toContain('switched off');
+  standIn.forbidden.add('notification-settings');
+  expect((await check()).unchecked).toContain('notification_setting.read');
+  expect((await reconciled()).result).toBe('clean');
+});
+
+it('refuses a forced resync with another account’s key, and changes nothing', async () => {
+  await bought();
+  const before = await dump(['subscriptions', 'events']);
+  paddle.subscriptions.clear();
+  seller.buy();
+  expect(await reconciled('force')).toMatchObject({ result: 'not_checked', reason: expect.stringContaining('another account’s') });
+  expect(await dump(['subscriptions', 'events'])).toEqual(before);
+});

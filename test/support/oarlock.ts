@@ -1,0 +1,145 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, beforeAll, beforeEach, expect } from 'vitest';
+import { changeRules } from '@/lib/access/change-rules';
+import { TABLES } from '@/lib/backup/format';
+import { saveRejections } from '@/lib/journal/rejections';
+import { signatureHeader } from '@/lib/paddle/signature';
+import { setVariables } from '@/lib/platform/config';
+import { connect, disconnect, pool } from '@/lib/platform/database';
+import { startEmbedded } from '@/lib/platform/embedded';
+import { migrate, readMigrations } from '@/lib/platform/migrate';
+import { forgetShared } from '@/lib/platform/shared';
+import { runNow } from '@/lib/reconcile/runner';
+import { addDestination } from '@/lib/settings/destinations';
+import { setPaddleKey } from '@/lib/settings/paddle-key';
+import { bindSecret } from '@/lib/settings/root-secret';
+import { createSiteKey } from '@/lib/settings/site-keys';
+import { startStandIn } from '@/lib/stand-in/api';
+import { createDatabase } from './postgres';
+import { handle } from './routes';
+import { newSeller, PADDLE_KEY, SECRETS } from './seller';
+
+export const ON_PGLITE = !process.env.TEST_POSTGRES_URL;
+export const ADMIN = { environment: 'production', actor: 'admin@example.com' };
+
+/** Set afresh before each test. */
+export let seller, paddle, standIn, keys, databaseUrl;
+
+export async function sql(text, values?) {
+  return (await pool().query(text, values)).rows;
+}
+
+async function emptyDatabase(blank) {
+  await saveRejections();
+  await sql(`TRUNCATE ${TABLES.join(', ')}, sessions, sign_in_attempts; DROP FUNCTION IF EXISTS sabotage CASCADE`);
+  for (const [table, rows] of Object.entries(blank)) await sql(`INSERT INTO ${table} SELECT * FROM json_populate_recordset(NULL::${table}, $1)`, [JSON.stringify(rows)]);
+  for (const name of ['rules', 'token issuers', 'paddle requests']) forgetShared(name);
+  await bindSecret();
+}
+
+/** Gives the file its own database, and each test a connected seller with the catalogue saved. */
+export function withOarlock({ target = async (url) => ({ url, poolSize: 10 }), server = () => process.env.TEST_POSTGRES_URL } = {}) {
+  const folder = mkdtempSync(join(tmpdir(), 'oarlock-test-'));
+  let embedded, blank;
+  beforeAll(async () => {
+    standIn = await startStandIn();
+    setVariables({ OARLOCK_SECRET: 'a secret for tests, long enough to pass', OARLOCK_LOG_LEVEL: 'silent', OARLOCK_URL: 'https://oarlock.example', PADDLE_API_URL: standIn.url, SMTP_URL: '' });
+    if (ON_PGLITE) connect((embedded = await startEmbedded(folder, process.cwd())));
+    else {
+      databaseUrl = await createDatabase(server());
+      const { url, poolSize } = await target(databaseUrl);
+      connect({ connection: { connectionString: url }, poolSize, embedded: false });
+    }
+    await migrate(readMigrations(process.cwd()));
+    blank = { installation: await sql('SELECT * FROM installation'), environments: await sql('SELECT * FROM environments') };
+  });
+  beforeEach(async () => {
+    await emptyDatabase(blank);
+    seller = newSeller();
+    ({ paddle } = seller);
+    Object.assign(standIn, { accounts: new Map([[PADDLE_KEY, paddle]]), requests: [], forbidden: new Set(), requestsAMinute: Infinity, intercept: undefined });
+    for (const environment of ['sandbox', 'production']) await addDestination({ ...ADMIN, environment }, 'Paddle', SECRETS[environment]);
+    keys = { manage: await createSiteKey(ADMIN, 'Manage', 'manage'), site: await createSiteKey(ADMIN, 'Site', 'site'), sandbox: await createSiteKey({ ...ADMIN, environment: 'sandbox' }, 'Sandbox', 'manage') };
+    await changeRules(ADMIN, { catalogue: () => seller.catalogue });
+  });
+  afterAll(async () => {
+    standIn.stop();
+    await disconnect();
+    await embedded?.stop();
+    rmSync(folder, { recursive: true, force: true });
+  });
+}
+
+export async function deliver(event, { environment = 'production', secret = SECRETS[environment], at = Date.now(), header = undefined } = {}) {
+  const body = typeof event === 'string' || event instanceof Uint8Array ? event : JSON.stringify(event);
+  const headers = header === null ? {} : { 'paddle-signature': header ?? signatureHeader(secret, body, at) };
+  const response = await handle(`/paddle/webhook/${environment}`, { method: 'POST', body, headers });
+  return { status: response.status, headers: response.headers, ...(await response.json()) };
+}
+
+/** Delivers, in order, whatever has happened at Paddle since the last call. */
+export async function flush(events = paddle.takeEvents()) {
+  for (const event of events) expect(await deliver(event)).toMatchObject({ status: 200 });
+  return events;
+}
+
+export async function bought(options?) {
+  const purchase = seller.buy(options);
+  await flush();
+  return purchase;
+}
+
+export async function api(path, { method = 'GET', body = undefined, key = keys.manage } = {}) {
+  const response = await handle(`/api/v1${path}`, { method, body: body === undefined || typeof body === 'string' ? body : JSON.stringify(body), headers: key ? { authorization: `Bearer ${key}` } : {} });
+  const text = await response.text();
+  return { status: response.status, headers: response.headers, body: response.headers.get('content-type').includes('json') ? JSON.parse(text) : text };
+}
+
+export async function ask(question, options?) {
+  const { status, body } = await api(`/entitlements?${new URLSearchParams(question)}`, options);
+  expect(status).toBe(200);
+  return body;
+}
+
+export async function viewOf(id) {
+  return (await ask({ subscription_id: id })).subscriptions[0];
+}
+
+export async function journalled({ event_id }) {
+  return (await api(`/events/${event_id}`)).body;
+}
+
+export async function tokenFor(account, resource?, options?) {
+  return (await api('/checkout-tokens', { method: 'POST', body: { account, resource }, ...options })).body.custom_data;
+}
+
+export async function reconciled(kind = 'full') {
+  if (!(await sql(`SELECT FROM environments WHERE paddle_key IS NOT NULL`)).length) await setPaddleKey(ADMIN, PADDLE_KEY);
+  return runNow(ADMIN, kind, () => undefined, () => undefined);
+}
+
+/** Makes the database run `statement` whenever this subscription is written. Returns the way to undo that. */
+export async function sabotage(id, statement = `RAISE EXCEPTION 'the disk is on fire'`) {
+  await sql(`CREATE FUNCTION sabotage() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN ${statement}; RETURN NEW; END $$;
+    CREATE TRIGGER sabotage BEFORE INSERT ON subscriptions FOR EACH ROW WHEN (NEW.id = '${id}') EXECUTE FUNCTION sabotage()`);
+  return () => sql('DROP FUNCTION sabotage CASCADE');
+}
+
+/** Everything stored, as text, by table. */
+export async function dump(tables = TABLES) {
+  const contents = {};
+  for (const table of tables) {
+    const row = table === 'payloads' ? `event_id || encode(body, 'escape')` : 't::text';
+    contents[table] = (await sql(`SELECT ${row} AS row FROM ${table} t ORDER BY 1`)).map((each) => each.row).join('\n');
+  }
+  return contents;
+}
+
+export async function expectMirrorToEqualPaddle() {
+  const essence = (id, status, customer, period, change, prices) => [id, status, customer, period?.ends_at, change?.action, ...prices].join(' ');
+  const mirrored = (await sql('SELECT id, state FROM subscriptions')).map(({ id, state }) => essence(id, state.status, state.customer_id, state.current_period, state.scheduled_change, state.items.map((item) => item.price_id)));
+  const real = [...paddle.subscriptions.values()].map((each) => essence(each.id, each.status, each.customer_id, each.current_billing_period, each.scheduled_change, each.items.map((item) => item.price.id)));
+  expect(mirrored.sort()).toEqual(real.sort());
+}

@@ -1,0 +1,62 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
+import { freePort } from './ports';
+
+export function postgresBinaries() {
+  if (process.env.TEST_ON_PGLITE) return undefined;
+  const debian = existsSync('/usr/lib/postgresql') ? readdirSync('/usr/lib/postgresql').map((version) => `/usr/lib/postgresql/${version}/bin`) : [];
+  return [...process.env.PATH.split(delimiter), ...debian].find((folder) => existsSync(join(folder, 'initdb')) && existsSync(join(folder, 'postgres')));
+}
+
+export async function query(url, text, values?) {
+  const client = new pg.Client(url).on('error', () => undefined);
+  await client.connect();
+  try {
+    return (await client.query(text, values)).rows;
+  } finally {
+    await client.end();
+  }
+}
+
+export async function createDatabase(serverUrl, template = 'template0') {
+  const name = `test_${randomBytes(6).toString('hex')}`;
+  await query(serverUrl, `CREATE DATABASE ${name} TEMPLATE ${template}`);
+  return serverUrl.replace(/\w+$/, name);
+}
+
+/** A throwaway server from the installed binaries. PostgreSQL refuses to run as root, so there it runs as nobody. */
+export async function startPostgres({ fsync = false, settings = [] } = {}) {
+  const bin = postgresBinaries();
+  if (!bin) throw new Error('This needs PostgreSQL’s server programs (initdb and postgres) to be installed.');
+  const folder = mkdtempSync(join(tmpdir(), 'oarlock-postgres-'));
+  const user = process.getuid() === 0 ? { uid: 65_534, gid: 65_534 } : {};
+  if (user.uid) chownSync(folder, user.uid, user.gid);
+  const options = { ...user, cwd: folder, stdio: 'ignore' };
+  execFileSync(join(bin, 'initdb'), ['-D', folder, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'], options);
+  const port = await freePort();
+  const url = `postgresql://postgres@127.0.0.1:${port}/postgres`;
+  // Not UTC, so that anything that leans on the server's zone shows.
+  const flags = [`port=${port}`, 'listen_addresses=127.0.0.1', 'unix_socket_directories=', `fsync=${fsync}`, 'timezone=Asia/Kathmandu', ...settings];
+  let child;
+
+  async function start() {
+    child = spawn(join(bin, 'postgres'), ['-D', folder, ...flags.flatMap((flag) => ['-c', flag])], options);
+    while (!(await query(url, 'SELECT 1').catch(() => null))) {
+      if (child.exitCode !== null) throw new Error('PostgreSQL did not start.');
+      await sleep(50);
+    }
+  }
+  /** Ends every process at once with no checkpoint, so the next start recovers from the log. */
+  async function crash() {
+    if (child.kill('SIGQUIT')) await once(child, 'exit');
+  }
+  await start();
+  process.once('exit', () => child.kill('SIGQUIT'));
+  return { url, port, start, crash, stop: () => crash().then(() => rmSync(folder, { recursive: true, force: true })) };
+}

@@ -1,0 +1,13 @@
+/** Names what was skipped. With TEST_NO_SKIPS a skip fails the run, unless it only lacks Paddle's own files. */
+export default class SkipReporter {
+  onTestRunEnd(modules) {
+    for (const module of modules) {
+      const lacksPaddlesFiles = module.moduleId.includes('/test/paddle/');
+      for (const test of module.children.allTests('skipped')) {
+        if (test.options.mode !== 'skip') continue;
+        console.log(`Skipped, for want of ${lacksPaddlesFiles ? 'Paddle’s spec and examples' : 'PostgreSQL'}: ${test.fullName}`);
+        if (process.env.TEST_NO_SKIPS && !lacksPaddlesFiles) process.exitCode = 1;
+      }
+    }
+  }
+}
