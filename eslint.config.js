@@ -43,5 +43,7 @@ export default defineConfig(
   { files: ['lib/platform/config.ts'], rules: { 'no-restricted-properties': 'off' } },
   { files: ['{app,components}/**/*.{ts,tsx}'], extends: [reactHooks.configs.flat.recommended], rules: forbid(PRISMA, DATABASE) },
   { files: ['client/src/**'], rules: forbid({ regex: '^(?!\\./)', message: 'The client has no dependencies, and imports nothing from the app.' }) },
+  // Playwright reads a fixture's dependencies from this pattern, so it must be there even when empty.
+  { files: ['test/support/browser.ts'], rules: { 'no-empty-pattern': 'off' } },
   ...layers,
 );

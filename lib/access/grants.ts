@@ -30,7 +30,7 @@ export async function createGrant(scope: Scope, input: z.input<typeof grantSchem
     if (!turn.rules.mapping.plans.has(terms.plan)) throw new Problem('invalid_request', `There is no plan "${terms.plan}".`);
     const grant = await turn.tx.grant.create({ data: { ...terms, id: newId('grt'), environment, created_by: actor, view: {}, version: 0 } });
     await publishGrants(turn, [grant], 'grant');
-    await audit(turn.tx, scope, 'grant.created', grant.id, `Plan ${grant.plan} until ${formatDay(grant.ends_at)}: ${grant.note}`);
+    await audit(turn.tx, { ...scope, now: turn.now }, 'grant.created', grant.id, `Plan ${grant.plan} until ${formatDay(grant.ends_at)}: ${grant.note}`);
     return grant.id;
   });
 }
@@ -41,6 +41,6 @@ export function revokeGrant(scope: Scope, id: string): Promise<void> {
     const [grant] = await turn.tx.grant.updateManyAndReturn({ where: { id, environment, revoked_at: null }, data: { revoked_at: turn.now } });
     if (!grant) throw new Problem('not_found', 'That grant is already revoked.');
     await publishGrants(turn, [grant], 'grant');
-    await audit(turn.tx, scope, 'grant.revoked', id, `Plan ${grant.plan}`);
+    await audit(turn.tx, { ...scope, now: turn.now }, 'grant.revoked', id, `Plan ${grant.plan}`);
   });
 }

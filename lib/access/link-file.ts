@@ -26,7 +26,7 @@ const HEADINGS = {
 type Columns = Record<keyof typeof HEADINGS, number>;
 
 function rowsIn(file: Buffer, options: Pick<Options, 'delimiter' | 'to' | 'skip_records_with_error'>): string[][] {
-  return parse(file, { bom: true, relax_column_count: true, relax_quotes: true, ...options });
+  return parse(file, { bom: true, record_delimiter: ['\r\n', '\n', '\r'], relax_column_count: true, relax_quotes: true, ...options });
 }
 
 function columnsIn(cells: string[]): Columns | null {

@@ -14,8 +14,8 @@ export interface Scope {
 }
 
 /** Takes the transaction, so that no change commits without its entry. */
-export async function audit(tx: Tx, by: { actor: string; environment?: Environment }, action: string, subject?: string | null, detail?: string): Promise<void> {
-  await tx.auditEntry.create({ data: { environment: by.environment, actor: by.actor, action, subject, detail } });
+export async function audit(tx: Tx, by: { actor: string; environment?: Environment; now?: Date }, action: string, subject?: string | null, detail?: string): Promise<void> {
+  await tx.auditEntry.create({ data: { at: by.now, environment: by.environment, actor: by.actor, action, subject, detail } });
 }
 
 export async function auditEach(tx: Tx, { environment, actor }: Scope, entries: Pick<AuditEntry, 'action' | 'subject' | 'detail'>[]): Promise<void> {

@@ -60,7 +60,7 @@ function eventMoments(events: JournalEvent[], priceLabel: (id: string) => string
     } else if (facts?.kind === 'adjustment') phrases = adjustmentPhrases(facts);
     else [kind, phrases] = ['other', /customer/.test(event_type) ? [event_type.endsWith('created') ? 'Became a customer' : 'Customer details changed'] : []];
 
-    const [title = sentenceCase(event_type), ...details] = phrases;
+    const [title = state === 'stale' ? 'Arrived late, and changed nothing' : sentenceCase(event_type), ...details] = phrases;
     return { at, kind, title, details, about, minor: phrases.length === 0 && (state === 'applied' || state === 'recorded' || state === 'unmapped'), event: { event_id, event_type, state, source, received_at, voided } };
   });
 }

@@ -49,7 +49,7 @@ describe('the timeline', () => {
     const period = expect.stringContaining('New billing period');
     expect(await titlesOf({ customer_id: customer })).toEqual([
       'Became a customer', 'Subscription active', 'Access began', 'Purchased, EUR 29.00 charged', `Cancellation scheduled for ${end}`, 'Cancellation withdrawn',
-      period, 'Renewed, EUR 29.00 charged', 'Refunded, EUR 29.00', period, 'Card declined', 'Payment overdue', 'Canceled',
+      period, 'Renewed, EUR 29.00 charged', 'Refunded, EUR 29.00', period, 'Card declined', 'Payment overdue', 'Arrived late, and changed nothing', 'Canceled',
       'Access ended', 'Access granted by admin@example.com', 'Access began',
     ]);
   });

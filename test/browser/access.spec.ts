@@ -1,0 +1,108 @@
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
+import { adminPaths, serverActions } from '../support/app-map';
+import { button, expect, inDialog, sees, signIn, test } from '../support/browser';
+import { PASSWORD } from '../support/instance';
+
+const FOR_ADMINS = /\/(settings|audit)/;
+const SUPPORT_MAY = [
+  'attention acknowledge', 'customers grant', 'customers revoke', 'events beginBulk', 'events countForBulk', 'events dismiss', 'events readBulk', 'events replay',
+  'profile changePassword', 'subscriptions fetchFromPaddle', 'subscriptions link', 'subscriptions unlink', 'subscriptions uploadLinks',
+];
+
+/** Calls an action as a browser would, whether or not any page offers it. */
+async function call(page, origin, action, fields = {}) {
+  const parts = Object.entries({ environment: 'production', ...fields }).map(([name, value]) => [`_1_${name}`, value]);
+  const response = await page.request.post(origin + action.page, { headers: { 'next-action': action.id }, multipart: { ...Object.fromEntries(parts), 0: '["$K1"]' } });
+  return response.text();
+}
+
+test('nobody reaches no page, route or action', async ({ page, shop: { oarlock, seller } }) => {
+  const { customer } = seller.buy({ email: 'private@example.com' });
+  await oarlock.flush(seller.paddle);
+  for (const path of adminPaths('page.tsx')) {
+    const url = oarlock.url + path.replace('[id]', customer);
+    const response = await page.request.get(url, { maxRedirects: 0 });
+    expect([path, response.status(), response.headers().location?.split(/[,\n]/)[0]]).toEqual([path, 307, '/sign-in']);
+    expect((await response.text()) + (await (await page.request.get(url, { headers: { rsc: '1' } })).text())).not.toContain('private@');
+  }
+  for (const path of adminPaths('route.ts')) expect([path, (await page.request.get(oarlock.url + path.replace('[table]', 'customers'))).status()]).toEqual([path, 401]);
+  expect(serverActions().length).toBeGreaterThan(40);
+  for (const action of serverActions()) expect(await call(page, oarlock.url, action), action.name).toContain(action.name.includes('createAdmin') ? 'This link is not valid' : 'You are signed out');
+});
+
+test('support reaches the desk, and never settings, keys or users', async ({ page, shop: { oarlock, url } }) => {
+  await signIn(page, url, 'support');
+  for (const path of adminPaths('page.tsx')) {
+    const response = await page.request.get(`${oarlock.url}${path.replace('[id]', 'x')}?id=x`);
+    expect([path, response.status()]).toEqual([path, FOR_ADMINS.test(path) ? 403 : path.includes('[id]') ? 404 : 200]);
+    expect(await response.text()).not.toContain('admin@example.com');
+  }
+  expect(await Promise.all(['events', 'audit', 'messages'].map(async (table) => (await page.request.get(`${url}/export/${table}`)).status()))).toEqual([200, 403, 403]);
+
+  const allowed = [];
+  for (const action of serverActions().filter(({ name }) => !name.includes('createAdmin'))) {
+    if (!(await call(page, oarlock.url, action)).includes('Only an admin can do that')) allowed.push(action.name);
+  }
+  expect(allowed.sort()).toEqual(SUPPORT_MAY);
+  expect(await call(page, oarlock.url, serverActions().find(({ name }) => name === 'events beginBulk'), { kind: 'void' })).toContain('Only an admin');
+});
+
+test('an admin who is demoted or removed is refused at the next request', async ({ page, browser, shop: { url } }) => {
+  await signIn(page, url, 'admin');
+  await page.goto(`${url}/settings/users`);
+  await inDialog(page, 'Change role', { Role: 'admin' });
+  await sees(page, 'Role changed');
+  await page.goto(`${url}/settings`);
+
+  const other = await browser.newPage();
+  await signIn(other, url, 'support');
+  await other.goto(`${url}/settings/users`);
+  await inDialog(other, 'Change role', { Role: 'support' });
+  await sees(other, 'Role changed');
+  await button(page, 'Save tolerance').click();
+  await sees(page, 'Only an admin can do that');
+
+  await inDialog(other, 'Remove');
+  await sees(other, 'User removed');
+  await button(page, 'Save tolerance').click();
+  await sees(page, 'You are signed out');
+  await other.close();
+});
+
+test('a new password signs one out, and the old one stops working', async ({ page, shop: { url } }) => {
+  await signIn(page, url, 'support');
+  await page.getByRole('link', { name: 'support@example.com' }).click();
+  await page.getByLabel('Current password').fill(PASSWORD);
+  await page.getByLabel('New password').fill('a different password');
+  await button(page, 'Change password').click();
+  await page.getByLabel('Email').fill('support@example.com');
+  await page.getByLabel('Password').fill(PASSWORD);
+  await button(page, 'Sign in').click();
+  await sees(page, 'That email and password do not match');
+  await signIn(page, url, 'support', 'a different password');
+  await button(page, 'Sign out').click();
+  await page.waitForURL('**/sign-in');
+  expect((await page.request.get(`${url}/pulse`)).status()).toBe(401);
+});
+
+test('behind a proxy that rewrites the host, redirects, actions and the webhook URL use the public origin', async ({ page, shop: { oarlock, server } }) => {
+  const proxy = createServer((incoming, outgoing) => {
+    const onward = request(oarlock.url.replace('localhost', '127.0.0.1') + incoming.url, { method: incoming.method, headers: { ...incoming.headers, host: 'internal:3000' } }, (answer) => answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)));
+    incoming.pipe(onward.on('error', () => outgoing.destroy()));
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  const origin = `http://127.0.0.1:${proxy.address().port}`;
+  await server.stop();
+  await oarlock.start({ OARLOCK_URL: origin });
+
+  await page.goto(`${origin}/production/settings`);
+  await expect(page).toHaveURL(`${origin}/sign-in`);
+  await signIn(page, origin, 'admin');
+  await expect(page).toHaveURL(`${origin}/sandbox`);
+  await page.goto(`${origin}/production/settings`);
+  await sees(page, `${origin}/paddle/webhook/production`);
+  await button(page, 'Save tolerance').click();
+  await sees(page, 'Tolerance saved');
+  proxy.close().closeAllConnections();
+});

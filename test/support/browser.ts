@@ -1,0 +1,68 @@
+import { test as base, expect } from '@playwright/test';
+import { startStandIn } from '../../lib/stand-in/api';
+import { newInstallation, PASSWORD } from './instance';
+import { createDatabase } from './postgres';
+import { newSeller, PADDLE_KEY } from './seller';
+
+export { expect };
+
+export const test = base.extend({
+  /** Any script error, refused resource or request to another host fails the test. */
+  page: async ({ page }, use) => {
+    const faults = [];
+    page.on('pageerror', (error) => faults.push(error.message));
+    page.on('console', (message) => message.text().includes('Content Security Policy') && faults.push(message.text()));
+    page.on('request', (request) => /^https?:\/\/(?!localhost|127\.0\.0\.1)/.test(request.url()) && faults.push(request.url()));
+    await use(page);
+    expect(faults).toEqual([]);
+  },
+
+  /** A running installation with an admin, a support user, the catalogue's prices and a stand-in for Paddle. */
+  shop: async ({}, use) => {
+    const seller = newSeller();
+    const standIn = await startStandIn();
+    standIn.accounts.set(PADDLE_KEY, seller.paddle);
+    const postgres = process.env.TEST_POSTGRES_URL;
+    const oarlock = await newInstallation({ PADDLE_API_URL: standIn.url, OARLOCK_ALLOW_PRIVATE_TARGETS: '1', DATABASE_URL: postgres && (await createDatabase(postgres)) });
+    await oarlock.connect();
+    for (const role of ['admin', 'support']) await oarlock.must(`user add ${role}@example.com --role ${role}`, PASSWORD);
+    const server = await oarlock.start();
+    await use({ oarlock, server, seller, paddle: seller.paddle, standIn, url: `${oarlock.url}/production` });
+    await oarlock.remove();
+    standIn.stop();
+  },
+
+  demo: [async ({}, use) => {
+    const installation = await newInstallation();
+    const server = await installation.start({}, { command: 'demo', ready: 'Ctrl-C' });
+    await use({ url: installation.url, output: server.stdout, password: /Password: (\S+)/.exec(server.stdout)[1] });
+    await server.stop();
+    await installation.remove();
+  }, { scope: 'worker', timeout: 180_000 }],
+});
+
+export async function signIn(page, url, role, password = PASSWORD) {
+  await page.goto(new URL('/sign-in', url).href);
+  await page.getByLabel('Email').fill(`${role}@example.com`);
+  await page.getByLabel('Password').fill(password);
+  await button(page, 'Sign in').click();
+  await page.waitForURL(/sandbox|production/);
+}
+
+export const button = (within, name) => within.getByRole('button', { name, exact: true });
+
+/** Opens a dialog, fills it by label, and presses its button. */
+export async function inDialog(page, opener, fields = {}, submit = opener) {
+  await (typeof opener === 'string' ? button(page, opener) : opener).click();
+  const dialog = page.getByRole('dialog');
+  for (const [label, value] of Object.entries(fields)) {
+    const field = dialog.getByLabel(label, { exact: true });
+    await ((await field.evaluate((element) => element.tagName)) === 'SELECT' ? field.selectOption(value) : field.fill(value));
+  }
+  await button(dialog, submit).click();
+  return dialog;
+}
+
+export async function sees(page, text) {
+  await expect(page.getByText(text).first()).toBeVisible();
+}
