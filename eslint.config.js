@@ -27,7 +27,7 @@ const PRISMA = { regex: '^@prisma/|/platform/(generated|sql)', message: 'Pages a
 const DATABASE = { regex: '/platform/database$', allowImportNames: ['isEmbedded'], message: PRISMA.message };
 
 export default defineConfig(
-  globalIgnores(['**/.next', '**/dist', 'lib/platform/generated', 'next-env.d.ts', 'test-results', '.oarlock']),
+  globalIgnores(['**/.next', '**/dist', '**/generated', 'next-env.d.ts', 'test-results', '.oarlock']),
   js.configs.recommended,
   ts.configs.recommended,
   { files: ['**/*.js'], languageOptions: { globals: { process: 'readonly', console: 'readonly', URL: 'readonly', Response: 'readonly' } } },

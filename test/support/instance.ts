@@ -73,6 +73,14 @@ export async function newInstallation(settings = {}, { program = resolve('dist/o
       return response.json();
     },
 
+    /** Returns the session's cookie. */
+    async signIn(email) {
+      const cookiesOf = (response) => response.headers.getSetCookie().map((cookie) => cookie.split(';')[0]).join('; ');
+      const csrf = await fetch(`${installation.url}/api/auth/csrf`);
+      const body = new URLSearchParams({ ...(await csrf.json()), email, password: PASSWORD, json: 'true' });
+      return cookiesOf(await fetch(`${installation.url}/api/auth/callback/credentials`, { method: 'POST', body, headers: { cookie: cookiesOf(csrf) } }));
+    },
+
     async remove() {
       const closed = [...children].map((child) => once(child, 'close'));
       killAll();
