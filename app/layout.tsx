@@ -14,7 +14,16 @@ export default async function RootLayout({ children }: { children: ReactNode }):
     <html lang="en" data-theme={(await cookies()).get('theme')?.value}>
       <body>
         <NuqsAdapter>{children}</NuqsAdapter>
-        <Toaster toastOptions={{ style: { background: 'var(--surface)', color: 'var(--ink)', borderColor: 'var(--edge)', fontFamily: 'Inter Variable' } }} />
+        <Toaster
+          toastOptions={{
+            style: {
+              background: 'var(--surface)',
+              color: 'var(--ink)',
+              borderColor: 'var(--edge)',
+              fontFamily: 'Inter Variable',
+            },
+          }}
+        />
       </body>
     </html>
   );

@@ -10,10 +10,19 @@ const STYLE = `body { font: 16px/1.5 system-ui; max-width: 40rem; margin: 3rem a
 
 /** The names are the site's own constants, so they need no escaping. */
 export function directoryPage(listings: Listing[], has: (listing: Listing, plan: string) => boolean): string {
-  const names = (plan: string): string => listings.filter((listing) => has(listing, plan)).map(({ name }) => `<li>${name}</li>`).join('');
+  const names = (plan: string): string =>
+    listings
+      .filter((listing) => has(listing, plan))
+      .map(({ name }) => `<li>${name}</li>`)
+      .join('');
   const offer = (listing: Listing, plan: string, label: string): string =>
-    has(listing, plan) ? '' : `<form method="post" action="/buy/${listing.id}/${plan}"><button aria-label="${label} for ${listing.name}">${label}</button></form>`;
-  const offers = listings.map((listing) => `<li><span>${listing.name}</span>${offer(listing, 'listing', 'Buy a listing')}${offer(listing, 'front-page', 'Buy a slot')}</li>`);
+    has(listing, plan)
+      ? ''
+      : `<form method="post" action="/buy/${listing.id}/${plan}"><button aria-label="${label} for ${listing.name}">${label}</button></form>`;
+  const offers = listings.map(
+    (listing) =>
+      `<li><span>${listing.name}</span>${offer(listing, 'listing', 'Buy a listing')}${offer(listing, 'front-page', 'Buy a slot')}</li>`,
+  );
   return `<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>Example directory</title><style>${STYLE}</style>
     <h1>Example directory</h1>
     <h2>Front page</h2><ul aria-label="Front page">${names('front-page')}</ul>

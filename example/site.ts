@@ -26,7 +26,8 @@ export async function startSite({ url, key, checkout }: SiteOptions): Promise<{ 
   await replica.start();
 
   // No network call, however many listings a page has.
-  const has = ({ owner, id }: Listing, plan: string): boolean => replica.check({ account: owner, resource: id, plan }).entitled;
+  const has = ({ owner, id }: Listing, plan: string): boolean =>
+    replica.check({ account: owner, resource: id, plan }).entitled;
 
   async function buy(listing: Listing, plan: string): Promise<void> {
     await checkout(plan, await oarlock.checkoutToken({ account: SIGNED_IN, resource: listing.id }));
@@ -48,7 +49,9 @@ export async function startSite({ url, key, checkout }: SiteOptions): Promise<{ 
   }
 
   const server = createServer((request, response) => {
-    route(request, response).catch(() => response.writeHead(503).end('We cannot check payments just now. Please try again shortly.'));
+    route(request, response).catch(() =>
+      response.writeHead(503).end('We cannot check payments just now. Please try again shortly.'),
+    );
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {

@@ -9,13 +9,18 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 /** @param {string} path @returns {string[]} */
 function filesIn(path) {
   if (!existsSync(path)) return [];
-  return statSync(path).isDirectory() ? readdirSync(path).sort().flatMap((name) => filesIn(join(path, name))) : [path];
+  return statSync(path).isDirectory()
+    ? readdirSync(path)
+        .sort()
+        .flatMap((name) => filesIn(join(path, name)))
+    : [path];
 }
 
 /** @param {string[]} paths @returns {string} */
 function fingerprint(paths) {
   const hash = createHash('sha256');
-  for (const file of paths.flatMap((path) => filesIn(join(root, path)))) hash.update(file.slice(root.length)).update(readFileSync(file));
+  for (const file of paths.flatMap((path) => filesIn(join(root, path))))
+    hash.update(file.slice(root.length)).update(readFileSync(file));
   return hash.digest('hex');
 }
 
@@ -52,7 +57,13 @@ async function buildCommands() {
   await build({
     absWorkingDir: root,
     entryPoints: { oarlock: 'lib/cli/main.ts', 'embedded-worker': 'lib/platform/embedded-worker.ts' },
-    outdir: 'dist', bundle: true, splitting: true, packages: 'external', platform: 'node', format: 'esm', target: 'node20',
+    outdir: 'dist',
+    bundle: true,
+    splitting: true,
+    packages: 'external',
+    platform: 'node',
+    format: 'esm',
+    target: 'node20',
   });
 }
 
@@ -60,7 +71,9 @@ async function buildCommands() {
 function unlinkExternals() {
   const links = join(root, '.next', 'node_modules');
   if (!existsSync(links)) return;
-  const aliases = readdirSync(links).flatMap((name) => (name.startsWith('@') ? readdirSync(join(links, name)).map((inner) => `${name}/${inner}`) : [name]));
+  const aliases = readdirSync(links).flatMap((name) =>
+    name.startsWith('@') ? readdirSync(join(links, name)).map((inner) => `${name}/${inner}`) : [name],
+  );
   for (const file of filesIn(join(root, '.next', 'server')).filter((path) => path.endsWith('.js'))) {
     const text = readFileSync(file, 'utf8');
     const plain = aliases.reduce((code, alias) => code.replaceAll(alias, alias.replace(/-[0-9a-f]{16}$/, '')), text);
@@ -72,7 +85,9 @@ function unlinkExternals() {
 /** @param {{ app: boolean }} wanted @returns {Promise<void>} */
 export async function ensureBuilt({ app }) {
   const shared = ['package-lock.json', 'lib', 'client/src', 'scripts'];
-  await unlessDone('lib/platform/generated/.stamp', ['package-lock.json', 'prisma/schema.prisma'], () => run('npx', ['prisma', 'generate']));
+  await unlessDone('lib/platform/generated/.stamp', ['package-lock.json', 'prisma/schema.prisma'], () =>
+    run('npx', ['prisma', 'generate']),
+  );
   await unlessDone('dist/.stamp', [...shared, 'example'], buildCommands);
   if (!app) return;
   await unlessDone('.next/.stamp', [...shared, 'app', 'components', 'next.config.ts'], () => {

@@ -26,15 +26,25 @@ export async function outcomeOf(work: () => Promise<Outcome | string>): Promise<
 }
 
 /** Every action goes through here, and gets its scope only once the user's role has been checked. */
-export function act(role: Role, form: FormData, work: (visit: Visit, field: Fields) => Promise<Outcome | string>): Promise<Outcome> {
+export function act(
+  role: Role,
+  form: FormData,
+  work: (visit: Visit, field: Fields) => Promise<Outcome | string>,
+): Promise<Outcome> {
   return outcomeOf(async () => work(await guardAction(form.get('environment'), role), fieldsOf(form)));
 }
 
 /** A change that affects anyone is shown first, and saved when it comes again confirmed. */
-export async function previewOrSave(visit: Visit, field: Fields, change: RulesChange, message: string): Promise<Outcome> {
+export async function previewOrSave(
+  visit: Visit,
+  field: Fields,
+  change: RulesChange,
+  message: string,
+): Promise<Outcome> {
   if (!field('confirmed')) {
     const impact = await previewRules(visit.environment, change);
-    if (impact.gaining + impact.losing > 0) return { preview: { impact: await labelImpact(visit.environment, impact) } };
+    if (impact.gaining + impact.losing > 0)
+      return { preview: { impact: await labelImpact(visit.environment, impact) } };
   }
   await changeRules(visit, change);
   return { message: field('confirmed') ? message : `${message} Nobody’s access changed.` };

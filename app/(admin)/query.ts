@@ -13,7 +13,9 @@ export interface PageProps {
 export type Query = Record<string, string | undefined>;
 
 export async function queryOf({ searchParams }: PageProps): Promise<Query> {
-  const given = Object.entries(await searchParams).filter((pair): pair is [string, string] => typeof pair[1] === 'string' && pair[1].trim() !== '');
+  const given = Object.entries(await searchParams).filter(
+    (pair): pair is [string, string] => typeof pair[1] === 'string' && pair[1].trim() !== '',
+  );
   return Object.fromEntries(given.map(([name, value]) => [name, storable(value.slice(0, 300))]));
 }
 
@@ -28,6 +30,8 @@ export async function idOf({ params }: PageProps): Promise<string> {
 }
 
 export function withQuery(path: string, query: object): string {
-  const search = new URLSearchParams(Object.entries(query).filter((pair): pair is [string, string] => typeof pair[1] === 'string')).toString();
+  const search = new URLSearchParams(
+    Object.entries(query).filter((pair): pair is [string, string] => typeof pair[1] === 'string'),
+  ).toString();
   return search ? `${path}?${search}` : path;
 }

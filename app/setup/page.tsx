@@ -8,11 +8,18 @@ import { createAdmin } from './actions';
 
 export const metadata: Metadata = { title: 'Create the first admin' };
 
-export default async function SetupPage({ searchParams }: { searchParams: Promise<{ token?: unknown }> }): Promise<ReactNode> {
+export default async function SetupPage({
+  searchParams,
+}: {
+  searchParams: Promise<{ token?: unknown }>;
+}): Promise<ReactNode> {
   const token = String((await searchParams).token);
   if (!(await isSetupToken(token))) {
     return (
-      <Doorway title="This link is not valid" lead="It works once, and only until there is an admin. If there is none yet, copy the whole link from Oarlock’s output.">
+      <Doorway
+        title="This link is not valid"
+        lead="It works once, and only until there is an admin. If there is none yet, copy the whole link from Oarlock’s output."
+      >
         <LinkButton href="/sign-in">Sign in</LinkButton>
       </Doorway>
     );

@@ -11,9 +11,17 @@ export const metadata: Metadata = { title: 'Sign in' };
 export default async function SignInPage(): Promise<ReactNode> {
   if (await currentUser()) redirect('/');
   return (
-    <Doorway title="Sign in" lead={(await setupLink()) && 'There is no admin yet. Open the one-time link that Oarlock printed when it started.'}>
+    <Doorway
+      title="Sign in"
+      lead={
+        (await setupLink()) && 'There is no admin yet. Open the one-time link that Oarlock printed when it started.'
+      }
+    >
       <SignInForm />
-      <p className="mt-5 text-xs text-muted">Forgotten your password? An admin can set a new one in Settings, or with <code className="whitespace-nowrap">oarlock user reset-password</code>.</p>
+      <p className="mt-5 text-xs text-muted">
+        Forgotten your password? An admin can set a new one in Settings, or with{' '}
+        <code className="whitespace-nowrap">oarlock user reset-password</code>.
+      </p>
     </Doorway>
   );
 }

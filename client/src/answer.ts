@@ -1,5 +1,15 @@
 // The server answers with this file too, so a replica cannot disagree with it.
-import { type Answer, type GrantView, type Holding, NO_REASONS, type PlanQuantity, type Question, type Reason, type SubscriptionView, YES_REASONS } from './types.ts';
+import {
+  type Answer,
+  type GrantView,
+  type Holding,
+  NO_REASONS,
+  type PlanQuantity,
+  type Question,
+  type Reason,
+  type SubscriptionView,
+  YES_REASONS,
+} from './types.ts';
 
 const ORDER: readonly Reason[] = [...YES_REASONS, ...NO_REASONS];
 
@@ -39,7 +49,12 @@ function current<T extends Holding>(holdings: readonly T[], now: number): T[] {
 }
 
 /** The answer and its reason, from all of the subject's subscriptions and grants. */
-export function answer(question: Question, allSubscriptions: readonly SubscriptionView[], allGrants: readonly GrantView[], now: number): Answer {
+export function answer(
+  question: Question,
+  allSubscriptions: readonly SubscriptionView[],
+  allGrants: readonly GrantView[],
+  now: number,
+): Answer {
   const subscriptions = current(allSubscriptions, now);
   const grants = current(allGrants, now);
   const plans: PlanQuantity[] = [];
@@ -62,5 +77,13 @@ export function answer(question: Question, allSubscriptions: readonly Subscripti
       decidedBy = holding.id;
     }
   }
-  return { entitled, reason, decided_by: decidedBy, plans: sumPlans(plans), features: unionOf(features), subscriptions, grants };
+  return {
+    entitled,
+    reason,
+    decided_by: decidedBy,
+    plans: sumPlans(plans),
+    features: unionOf(features),
+    subscriptions,
+    grants,
+  };
 }

@@ -5,7 +5,12 @@
 export class OarlockError extends Error {
   override readonly name = 'OarlockError';
 
-  constructor(readonly code: string, message: string, readonly status?: number, options?: ErrorOptions) {
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly status?: number,
+    options?: ErrorOptions,
+  ) {
     super(message, options);
   }
 }

@@ -13,7 +13,9 @@ function under(index: Index, key: string): readonly Holding[] {
 
 function reindex(index: Index, key: string | null, id: string, holding?: Holding): void {
   if (key === null) return;
-  const list = under(index, key).filter((other) => other.id !== id).concat(holding ?? []);
+  const list = under(index, key)
+    .filter((other) => other.id !== id)
+    .concat(holding ?? []);
   if (list[0]) index.set(key, list.length === 1 ? list[0] : list);
   else index.delete(key);
 }
@@ -56,9 +58,15 @@ export class Holdings {
       const found = this.#byId.get(subscription_id);
       return answer(question, found && isSubscription(found) ? [found] : NONE, NONE, now);
     }
-    const held = customer_id === undefined ? under(this.#byAccount, account ?? '') : under(this.#byCustomer, customer_id);
+    const held =
+      customer_id === undefined ? under(this.#byAccount, account ?? '') : under(this.#byCustomer, customer_id);
     if (held.every(isSubscription)) return answer(question, held, NONE, now);
-    return answer(question, held.filter(isSubscription), held.filter((holding) => !isSubscription(holding)), now);
+    return answer(
+      question,
+      held.filter(isSubscription),
+      held.filter((holding) => !isSubscription(holding)),
+      now,
+    );
   }
 
   /** Thousands of subscriptions have the same plans, so they share one list. */

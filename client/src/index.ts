@@ -1,4 +1,15 @@
 export { OarlockError } from './error.ts';
 export { Oarlock, type OarlockOptions } from './oarlock.ts';
 export { Replica, type ReplicaOptions } from './replica.ts';
-export type { Answer, CatalogueInput, Change, ChangePage, GrantView, PlanQuantity, Question, Reason, Status, SubscriptionView } from './types.ts';
+export type {
+  Answer,
+  CatalogueInput,
+  Change,
+  ChangePage,
+  GrantView,
+  PlanQuantity,
+  Question,
+  Reason,
+  Status,
+  SubscriptionView,
+} from './types.ts';

@@ -41,7 +41,8 @@ export class Oarlock {
 
   /** The `customData` for Paddle's checkout. */
   async checkoutToken(link: { account: string; resource?: string }): Promise<{ oarlock: string }> {
-    return (await this.#call<{ custom_data: { oarlock: string } }>('POST', 'checkout-tokens', { body: link })).custom_data;
+    return (await this.#call<{ custom_data: { oarlock: string } }>('POST', 'checkout-tokens', { body: link }))
+      .custom_data;
   }
 
   /** Needs a manage key. */
@@ -50,7 +51,10 @@ export class Oarlock {
   }
 
   /** Asks until the answer is yes, through short outages. At the time-out it gives the last answer, or throws if Oarlock is not answering. */
-  async waitForAccess(question: Question, { timeoutMs = 30_000, signal }: { timeoutMs?: number; signal?: AbortSignal } = {}): Promise<Answer> {
+  async waitForAccess(
+    question: Question,
+    { timeoutMs = 30_000, signal }: { timeoutMs?: number; signal?: AbortSignal } = {},
+  ): Promise<Answer> {
     const deadline = Date.now() + timeoutMs;
     for (let wait = 100; ; wait = Math.min(wait * 2, 1000)) {
       signal?.throwIfAborted();
@@ -66,7 +70,11 @@ export class Oarlock {
   }
 
   /** One page of the change feed. `wait` is in seconds. */
-  changes({ after, wait = 0, signal }: { after?: string; wait?: number; signal?: AbortSignal } = {}): Promise<ChangePage> {
+  changes({
+    after,
+    wait = 0,
+    signal,
+  }: { after?: string; wait?: number; signal?: AbortSignal } = {}): Promise<ChangePage> {
     const query = new URLSearchParams({ limit: '1000', wait: String(wait), ...(after ? { after } : {}) });
     return this.#call('GET', `changes?${query.toString()}`, { signal, extraMs: wait * 1000 });
   }
@@ -75,7 +83,11 @@ export class Oarlock {
     return new Replica(this, options);
   }
 
-  async #call<T>(method: string, path: string, { body, signal, extraMs = 0 }: { body?: unknown; signal?: AbortSignal; extraMs?: number } = {}): Promise<T> {
+  async #call<T>(
+    method: string,
+    path: string,
+    { body, signal, extraMs = 0 }: { body?: unknown; signal?: AbortSignal; extraMs?: number } = {},
+  ): Promise<T> {
     const { url, key, timeoutMs = 5000, fetch: send = fetch } = this.#options;
     // Not AbortSignal.any, which leaks on Node 20 when one of its signals lives long.
     const controller = new AbortController();
@@ -92,10 +104,19 @@ export class Oarlock {
       });
       if (response.ok) return (await response.json()) as T;
       const { error } = (await response.json().catch(() => ({}))) as { error?: { code?: string; message?: string } };
-      throw new OarlockError(error?.code ?? 'unreachable', error?.message ?? `Oarlock’s address answered ${response.status}.`, response.status);
+      throw new OarlockError(
+        error?.code ?? 'unreachable',
+        error?.message ?? `Oarlock’s address answered ${response.status}.`,
+        response.status,
+      );
     } catch (error) {
       if (error instanceof OarlockError) throw error;
-      throw new OarlockError(controller.signal.aborted ? 'timeout' : 'unreachable', `Oarlock gave no answer at ${url}.`, undefined, { cause: error });
+      throw new OarlockError(
+        controller.signal.aborted ? 'timeout' : 'unreachable',
+        `Oarlock gave no answer at ${url}.`,
+        undefined,
+        { cause: error },
+      );
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener('abort', abort);

@@ -9,8 +9,11 @@ export function requireQuestion(question: Question): void {
   for (const name in question) {
     const value = question[name as keyof Question];
     if (name === 'customer_id' || name === 'account' || name === 'subscription_id') subjects += 1;
-    else if (name !== 'plan' && name !== 'feature' && name !== 'resource') throw new OarlockError('invalid_request', `${name} is not part of a question.`);
-    if (typeof value !== 'string' || value.length > LONGEST_VALUE || !value.trim()) throw new OarlockError('invalid_request', `${name} must be text of 1 to ${LONGEST_VALUE} characters.`);
+    else if (name !== 'plan' && name !== 'feature' && name !== 'resource')
+      throw new OarlockError('invalid_request', `${name} is not part of a question.`);
+    if (typeof value !== 'string' || value.length > LONGEST_VALUE || !value.trim())
+      throw new OarlockError('invalid_request', `${name} must be text of 1 to ${LONGEST_VALUE} characters.`);
   }
-  if (subjects !== 1) throw new OarlockError('invalid_request', 'Give exactly one of customer_id, account and subscription_id.');
+  if (subjects !== 1)
+    throw new OarlockError('invalid_request', 'Give exactly one of customer_id, account and subscription_id.');
 }

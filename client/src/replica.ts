@@ -56,7 +56,10 @@ export class Replica {
     const { holdings } = this.#synced();
     const now = Date.now();
     if (now - this.#syncedAt > (this.#options.maxAgeMs ?? Infinity)) {
-      throw new OarlockError('too_old', `The replica last heard from Oarlock ${Math.round((now - this.#syncedAt) / 1000)} s ago.`);
+      throw new OarlockError(
+        'too_old',
+        `The replica last heard from Oarlock ${Math.round((now - this.#syncedAt) / 1000)} s ago.`,
+      );
     }
     return holdings.answer(question, now);
   }
@@ -73,7 +76,10 @@ export class Replica {
   start(): Promise<void> {
     if (!this.#following) {
       const controller = new AbortController();
-      this.#following = { controller, ready: new Promise((resolve, reject) => void this.#follow(controller.signal, resolve, reject)) };
+      this.#following = {
+        controller,
+        ready: new Promise((resolve, reject) => void this.#follow(controller.signal, resolve, reject)),
+      };
     }
     return this.#following.ready;
   }
@@ -86,7 +92,12 @@ export class Replica {
   /** The state as text, to keep wherever suits and `load` after a restart. */
   save(): string {
     const { holdings, cursor = '' } = this.#synced();
-    return JSON.stringify({ oarlock_replica: 1, cursor, synced_at: this.#syncedAt, holdings: holdings.all() } satisfies Saved);
+    return JSON.stringify({
+      oarlock_replica: 1,
+      cursor,
+      synced_at: this.#syncedAt,
+      holdings: holdings.all(),
+    } satisfies Saved);
   }
 
   /** The state keeps the age it had. */
@@ -99,12 +110,21 @@ export class Replica {
       this.#whole = this.#filling = { holdings, cursor: saved.cursor };
       this.#syncedAt = saved.synced_at;
     } catch (cause) {
-      throw new OarlockError('invalid_request', 'That is not a state that `save` wrote, or it is cut short.', undefined, { cause });
+      throw new OarlockError(
+        'invalid_request',
+        'That is not a state that `save` wrote, or it is cut short.',
+        undefined,
+        { cause },
+      );
     }
   }
 
   #synced(): Copy {
-    if (!this.#whole) throw new OarlockError('not_synced', 'The replica has not synced yet. Await `start()` or `sync()`, or `load` a saved state.');
+    if (!this.#whole)
+      throw new OarlockError(
+        'not_synced',
+        'The replica has not synced yet. Await `start()` or `sync()`, or `load` a saved state.',
+      );
     return this.#whole;
   }
 
@@ -137,7 +157,7 @@ export class Replica {
   async #follow(signal: AbortSignal, ready: () => void, refused: (error: unknown) => void): Promise<void> {
     // A healthy replica must hear from Oarlock well within its maximum age.
     const wait = Math.min(LONGEST_WAIT_SECONDS, Math.floor((this.#options.maxAgeMs ?? Infinity) / 3000));
-    for (let current = false, failures = 0; !signal.aborted; ) {
+    for (let current = false, failures = 0; !signal.aborted;) {
       if (this.#whole) ready();
       try {
         current = await this.#readPage(current ? wait : 0, signal);

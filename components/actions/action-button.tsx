@@ -6,7 +6,20 @@ import { Button, type Look } from '../ui/button';
 import type { Action, Values } from './outcome';
 import { useAction } from './use-action';
 
-export function ActionButton({ action, values, children, ...look }: Look & { action: Action; values?: Values; children: ReactNode }): ReactNode {
+export function ActionButton({
+  action,
+  values,
+  children,
+  ...look
+}: Look & { action: Action; values?: Values; children: ReactNode }): ReactNode {
   const [busy, run] = useAction(action, values);
-  return <Button {...look} busy={busy} onClick={() => run(new FormData(), ({ error }) => error && toast.error(error, { duration: 10_000 }))}>{children}</Button>;
+  return (
+    <Button
+      {...look}
+      busy={busy}
+      onClick={() => run(new FormData(), ({ error }) => error && toast.error(error, { duration: 10_000 }))}
+    >
+      {children}
+    </Button>
+  );
 }

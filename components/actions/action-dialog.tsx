@@ -22,9 +22,21 @@ export function ActionDialog({ label, tone, small, title, lead, submit = label, 
   }
   return (
     <>
-      <Button tone={tone} small={small} aria-haspopup="dialog" onClick={() => setOpen(true)}>{label}</Button>
+      <Button tone={tone} small={small} aria-haspopup="dialog" onClick={() => setOpen(true)}>
+        {label}
+      </Button>
       <Dialog open={open} onClose={close} title={title} lead={lead}>
-        <ActionForm submitTone={tone === 'danger' ? 'danger' : 'primary'} {...form} submit={submit} onDone={done} beside={<Button tone="quiet" onClick={close}>Cancel</Button>} />
+        <ActionForm
+          submitTone={tone === 'danger' ? 'danger' : 'primary'}
+          {...form}
+          submit={submit}
+          onDone={done}
+          beside={
+            <Button tone="quiet" onClick={close}>
+              Cancel
+            </Button>
+          }
+        />
       </Dialog>
     </>
   );

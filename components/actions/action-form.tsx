@@ -24,7 +24,15 @@ function oversized(form: HTMLFormElement): string | undefined {
   return (input?.files?.[0]?.size ?? 0) > Number(input?.dataset.largest) ? input?.dataset.refusal : undefined;
 }
 
-export function ActionForm({ action, values, submit, submitTone = 'primary', beside, onDone, children }: FormProps): ReactNode {
+export function ActionForm({
+  action,
+  values,
+  submit,
+  submitTone = 'primary',
+  beside,
+  onDone,
+  children,
+}: FormProps): ReactNode {
   const [{ error, preview, secret }, setOutcome] = useState<Outcome>({});
   const [busy, run] = useAction(action, values);
   const confirming = preview && ('impact' in preview || preview.links.possible);
@@ -46,9 +54,13 @@ export function ActionForm({ action, values, submit, submitTone = 'primary', bes
   if (secret) {
     return (
       <div className="space-y-4">
-        <Callout tone="warn" title="Copy it now">It is not shown again.</Callout>
+        <Callout tone="warn" title="Copy it now">
+          It is not shown again.
+        </Callout>
         <CodeBlock text={secret} what="New secret" />
-        <Button tone="primary" onClick={onDone}>Done</Button>
+        <Button tone="primary" onClick={onDone}>
+          Done
+        </Button>
       </div>
     );
   }
@@ -61,7 +73,9 @@ export function ActionForm({ action, values, submit, submitTone = 'primary', bes
         {preview && <Preview preview={preview} />}
       </div>
       <div className="flex flex-wrap gap-2">
-        <Button type="submit" tone={confirming ? 'primary' : submitTone} busy={busy}>{confirming ? 'Confirm and save' : submit}</Button>
+        <Button type="submit" tone={confirming ? 'primary' : submitTone} busy={busy}>
+          {confirming ? 'Confirm and save' : submit}
+        </Button>
         {beside}
       </div>
     </form>

@@ -13,7 +13,9 @@ export function useAction(action: Action, values: Values = {}): [busy: boolean, 
   const run: Run = (form, then) =>
     startTransition(async () => {
       for (const [name, value] of Object.entries({ ...values, environment })) form.set(name, value);
-      const outcome = await action(form).catch((): Outcome => ({ error: 'Oarlock did not answer. Reload the page and try again.' }));
+      const outcome = await action(form).catch((): Outcome => ({
+        error: 'Oarlock did not answer. Reload the page and try again.',
+      }));
       then(outcome);
       if (outcome.message) toast.success(outcome.message);
       const { redirect, preview } = outcome;

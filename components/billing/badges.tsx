@@ -6,10 +6,19 @@ import { Badge, type Tone } from '../ui/badge';
 
 /** Event states, subscription statuses and the results of runs. Any other word is neutral. */
 const TONE_OF: Record<string, Tone> = {
-  applied: 'good', unmapped: 'warn', failed: 'bad', invalid: 'bad',
-  active: 'good', trialing: 'info', past_due: 'warn',
-  clean: 'good', healed: 'info', incomplete: 'bad', not_checked: 'bad',
-  delivered: 'good', pending: 'warn',
+  applied: 'good',
+  unmapped: 'warn',
+  failed: 'bad',
+  invalid: 'bad',
+  active: 'good',
+  trialing: 'info',
+  past_due: 'warn',
+  clean: 'good',
+  healed: 'info',
+  incomplete: 'bad',
+  not_checked: 'bad',
+  delivered: 'good',
+  pending: 'warn',
 };
 
 export function toneOf(word: string): Tone {
@@ -22,13 +31,22 @@ export function StateBadge({ state }: { state: string }): ReactNode {
 
 export function AccessFlag({ entitled }: { entitled: boolean }): ReactNode {
   const Icon = entitled ? Check : X;
-  return <span className={`inline-flex items-center gap-1 font-medium whitespace-nowrap ${entitled ? 'text-good' : 'text-muted'}`}><Icon className="size-3.5" aria-hidden />{entitled ? 'Entitled' : 'No access'}</span>;
+  return (
+    <span
+      className={`inline-flex items-center gap-1 font-medium whitespace-nowrap ${entitled ? 'text-good' : 'text-muted'}`}
+    >
+      <Icon className="size-3.5" aria-hidden />
+      {entitled ? 'Entitled' : 'No access'}
+    </span>
+  );
 }
 
 export function PlanBadges({ holding }: { holding: Holding & { unmapped_price_ids?: string[] } }): ReactNode {
   return (
     <span className="inline-flex flex-wrap gap-1">
-      {holding.plans.map(({ key, quantity }) => <Badge key={key}>{quantity > 1 ? `${key} × ${quantity}` : key}</Badge>)}
+      {holding.plans.map(({ key, quantity }) => (
+        <Badge key={key}>{quantity > 1 ? `${key} × ${quantity}` : key}</Badge>
+      ))}
       {Boolean(holding.unmapped_price_ids?.length) && <Badge tone="warn">Unmapped price</Badge>}
       {holding.reason === 'ignored' && <Badge>Ignored</Badge>}
     </span>
@@ -40,5 +58,11 @@ export function periodOf({ current_period: period }: SubscriptionView): string |
 }
 
 export function ScheduledChange({ view: { scheduled_change: change } }: { view: SubscriptionView }): ReactNode {
-  return change && <Badge tone="warn">{sentenceCase(change.action)}s {formatDay(change.effective_at)}</Badge>;
+  return (
+    change && (
+      <Badge tone="warn">
+        {sentenceCase(change.action)}s {formatDay(change.effective_at)}
+      </Badge>
+    )
+  );
 }

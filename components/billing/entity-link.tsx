@@ -17,5 +17,9 @@ interface Props {
 export function EntityLink({ kind, id, short, children }: Props): ReactNode {
   const href = pathOf(useParams<{ environment: string }>().environment, kind, id);
   if (!children) return <Id id={id} href={href} short={short} />;
-  return <Link href={href} className={short ? 'block max-w-60 truncate hover:text-accent hover:underline' : 'link'}>{children}</Link>;
+  return (
+    <Link href={href} className={short ? 'block max-w-60 truncate hover:text-accent hover:underline' : 'link'}>
+      {children}
+    </Link>
+  );
 }

@@ -17,12 +17,25 @@ export function Pager({ next }: { next: string | null }): ReactNode {
   if (!next && !query.has('after')) return null;
   return (
     <nav aria-label="Pages" className="flex justify-end gap-2 border-t px-5 py-3">
-      {query.has('after') && <LinkButton small href={hrefOf(null)}>Back to the newest</LinkButton>}
-      {next && <LinkButton small href={hrefOf(next)}>Older</LinkButton>}
+      {query.has('after') && (
+        <LinkButton small href={hrefOf(null)}>
+          Back to the newest
+        </LinkButton>
+      )}
+      {next && (
+        <LinkButton small href={hrefOf(next)}>
+          Older
+        </LinkButton>
+      )}
     </nav>
   );
 }
 
 export function ExportButton({ href, small }: { href: string; small?: boolean }): ReactNode {
-  return <AnchorButton href={href} small={small} download><Download aria-hidden />Export CSV</AnchorButton>;
+  return (
+    <AnchorButton href={href} small={small} download>
+      <Download aria-hidden />
+      Export CSV
+    </AnchorButton>
+  );
 }

@@ -1,7 +1,21 @@
 'use client';
 
 import clsx from 'clsx';
-import { BookOpen, CircleAlert, Gauge, Layers, LogOut, Menu, RefreshCw, Repeat, ScrollText, Settings, SunMoon, UserRound, Users } from 'lucide-react';
+import {
+  BookOpen,
+  CircleAlert,
+  Gauge,
+  Layers,
+  LogOut,
+  Menu,
+  RefreshCw,
+  Repeat,
+  ScrollText,
+  Settings,
+  SunMoon,
+  UserRound,
+  Users,
+} from 'lucide-react';
 import { usePathname } from 'next/navigation';
 import { signOut } from 'next-auth/react';
 import { type ReactNode, useState } from 'react';
@@ -34,7 +48,15 @@ function switchTheme(): void {
   document.cookie = `theme=${dataset.theme}; path=/; max-age=31536000; samesite=lax`;
 }
 
-export function Sidebar({ environment, email, isAdmin }: { environment: string; email: string; isAdmin: boolean }): ReactNode {
+export function Sidebar({
+  environment,
+  email,
+  isAdmin,
+}: {
+  environment: string;
+  email: string;
+  isAdmin: boolean;
+}): ReactNode {
   const pathname = usePathname();
   const section = pathname.split('/')[2] ?? '';
   const [openAt, setOpenAt] = useState<string | null>(null);
@@ -45,28 +67,70 @@ export function Sidebar({ environment, email, isAdmin }: { environment: string; 
   return (
     <aside className="flex shrink-0 flex-col gap-4 bg-surface p-3 max-lg:border-b lg:sticky lg:top-0 lg:h-dvh lg:w-58 lg:overflow-y-auto lg:border-r">
       <div className="flex items-center justify-between pl-1.5 lg:h-8">
-        <Link href={`/${environment}`} className="flex"><Logo /></Link>
-        <Button tone="quiet" className="lg:hidden" aria-expanded={open} onClick={() => setOpenAt(open ? null : pathname)}>
-          {attention > 0 && <Badge tone="warn">{formatNumber(attention)}</Badge>}<Menu aria-hidden />Menu
+        <Link href={`/${environment}`} className="flex">
+          <Logo />
+        </Link>
+        <Button
+          tone="quiet"
+          className="lg:hidden"
+          aria-expanded={open}
+          onClick={() => setOpenAt(open ? null : pathname)}
+        >
+          {attention > 0 && <Badge tone="warn">{formatNumber(attention)}</Badge>}
+          <Menu aria-hidden />
+          Menu
         </Button>
       </div>
       <div className={clsx('flex flex-1 flex-col gap-4', !open && 'max-lg:hidden')}>
-        <nav aria-label="Environment" className="grid grid-cols-2 gap-0.5 rounded-lg bg-raised p-0.5 text-center text-[13px] font-medium">
+        <nav
+          aria-label="Environment"
+          className="grid grid-cols-2 gap-0.5 rounded-lg bg-raised p-0.5 text-center text-[13px] font-medium"
+        >
           {['sandbox', 'production'].map((each) => (
-            <Link key={each} href={`/${each}/${sameSection}`.replace(/\/$/, '')} aria-current={each === environment ? 'true' : undefined} className={clsx('rounded-md py-1.5', each === environment ? 'bg-surface shadow-xs' : 'text-muted hover:text-ink')}>{sentenceCase(each)}</Link>
+            <Link
+              key={each}
+              href={`/${each}/${sameSection}`.replace(/\/$/, '')}
+              aria-current={each === environment ? 'true' : undefined}
+              className={clsx(
+                'rounded-md py-1.5',
+                each === environment ? 'bg-surface shadow-xs' : 'text-muted hover:text-ink',
+              )}
+            >
+              {sentenceCase(each)}
+            </Link>
           ))}
         </nav>
         <nav aria-label="Main" className="flex-1 space-y-0.5">
           {SECTIONS.filter(({ adminOnly }) => isAdmin || !adminOnly).map(({ path, label, Icon }) => (
-            <Link key={path} href={`/${environment}${path && `/${path}`}`} aria-current={path === section ? 'page' : undefined} className={clsx(ITEM, path === section ? 'bg-accent-soft text-accent' : RESTING)}>
-              <Icon aria-hidden /><span className="flex-1">{label}</span> {path === 'attention' && attention > 0 && <Badge tone="warn">{formatNumber(attention)}</Badge>}
+            <Link
+              key={path}
+              href={`/${environment}${path && `/${path}`}`}
+              aria-current={path === section ? 'page' : undefined}
+              className={clsx(ITEM, path === section ? 'bg-accent-soft text-accent' : RESTING)}
+            >
+              <Icon aria-hidden />
+              <span className="flex-1">{label}</span>{' '}
+              {path === 'attention' && attention > 0 && <Badge tone="warn">{formatNumber(attention)}</Badge>}
             </Link>
           ))}
         </nav>
         <div className="space-y-0.5 border-t pt-3">
-          <Link href={`/${environment}/profile`} className={clsx(ITEM, RESTING)}><UserRound aria-hidden /><span className="truncate">{email}</span></Link>
-          <button type="button" onClick={switchTheme} className={clsx(ITEM, RESTING)}><SunMoon aria-hidden />Light or dark</button>
-          <button type="button" onClick={() => void signOut({ redirect: false }).then(() => location.assign('/sign-in'))} className={clsx(ITEM, RESTING)}><LogOut aria-hidden />Sign out</button>
+          <Link href={`/${environment}/profile`} className={clsx(ITEM, RESTING)}>
+            <UserRound aria-hidden />
+            <span className="truncate">{email}</span>
+          </Link>
+          <button type="button" onClick={switchTheme} className={clsx(ITEM, RESTING)}>
+            <SunMoon aria-hidden />
+            Light or dark
+          </button>
+          <button
+            type="button"
+            onClick={() => void signOut({ redirect: false }).then(() => location.assign('/sign-in'))}
+            className={clsx(ITEM, RESTING)}
+          >
+            <LogOut aria-hidden />
+            Sign out
+          </button>
         </div>
       </div>
     </aside>

@@ -8,7 +8,9 @@ export interface Found {
 }
 
 export async function find(environment: string, text: string, signal?: AbortSignal): Promise<Found> {
-  const response = await fetch(`/${environment}/search?q=${encodeURIComponent(text.slice(0, 300).toWellFormed())}`, { signal }).catch(() => null);
+  const response = await fetch(`/${environment}/search?q=${encodeURIComponent(text.slice(0, 300).toWellFormed())}`, {
+    signal,
+  }).catch(() => null);
   return { text, hits: response?.ok ? ((await response.json().catch(() => null)) as Hit[] | null) : null };
 }
 
@@ -18,7 +20,11 @@ export function useSearch(environment: string, text: string): Found | null {
   useEffect(() => {
     if (!text.trim()) return;
     const controller = new AbortController();
-    const timer = setTimeout(() => void find(environment, text, controller.signal).then((result) => controller.signal.aborted || setFound(result)), 120);
+    const timer = setTimeout(
+      () =>
+        void find(environment, text, controller.signal).then((result) => controller.signal.aborted || setFound(result)),
+      120,
+    );
     return () => {
       clearTimeout(timer);
       controller.abort();

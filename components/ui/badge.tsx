@@ -11,5 +11,14 @@ export const TONES = {
 export type Tone = keyof typeof TONES;
 
 export function Badge({ tone = 'neutral', children }: { tone?: Tone; children: ReactNode }): ReactNode {
-  return <span className={clsx('inline-flex h-5.5 items-center gap-1 rounded-md px-1.5 text-xs font-medium whitespace-nowrap tabular-nums [&_svg]:size-3', TONES[tone])}>{children}</span>;
+  return (
+    <span
+      className={clsx(
+        'inline-flex h-5.5 items-center gap-1 rounded-md px-1.5 text-xs font-medium whitespace-nowrap tabular-nums [&_svg]:size-3',
+        TONES[tone],
+      )}
+    >
+      {children}
+    </span>
+  );
 }

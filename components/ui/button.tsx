@@ -19,14 +19,33 @@ export interface Look {
 }
 
 function classOf({ tone = 'plain', small }: Look): string {
-  return clsx('inline-flex shrink-0 items-center justify-center gap-1.5 rounded-lg border font-medium whitespace-nowrap transition-colors [&_svg]:size-4', small ? 'h-7 px-2.5 text-[13px]' : 'h-9 px-3.5', TONES[tone]);
+  return clsx(
+    'inline-flex shrink-0 items-center justify-center gap-1.5 rounded-lg border font-medium whitespace-nowrap transition-colors [&_svg]:size-4',
+    small ? 'h-7 px-2.5 text-[13px]' : 'h-9 px-3.5',
+    TONES[tone],
+  );
 }
 
-export function Button({ tone, small, busy, className, children, onClick, ...props }: ComponentProps<'button'> & Look & { busy?: boolean }): ReactNode {
+export function Button({
+  tone,
+  small,
+  busy,
+  className,
+  children,
+  onClick,
+  ...props
+}: ComponentProps<'button'> & Look & { busy?: boolean }): ReactNode {
   // A click before the scripts have loaded would be lost. While busy it stays enabled, so that it keeps the focus.
   const hydrated = useHydrated();
   return (
-    <button type="button" {...props} disabled={!hydrated} aria-busy={busy} onClick={busy ? (event) => event.preventDefault() : onClick} className={clsx(classOf({ tone, small }), className)}>
+    <button
+      type="button"
+      {...props}
+      disabled={!hydrated}
+      aria-busy={busy}
+      onClick={busy ? (event) => event.preventDefault() : onClick}
+      className={clsx(classOf({ tone, small }), className)}
+    >
       {busy && <LoaderCircle className="animate-spin" aria-hidden />}
       {children}
     </button>

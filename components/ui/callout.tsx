@@ -1,9 +1,9 @@
 import clsx from 'clsx';
-import { CircleAlert, CircleCheck, CircleHelp, Info, TriangleAlert } from 'lucide-react';
+import { CircleAlert, CircleCheck, Info, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Tone, TONES } from './badge';
 
-const ICONS = { good: CircleCheck, warn: TriangleAlert, bad: CircleAlert, info: Info, neutral: CircleHelp };
+const ICONS = { good: CircleCheck, warn: TriangleAlert, bad: CircleAlert, info: Info, neutral: Info };
 
 interface Props {
   tone: Tone;
@@ -34,7 +34,9 @@ export function Headline({ tone, title, actions, children }: Props): ReactNode {
   return (
     <div className="flex flex-wrap items-start gap-4 p-5">
       <div className="flex min-w-0 flex-1 basis-72 gap-4">
-        <span className={clsx('grid size-10 shrink-0 place-items-center rounded-full', TONES[tone])}><Icon className="size-5" aria-hidden /></span>
+        <span className={clsx('grid size-10 shrink-0 place-items-center rounded-full', TONES[tone])}>
+          <Icon className="size-5" aria-hidden />
+        </span>
         <div className="min-w-0 space-y-1 self-center">
           <h2 className="text-base font-semibold tracking-tight sm:text-lg">{title}</h2>
           {children && <div className="space-y-1 text-muted">{children}</div>}

@@ -37,9 +37,14 @@ export function Row({ children, actions }: { children: ReactNode; actions?: Reac
 export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
   return (
     <dl className="grid grid-cols-[auto_minmax(0,1fr)] items-baseline gap-x-6 gap-y-2">
-      {Object.entries(facts).filter(([, value]) => value).map(([term, value]) => (
-        <div key={term} className="contents"><dt className="whitespace-nowrap text-muted">{term}</dt><dd>{value}</dd></div>
-      ))}
+      {Object.entries(facts)
+        .filter(([, value]) => Boolean(value))
+        .map(([term, value]) => (
+          <div key={term} className="contents">
+            <dt className="whitespace-nowrap text-muted">{term}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
     </dl>
   );
 }

@@ -22,7 +22,9 @@ export function Dialog({ open, onClose, title, lead, children }: Props): ReactNo
           <Base.Title className="pr-8 text-lg font-semibold tracking-tight">{title}</Base.Title>
           {lead && <Base.Description className="mt-1 text-muted">{lead}</Base.Description>}
           <div className="mt-5">{children}</div>
-          <Button tone="quiet" small aria-label="Close" onClick={onClose} className="absolute top-5 right-4"><X aria-hidden /></Button>
+          <Button tone="quiet" small aria-label="Close" onClick={onClose} className="absolute top-5 right-4">
+            <X aria-hidden />
+          </Button>
         </Base.Popup>
       </Base.Portal>
     </Base.Root>

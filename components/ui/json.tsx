@@ -16,5 +16,17 @@ function indented(text: string): string {
 export function Json({ text, what }: { text: string; what: string }): ReactNode {
   const shown = indented(text);
   const parts = shown.length > LONGEST_COLOURED ? [shown] : shown.split(/^( *"(?:[^"\\\n]|\\.)*":)/m);
-  return <CodeBlock text={text} what={what}>{parts.map((part, index) => (index % 2 ? <span key={index} className="text-accent">{part}</span> : part))}</CodeBlock>;
+  return (
+    <CodeBlock text={text} what={what}>
+      {parts.map((part, index) =>
+        index % 2 ? (
+          <span key={index} className="text-accent">
+            {part}
+          </span>
+        ) : (
+          part
+        ),
+      )}
+    </CodeBlock>
+  );
 }

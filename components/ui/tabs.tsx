@@ -16,8 +16,21 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): ReactNode
   return (
     <nav aria-label={label} className="flex gap-5 overflow-x-auto shadow-[inset_0_-1px_var(--line)]">
       {tabs.map(({ href, label, current, count, urgent }) => (
-        <Link key={label} href={href} aria-current={current ? 'page' : undefined} className={clsx('flex h-10 shrink-0 items-center gap-1.5 border-b-2 font-medium -outline-offset-2', current ? 'border-accent text-ink' : 'border-transparent text-muted hover:text-ink')}>
-          {label} {count !== undefined && <Badge tone={urgent && count ? 'warn' : 'neutral'}>{typeof count === 'number' ? formatNumber(count) : count}</Badge>}
+        <Link
+          key={label}
+          href={href}
+          aria-current={current ? 'page' : undefined}
+          className={clsx(
+            'flex h-10 shrink-0 items-center gap-1.5 border-b-2 font-medium -outline-offset-2',
+            current ? 'border-accent text-ink' : 'border-transparent text-muted hover:text-ink',
+          )}
+        >
+          {label}{' '}
+          {count !== undefined && (
+            <Badge tone={urgent && count ? 'warn' : 'neutral'}>
+              {typeof count === 'number' ? formatNumber(count) : count}
+            </Badge>
+          )}
         </Link>
       ))}
     </nav>

@@ -23,14 +23,27 @@ export type RulesChange = { catalogue: Edit; bySite?: boolean } | { policy: Part
 
 const PAGE = 1000;
 
-const trustedKey = textSchema(100).refine((key) => key !== 'oarlock', 'That key holds Oarlock’s own tokens, which are always trusted.').nullable();
+const trustedKey = textSchema(100)
+  .refine((key) => key !== 'oarlock', 'That key holds Oarlock’s own tokens, which are always trusted.')
+  .nullable();
 const policySchema = z
-  .object({ trusted_account_key: trustedKey, trusted_resource_key: trustedKey, past_due_days: wholeNumberSchema('The limit', 0, 3650).nullable() })
-  .refine((policy) => policy.trusted_account_key !== null || policy.trusted_resource_key === null, 'A resource key needs an account key.');
+  .object({
+    trusted_account_key: trustedKey,
+    trusted_resource_key: trustedKey,
+    past_due_days: wholeNumberSchema('The limit', 0, 3650).nullable(),
+  })
+  .refine(
+    (policy) => policy.trusted_account_key !== null || policy.trusted_resource_key === null,
+    'A resource key needs an account key.',
+  );
 
 function changed(rules: Rules, change: RulesChange): Rules {
   if ('policy' in change) return { ...rules, policy: parse(policySchema, { ...rules.policy, ...change.policy }) };
-  if (rules.fromSite && !change.bySite) throw new Problem('conflict', 'Your site manages this catalogue. Change it there, or take it back on the Plans page.');
+  if (rules.fromSite && !change.bySite)
+    throw new Problem(
+      'conflict',
+      'Your site manages this catalogue. Change it there, or take it back on the Plans page.',
+    );
   const catalogue = parse(catalogueSchema, change.catalogue(rules.catalogue));
   return { ...rules, catalogue, mapping: mappingOf(catalogue), fromSite: change.bySite ?? false };
 }
@@ -38,10 +51,17 @@ function changed(rules: Rules, change: RulesChange): Rules {
 /** The subscriptions whose answer may differ under `after`. */
 function touched(tx: Tx, environment: Environment, before: Rules, after: Rules): AsyncGenerator<StoredSubscription[]> {
   const [was, is] = [before.policy, after.policy];
-  const relinks = was.trusted_account_key !== is.trusted_account_key || was.trusted_resource_key !== is.trusted_resource_key;
+  const relinks =
+    was.trusted_account_key !== is.trusted_account_key || was.trusted_resource_key !== is.trusted_resource_key;
   const matches = sql`(catalogue_ids && ${remappedIds(before.mapping, after.mapping)}::text[]
     OR (${was.past_due_days !== is.past_due_days} AND status = 'past_due') OR (${relinks} AND memory -> 'claims' -> 'plain' IS NOT NULL))`;
-  return eachPage(async (last = '') => pageOf(await selectSubscriptions(tx, environment, sql`${matches} AND id > ${last} ORDER BY id LIMIT ${PAGE + 1}`), PAGE, ({ id }) => id));
+  return eachPage(async (last = '') =>
+    pageOf(
+      await selectSubscriptions(tx, environment, sql`${matches} AND id > ${last} ORDER BY id LIMIT ${PAGE + 1}`),
+      PAGE,
+      ({ id }) => id,
+    ),
+  );
 }
 
 /** Computed by the code that a save would run, and writes nothing. */
@@ -76,13 +96,26 @@ export function changeRules(scope: Scope, change: RulesChange): Promise<Rules> {
     if (essence(before) === essence(after)) return before;
 
     turn.rules = after;
-    await turn.tx.$executeRaw`UPDATE environments SET catalogue = ${JSON.stringify(after.catalogue)}::json WHERE environment = ${environment}::environment`;
-    await turn.tx.environmentSettings.update({ where: { environment }, data: { ...after.policy, catalogue_from_site: after.fromSite, rules_revision: randomUUID() } });
+    await turn.tx
+      .$executeRaw`UPDATE environments SET catalogue = ${JSON.stringify(after.catalogue)}::json WHERE environment = ${environment}::environment`;
+    await turn.tx.environmentSettings.update({
+      where: { environment },
+      data: { ...after.policy, catalogue_from_site: after.fromSite, rules_revision: randomUUID() },
+    });
     for await (const page of touched(turn.tx, environment, before, after)) {
-      await publishSubscriptions(turn, page.map((stored) => ({ subscription: stored, stored, cause })));
+      await publishSubscriptions(
+        turn,
+        page.map((stored) => ({ subscription: stored, stored, cause })),
+      );
     }
     await publishGrants(turn, await turn.tx.grant.findMany({ where: { environment } }), cause);
-    await audit(turn.tx, scope, `${cause}.changed`, null, cause === 'policy' ? describePolicy(after.policy) : describeChange(before.catalogue, after.catalogue));
+    await audit(
+      turn.tx,
+      scope,
+      `${cause}.changed`,
+      null,
+      cause === 'policy' ? describePolicy(after.policy) : describeChange(before.catalogue, after.catalogue),
+    );
     return after;
   });
 }
@@ -90,7 +123,10 @@ export function changeRules(scope: Scope, change: RulesChange): Promise<Rules> {
 export function takeBackCatalogue(scope: Scope): Promise<void> {
   const { environment } = scope;
   return withTurn(environment, async ({ tx }) => {
-    await tx.environmentSettings.update({ where: { environment }, data: { catalogue_from_site: false, rules_revision: randomUUID() } });
+    await tx.environmentSettings.update({
+      where: { environment },
+      data: { catalogue_from_site: false, rules_revision: randomUUID() },
+    });
     await audit(tx, scope, 'catalogue.taken_back');
   });
 }

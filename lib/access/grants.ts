@@ -27,10 +27,19 @@ export async function createGrant(scope: Scope, input: z.input<typeof grantSchem
   const terms = parse(grantSchema, input);
   const { environment, actor } = scope;
   return withTurn(environment, async (turn) => {
-    if (!turn.rules.mapping.plans.has(terms.plan)) throw new Problem('invalid_request', `There is no plan "${terms.plan}".`);
-    const grant = await turn.tx.grant.create({ data: { ...terms, id: newId('grt'), environment, created_by: actor, view: {}, version: 0 } });
+    if (!turn.rules.mapping.plans.has(terms.plan))
+      throw new Problem('invalid_request', `There is no plan "${terms.plan}".`);
+    const grant = await turn.tx.grant.create({
+      data: { ...terms, id: newId('grt'), environment, created_by: actor, view: {}, version: 0 },
+    });
     await publishGrants(turn, [grant], 'grant');
-    await audit(turn.tx, { ...scope, now: turn.now }, 'grant.created', grant.id, `Plan ${grant.plan} until ${formatDay(grant.ends_at)}: ${grant.note}`);
+    await audit(
+      turn.tx,
+      { ...scope, now: turn.now },
+      'grant.created',
+      grant.id,
+      `Plan ${grant.plan} until ${formatDay(grant.ends_at)}: ${grant.note}`,
+    );
     return grant.id;
   });
 }
@@ -38,7 +47,10 @@ export async function createGrant(scope: Scope, input: z.input<typeof grantSchem
 export function revokeGrant(scope: Scope, id: string): Promise<void> {
   const { environment } = scope;
   return withTurn(environment, async (turn) => {
-    const [grant] = await turn.tx.grant.updateManyAndReturn({ where: { id, environment, revoked_at: null }, data: { revoked_at: turn.now } });
+    const [grant] = await turn.tx.grant.updateManyAndReturn({
+      where: { id, environment, revoked_at: null },
+      data: { revoked_at: turn.now },
+    });
     if (!grant) throw new Problem('not_found', 'That grant is already revoked.');
     await publishGrants(turn, [grant], 'grant');
     await audit(turn.tx, { ...scope, now: turn.now }, 'grant.revoked', id, `Plan ${grant.plan}`);

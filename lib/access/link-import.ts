@@ -30,7 +30,12 @@ type GoodRow = Exclude<LinkRow, RowError>;
 
 function groupBy<T>(items: T[], keysOf: (item: T) => string[]): Map<string, T[]> {
   const groups = new Map<string, T[]>();
-  for (const item of items) for (const key of keysOf(item)) groups.set(key, groups.get(key) ?? []).get(key)?.push(item);
+  for (const item of items)
+    for (const key of keysOf(item))
+      groups
+        .set(key, groups.get(key) ?? [])
+        .get(key)
+        ?.push(item);
   return groups;
 }
 
@@ -38,7 +43,10 @@ function groupBy<T>(items: T[], keysOf: (item: T) => string[]): Map<string, T[]>
 export async function planLinks(environment: Environment, file: Buffer): Promise<LinkPlan> {
   const rows = readLinkFile(file);
   const errors = rows.filter((row) => 'error' in row);
-  const byId = groupBy(rows.filter((row): row is GoodRow => 'id' in row), ({ id }) => [id]);
+  const byId = groupBy(
+    rows.filter((row): row is GoodRow => 'id' in row),
+    ({ id }) => [id],
+  );
   const ids = [...byId.keys()];
   const held = await db().$queryRaw<Held[]>`
     SELECT id, customer_id, account, resource FROM subscriptions
@@ -51,12 +59,20 @@ export async function planLinks(environment: Environment, file: Buffer): Promise
     const other = group.find((each) => each.link.account !== link.account || each.link.resource !== link.resource);
     const found = subscriptions.get(id);
     if (other || !found) {
-      const error = other ? `Rows ${row} and ${other.row} link ${id} differently.` : `No subscription in ${environment} matches ${id}. Import from Paddle first.`;
+      const error = other
+        ? `Rows ${row} and ${other.row} link ${id} differently.`
+        : `No subscription in ${environment} matches ${id}. Import from Paddle first.`;
       errors.push(...group.map((each) => ({ row: each.row, error })));
       continue;
     }
     for (const each of found.filter((subscription) => subscription.id === id || !byId.has(subscription.id))) {
-      links.push({ row, subscription_id: each.id, ...link, was: each.account, unchanged: each.account === link.account && each.resource === link.resource });
+      links.push({
+        row,
+        subscription_id: each.id,
+        ...link,
+        was: each.account,
+        unchanged: each.account === link.account && each.resource === link.resource,
+      });
     }
   }
   return { links, errors: errors.sort((a, b) => a.row - b.row) };
@@ -66,7 +82,9 @@ export async function planLinks(environment: Environment, file: Buffer): Promise
 export async function importLinks({ environment, actor }: Scope, file: Buffer): Promise<LinkPlan> {
   const plan = await planLinks(environment, file);
   for (let start = 0; start < plan.links.length; start += 500) {
-    const chunk = plan.links.slice(start, start + 500).map(({ subscription_id, account, resource }) => [subscription_id, { account, resource }] as const);
+    const chunk = plan.links
+      .slice(start, start + 500)
+      .map(({ subscription_id, account, resource }) => [subscription_id, { account, resource }] as const);
     await withTurn(environment, (turn) => writeLinks(turn, actor, new Map(chunk)));
   }
   return plan;

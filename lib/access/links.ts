@@ -12,7 +12,11 @@ import { shared } from '../platform/shared';
 import { requireSecret } from '../settings/credentials';
 
 /** A person's or the API's word, which outranks any token. `null` unlinks, and stays so through renewals. */
-export async function writeLinks(turn: Turn, actor: string, links: Map<string, Link | null>): Promise<SubscriptionView[]> {
+export async function writeLinks(
+  turn: Turn,
+  actor: string,
+  links: Map<string, Link | null>,
+): Promise<SubscriptionView[]> {
   const { tx, environment } = turn;
   const held = [...(await loadSubscriptions(tx, environment, [...links.keys()])).values()];
   const writes = held.map((stored) => {
@@ -26,14 +30,22 @@ export async function writeLinks(turn: Turn, actor: string, links: Map<string, L
     held.map(({ id, view }) => {
       const link = links.get(id);
       return link
-        ? { action: 'subscription.linked', subject: id, detail: `Account ${link.account}${link.resource ? `, resource ${link.resource}` : ''}` }
+        ? {
+            action: 'subscription.linked',
+            subject: id,
+            detail: `Account ${link.account}${link.resource ? `, resource ${link.resource}` : ''}`,
+          }
         : { action: 'subscription.unlinked', subject: id, detail: view.account && `Was account ${view.account}` };
     }),
   );
   return writes.map(({ subscription }) => subscriptionView(subscription, turn.rules, turn.now.getTime()));
 }
 
-export function setLink({ environment, actor }: Scope, subscriptionId: string, link: Link | null): Promise<SubscriptionView> {
+export function setLink(
+  { environment, actor }: Scope,
+  subscriptionId: string,
+  link: Link | null,
+): Promise<SubscriptionView> {
   return withTurn(environment, async (turn) => {
     const [view] = await writeLinks(turn, actor, new Map([[subscriptionId, link]]));
     if (!view) throw new Problem('not_found', 'There is no such subscription in this environment.');
@@ -45,7 +57,10 @@ export async function issueCheckoutToken(environment: Environment, link: Link): 
   await requireSecret();
   const noted = shared('token issuers', () => new Set<Environment>());
   if (!noted.has(environment)) {
-    await db().environmentSettings.updateMany({ where: { environment, issues_tokens: false }, data: { issues_tokens: true } });
+    await db().environmentSettings.updateMany({
+      where: { environment, issues_tokens: false },
+      data: { issues_tokens: true },
+    });
     noted.add(environment);
   }
   return signToken(environment, link);

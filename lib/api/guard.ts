@@ -20,7 +20,8 @@ async function scopeOf(request: Request, needs: KeyScope): Promise<Scope> {
   if (!given) throw new Problem('unauthorized', 'Send a site key as "Authorization: Bearer KEY".');
   const key = await findSiteKey(given);
   if (!key) throw new Problem('unauthorized', 'That key is unknown or was revoked.');
-  if (needs === 'manage' && key.scope !== 'manage') throw new Problem('forbidden', 'This needs a key with the manage scope.');
+  if (needs === 'manage' && key.scope !== 'manage')
+    throw new Problem('forbidden', 'This needs a key with the manage scope.');
   return { environment: key.environment, actor: `key “${key.name}”` };
 }
 
@@ -29,7 +30,12 @@ export function keyed(needs: KeyScope, handle: (call: Call) => Promise<Response>
   return (request, context) => {
     const scope = scopeOf(request, needs);
     const id = async (): Promise<string> => parse(pathIdSchema, (await context.params).id);
-    return respond((withinMs > ANSWER_WITHIN_MS ? withDeadline(ANSWER_WITHIN_MS, scope) : scope).then((known) => handle({ ...known, request, id })), withinMs);
+    return respond(
+      (withinMs > ANSWER_WITHIN_MS ? withDeadline(ANSWER_WITHIN_MS, scope) : scope).then((known) =>
+        handle({ ...known, request, id }),
+      ),
+      withinMs,
+    );
   };
 }
 

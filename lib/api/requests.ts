@@ -18,7 +18,11 @@ export const eventsQuerySchema = z.strictObject({
 });
 
 export const changesQuerySchema = z.strictObject({
-  after: textSchema(200).optional().describe('The last cursor. Without one the feed starts with the current state of everything.'),
+  after: textSchema(200)
+    .optional()
+    .describe('The last cursor. Without one the feed starts with the current state of everything.'),
   limit: count(1, 1000).optional().describe('From 1 to 1000; 500 if absent.'),
-  wait: count(0, LONGEST_WAIT_SECONDS).optional().describe(`Seconds to hold an empty answer, up to ${LONGEST_WAIT_SECONDS}.`),
+  wait: count(0, LONGEST_WAIT_SECONDS)
+    .optional()
+    .describe(`Seconds to hold an empty answer, up to ${LONGEST_WAIT_SECONDS}.`),
 });

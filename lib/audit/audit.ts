@@ -14,20 +14,40 @@ export interface Scope {
 }
 
 /** Takes the transaction, so that no change commits without its entry. */
-export async function audit(tx: Tx, by: { actor: string; environment?: Environment; now?: Date }, action: string, subject?: string | null, detail?: string): Promise<void> {
-  await tx.auditEntry.create({ data: { at: by.now, environment: by.environment, actor: by.actor, action, subject, detail } });
+export async function audit(
+  tx: Tx,
+  by: { actor: string; environment?: Environment; now?: Date },
+  action: string,
+  subject?: string | null,
+  detail?: string,
+): Promise<void> {
+  await tx.auditEntry.create({
+    data: { at: by.now, environment: by.environment, actor: by.actor, action, subject, detail },
+  });
 }
 
-export async function auditEach(tx: Tx, { environment, actor }: Scope, entries: Pick<AuditEntry, 'action' | 'subject' | 'detail'>[]): Promise<void> {
+export async function auditEach(
+  tx: Tx,
+  { environment, actor }: Scope,
+  entries: Pick<AuditEntry, 'action' | 'subject' | 'detail'>[],
+): Promise<void> {
   await tx.auditEntry.createMany({ data: entries.map((entry) => ({ environment, actor, ...entry })) });
 }
 
-export async function listAudit(environment: Environment, filter: { q?: string }, after: string | undefined, limit: number): Promise<Page<AuditEntry>> {
+export async function listAudit(
+  environment: Environment,
+  filter: { q?: string },
+  after: string | undefined,
+  limit: number,
+): Promise<Page<AuditEntry>> {
   const has = filter.q ? ({ contains: escapeLike(filter.q), mode: 'insensitive' } as const) : null;
   const rows = await db().auditEntry.findMany({
     where: {
       id: after && /^\d{1,18}$/.test(after) ? { lt: BigInt(after) } : undefined,
-      AND: [{ OR: [{ environment }, { environment: null }] }, has ? { OR: [{ actor: has }, { action: has }, { subject: has }] } : {}],
+      AND: [
+        { OR: [{ environment }, { environment: null }] },
+        has ? { OR: [{ actor: has }, { action: has }, { subject: has }] } : {},
+      ],
     },
     orderBy: { id: 'desc' },
     take: limit + 1,

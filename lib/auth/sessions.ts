@@ -34,7 +34,9 @@ export async function checkPassword(givenEmail: string, password: string): Promi
 
 export async function startSession(user: User): Promise<string> {
   await db().session.deleteMany({ where: { expires_at: { lt: new Date() } } });
-  const { id } = await db().session.create({ data: { id: randomToken(), user_id: user.id, expires_at: fromNow(SESSION_MS) } });
+  const { id } = await db().session.create({
+    data: { id: randomToken(), user_id: user.id, expires_at: fromNow(SESSION_MS) },
+  });
   return id;
 }
 

@@ -36,14 +36,20 @@ async function findUser(tx: Tx, email: string): Promise<User> {
 }
 
 async function keepAnAdmin(tx: Tx): Promise<void> {
-  if ((await tx.user.count({ where: { role: 'admin' } })) === 0) throw new Problem('conflict', 'That would leave no admin. Make someone else an admin first.');
+  if ((await tx.user.count({ where: { role: 'admin' } })) === 0)
+    throw new Problem('conflict', 'That would leave no admin. Make someone else an admin first.');
 }
 
-export async function addUser(actor: string, given: { email: string; role: Role; password: string }, { onlyIfFirst = false } = {}): Promise<void> {
+export async function addUser(
+  actor: string,
+  given: { email: string; role: Role; password: string },
+  { onlyIfFirst = false } = {},
+): Promise<void> {
   const email = parse(emailSchema, given.email);
   const password_hash = await hashPassword(given.password);
   await withUsers(async (tx) => {
-    if (onlyIfFirst && (await tx.user.count({ where: { role: 'admin' } })) > 0) throw new Problem('gone', 'This link has been used. Sign in instead.');
+    if (onlyIfFirst && (await tx.user.count({ where: { role: 'admin' } })) > 0)
+      throw new Problem('gone', 'This link has been used. Sign in instead.');
     if (await tx.user.findUnique({ where: { email } })) throw new Problem('conflict', `${email} is already a user.`);
     await tx.user.create({ data: { id: newId('usr'), email, role: given.role, password_hash } });
     await audit(tx, { actor }, 'user.added', email, `Role: ${given.role}`);

@@ -7,8 +7,14 @@ import { withLongTransaction } from '../platform/long-transaction';
 import { shutdown } from '../platform/signals';
 import { type Header, type Heading, type Table, TABLES, type Trailer } from './format';
 
-async function* lines(client: pg.PoolClient, trailer: Trailer, onProgress: (table: Table, rows: number) => void): AsyncGenerator<string> {
-  const applied = await client.query<{ name: string }>('SELECT migration_name AS name FROM _prisma_migrations ORDER BY 1');
+async function* lines(
+  client: pg.PoolClient,
+  trailer: Trailer,
+  onProgress: (table: Table, rows: number) => void,
+): AsyncGenerator<string> {
+  const applied = await client.query<{ name: string }>(
+    'SELECT migration_name AS name FROM _prisma_migrations ORDER BY 1',
+  );
   yield `${JSON.stringify({ oarlock_backup: 1, created_at: new Date().toISOString(), migrations: applied.rows.map(({ name }) => name) } satisfies Header)}\n`;
   for (const table of TABLES) {
     const { fields } = await client.query(`SELECT * FROM ${table} LIMIT 0`);
@@ -34,7 +40,13 @@ export async function backup(file: string, onProgress: (table: Table, rows: numb
   const trailer = { batches: 0, rows: 0 };
   try {
     await withLongTransaction(
-      (client) => pipeline(lines(client, trailer, onProgress), createGzip({ level: 3 }), createWriteStream(draft, { mode: 0o600, flush: true }), { signal: shutdown().signal }),
+      (client) =>
+        pipeline(
+          lines(client, trailer, onProgress),
+          createGzip({ level: 3 }),
+          createWriteStream(draft, { mode: 0o600, flush: true }),
+          { signal: shutdown().signal },
+        ),
       'ISOLATION LEVEL REPEATABLE READ READ ONLY',
     );
     await rename(draft, file);

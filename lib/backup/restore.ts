@@ -19,10 +19,18 @@ export async function verifyBackup(file: string, migrations: string[]): Promise<
 async function requireEmpty(client: pg.PoolClient): Promise<void> {
   const tables = TABLES.filter((table) => !NEVER_EMPTY.includes(table));
   const { rowCount } = await client.query(tables.map((table) => `(SELECT FROM ${table} LIMIT 1)`).join(' UNION ALL '));
-  if (rowCount) throw new Problem('conflict', 'The target database is not empty, so nothing was changed. Restore into a new database or data folder.');
+  if (rowCount)
+    throw new Problem(
+      'conflict',
+      'The target database is not empty, so nothing was changed. Restore into a new database or data folder.',
+    );
 }
 
-export async function restore(file: string, migrations: string[], onProgress: (table: Table, rows: number) => void): Promise<void> {
+export async function restore(
+  file: string,
+  migrations: string[],
+  onProgress: (table: Table, rows: number) => void,
+): Promise<void> {
   await withLongTransaction(async (client) => {
     await client.query('SELECT FROM environments FOR UPDATE');
     await requireEmpty(client);
@@ -37,11 +45,15 @@ export async function restore(file: string, migrations: string[], onProgress: (t
         columns = part.heading.columns.map((name) => `"${name}"`).join(', ');
         if (NEVER_EMPTY.includes(table)) await client.query(`DELETE FROM ${table}`);
       } else if ('rows' in part) {
-        const { rowCount } = await client.query(`INSERT INTO ${table} (${columns}) SELECT ${columns} FROM json_populate_recordset(NULL::${table}, $1::json)`, [part.rows]);
+        const { rowCount } = await client.query(
+          `INSERT INTO ${table} (${columns}) SELECT ${columns} FROM json_populate_recordset(NULL::${table}, $1::json)`,
+          [part.rows],
+        );
         onProgress(table, (loaded += rowCount ?? 0));
       }
     }
-    for (const numbered of NUMBERED) await client.query(`SELECT setval(pg_get_serial_sequence('${numbered}', 'id'), max(id)) FROM ${numbered}`);
+    for (const numbered of NUMBERED)
+      await client.query(`SELECT setval(pg_get_serial_sequence('${numbered}', 'id'), max(id)) FROM ${numbered}`);
     // Sites may have seen versions newer than the backup. The new epoch sends readers back to the start, and the
     // jump keeps a webhook's receiver from taking new changes for old ones.
     await client.query(`UPDATE environments SET feed_epoch = left(gen_random_uuid()::text, 8), rules_revision = gen_random_uuid(),

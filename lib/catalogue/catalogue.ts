@@ -17,7 +17,11 @@ export interface Catalogue {
 }
 
 function setOf(item: z.ZodType<string>): z.ZodType<string[]> {
-  return z.array(item).max(10_000).overwrite((list) => [...new Set(list)]).default([]);
+  return z
+    .array(item)
+    .max(10_000)
+    .overwrite((list) => [...new Set(list)])
+    .default([]);
 }
 
 // A price id in the wrong list would silently grant nothing.

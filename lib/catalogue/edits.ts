@@ -7,7 +7,11 @@ export type Edit = (catalogue: Catalogue) => Catalogue;
 function without(catalogue: Catalogue, ids: string[]): Catalogue {
   const rest = (list: string[]): string[] => list.filter((id) => !ids.includes(id));
   return {
-    plans: catalogue.plans.map((plan) => ({ ...plan, price_ids: rest(plan.price_ids), product_ids: rest(plan.product_ids) })),
+    plans: catalogue.plans.map((plan) => ({
+      ...plan,
+      price_ids: rest(plan.price_ids),
+      product_ids: rest(plan.product_ids),
+    })),
     ignored_price_ids: rest(catalogue.ignored_price_ids),
     ignored_product_ids: rest(catalogue.ignored_product_ids),
   };
@@ -39,7 +43,8 @@ export function unassign(id: string): Edit {
 export function savePlan(oldKey: string | null, plan: Plan): Edit {
   return (catalogue) => {
     if (oldKey === null) return { ...catalogue, plans: [...catalogue.plans, plan] };
-    if (!catalogue.plans.some(({ key }) => key === oldKey)) throw new Problem('conflict', 'Someone removed that plan. Reload the page.');
+    if (!catalogue.plans.some(({ key }) => key === oldKey))
+      throw new Problem('conflict', 'Someone removed that plan. Reload the page.');
     return { ...catalogue, plans: catalogue.plans.map((each) => (each.key === oldKey ? plan : each)) };
   };
 }
@@ -51,10 +56,15 @@ export function removePlan(key: string): Edit {
 /** For the audit log. */
 export function describeChange(before: Catalogue, after: Catalogue): string {
   const old = new Map(before.plans.map((plan) => [plan.key, JSON.stringify(plan)]));
-  const ignored = (catalogue: Catalogue): string => [...catalogue.ignored_price_ids, ...catalogue.ignored_product_ids].join();
+  const ignored = (catalogue: Catalogue): string =>
+    [...catalogue.ignored_price_ids, ...catalogue.ignored_product_ids].join();
   const parts = [
-    ...after.plans.filter((plan) => old.get(plan.key) !== JSON.stringify(plan)).map(({ key }) => `${old.has(key) ? 'Changed' : 'Added'} plan ${key}`),
-    ...before.plans.filter(({ key }) => !after.plans.some((plan) => plan.key === key)).map(({ key }) => `Removed plan ${key}`),
+    ...after.plans
+      .filter((plan) => old.get(plan.key) !== JSON.stringify(plan))
+      .map(({ key }) => `${old.has(key) ? 'Changed' : 'Added'} plan ${key}`),
+    ...before.plans
+      .filter(({ key }) => !after.plans.some((plan) => plan.key === key))
+      .map(({ key }) => `Removed plan ${key}`),
     ...(ignored(before) === ignored(after) ? [] : ['Changed the ignore list']),
   ];
   return parts.join('. ').slice(0, 1000);

@@ -35,8 +35,11 @@ export function unmappedPrices(mapping: Mapping, items: Item[]): string[] {
 
 /** The prices and products that grant something else under `after`. */
 export function remappedIds(before: Mapping, after: Mapping): string[] {
-  const meaning = (target?: Target): string => JSON.stringify(typeof target === 'object' ? [target.key, target.features] : [target]);
+  const meaning = (target?: Target): string =>
+    JSON.stringify(typeof target === 'object' ? [target.key, target.features] : [target]);
   return (['prices', 'products'] as const).flatMap((kind) =>
-    [...new Set([...before[kind].keys(), ...after[kind].keys()])].filter((id) => meaning(before[kind].get(id)) !== meaning(after[kind].get(id))),
+    [...new Set([...before[kind].keys(), ...after[kind].keys()])].filter(
+      (id) => meaning(before[kind].get(id)) !== meaning(after[kind].get(id)),
+    ),
   );
 }

@@ -6,9 +6,17 @@ import { rowsOf, sql } from '../platform/sql';
 import { type Mapping, targetOf } from './mapping';
 
 /** A subscription holds an old snapshot of its prices, so it only fills gaps. Paddle's own list is `current`. */
-export async function rememberPrices(tx: Tx, environment: Environment, prices: PriceDetails[], current = false): Promise<void> {
+export async function rememberPrices(
+  tx: Tx,
+  environment: Environment,
+  prices: PriceDetails[],
+  current = false,
+): Promise<void> {
   if (prices.length === 0) return;
-  const rows = [...new Map(prices.map((price) => [price.id, price])).values()].map((price) => ({ environment, ...price }));
+  const rows = [...new Map(prices.map((price) => [price.id, price])).values()].map((price) => ({
+    environment,
+    ...price,
+  }));
   await tx.$executeRaw(sql`
     INSERT INTO prices AS held SELECT * FROM ${rowsOf('prices', rows)}
     ON CONFLICT (environment, id) DO UPDATE SET
@@ -18,7 +26,11 @@ export async function rememberPrices(tx: Tx, environment: Environment, prices: P
     WHERE ${current} OR (held.product_name IS NULL AND excluded.product_name IS NOT NULL)`);
 }
 
-export async function nameProducts(tx: Tx, environment: Environment, products: { id: string; name: string | null }[]): Promise<void> {
+export async function nameProducts(
+  tx: Tx,
+  environment: Environment,
+  products: { id: string; name: string | null }[],
+): Promise<void> {
   await tx.$executeRaw(sql`
     UPDATE prices SET product_name = product.name FROM ${rowsOf('prices', products)} product
     WHERE prices.environment = ${environment}::environment AND prices.product_id = product.id
@@ -39,17 +51,26 @@ function named({ id, product_id, product_name, name, amount, currency }: PriceDe
 }
 
 export async function pricesById(environment: Environment, ids: string[]): Promise<Map<string, NamedPrice>> {
-  const prices = ids.length > 0 ? await db().price.findMany({ where: { environment, id: { in: [...new Set(ids)] } } }) : [];
+  const prices =
+    ids.length > 0 ? await db().price.findMany({ where: { environment, id: { in: [...new Set(ids)] } } }) : [];
   const unknown = ids.map((id): NamedPrice => ({ id, product_id: null, product_name: null, label: id }));
   return new Map([...unknown, ...prices.map(named)].map((price) => [price.id, price]));
 }
 
 export async function productNames(environment: Environment, ids: string[]): Promise<Map<string, string>> {
-  const rows = await db().price.groupBy({ by: ['product_id'], where: { environment, product_id: { in: ids } }, _max: { product_name: true } });
+  const rows = await db().price.groupBy({
+    by: ['product_id'],
+    where: { environment, product_id: { in: ids } },
+    _max: { product_name: true },
+  });
   return new Map(rows.map(({ product_id, _max }) => [product_id ?? '', _max.product_name ?? product_id ?? '']));
 }
 
-export async function listUnmappedPrices(environment: Environment, mapping: Mapping, limit: number): Promise<NamedPrice[]> {
+export async function listUnmappedPrices(
+  environment: Environment,
+  mapping: Mapping,
+  limit: number,
+): Promise<NamedPrice[]> {
   const prices = await db().$queryRaw<PriceDetails[]>`
     SELECT id, product_id, name, product_name, amount, currency FROM prices
     WHERE environment = ${environment}::environment

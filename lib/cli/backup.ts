@@ -10,9 +10,13 @@ import { opened, PACKAGE_DIR, print, progressLine, remark } from './command';
 
 async function backUp(file: string): Promise<void> {
   const line = progressLine();
-  const rows = await opened(() => backup(file, (table, done) => line.show(`Writing ${table}: ${plural(done, 'row')} so far`)));
+  const rows = await opened(() =>
+    backup(file, (table, done) => line.show(`Writing ${table}: ${plural(done, 'row')} so far`)),
+  );
   line.clear();
-  print(`Wrote ${plural(rows, 'row')} to ${file}. A restore also needs ${config().OARLOCK_SECRET ? 'OARLOCK_SECRET' : `the secret in ${secretFile()}`}, which is not in the backup.`);
+  print(
+    `Wrote ${plural(rows, 'row')} to ${file}. A restore also needs ${config().OARLOCK_SECRET ? 'OARLOCK_SECRET' : `the secret in ${secretFile()}`}, which is not in the backup.`,
+  );
 }
 
 async function restoreFrom(file: string): Promise<void> {
@@ -20,7 +24,9 @@ async function restoreFrom(file: string): Promise<void> {
   const rows = await verifyBackup(file, migrations);
   const line = progressLine();
   const { secretMatches } = await opened(async () => {
-    await restore(file, migrations, (table, done) => line.show(`Loading ${table}: ${formatNumber(done)} of ${plural(rows, 'row')}`));
+    await restore(file, migrations, (table, done) =>
+      line.show(`Loading ${table}: ${formatNumber(done)} of ${plural(rows, 'row')}`),
+    );
     return credentials(true);
   });
   line.clear();

@@ -31,7 +31,9 @@ export function inScope<T>({ environment }: InEnvironment, work: (scope: Scope) 
 /** Never from an argument, which other users and the shell's history can read. */
 export async function readSecret(what: string): Promise<string> {
   const given = process.stdin.isTTY
-    ? await (await import('@inquirer/password')).default({ message: `${what}:`, mask: true }, { output: process.stderr })
+    ? await (
+        await import('@inquirer/password')
+      ).default({ message: `${what}:`, mask: true }, { output: process.stderr })
     : (await text(addAbortSignal(shutdown().signal, process.stdin))).replace(/\r?\n$/, '');
   if (!given.trim()) throw new Problem('invalid_request', `${what}: nothing was given on standard input.`);
   return given;

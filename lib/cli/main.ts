@@ -12,7 +12,10 @@ import { addSendCommand } from './send';
 import { addServerCommands } from './server';
 import { addSettingsCommands } from './settings';
 
-const { version, description } = JSON.parse(readFileSync(join(PACKAGE_DIR, 'package.json'), 'utf8')) as { version: string; description: string };
+const { version, description } = JSON.parse(readFileSync(join(PACKAGE_DIR, 'package.json'), 'utf8')) as {
+  version: string;
+  description: string;
+};
 
 const program = new Command('oarlock')
   .description(description)
@@ -20,7 +23,8 @@ const program = new Command('oarlock')
   .showSuggestionAfterError(false)
   .configureOutput({ outputError: (text, write) => write(text.replace(/^error/, 'oarlock')) })
   .hook('preAction', () => void config());
-for (const add of [addServerCommands, addSettingsCommands, addSendCommand, addReconcileCommands, addBackupCommands]) add(program);
+for (const add of [addServerCommands, addSettingsCommands, addSendCommand, addReconcileCommands, addBackupCommands])
+  add(program);
 
 // Not `once`: Ctrl-C reaches this process twice, from the terminal and through npm.
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => shutdown().abort());
@@ -28,7 +32,9 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => s
 try {
   await program.parseAsync();
 } catch (error) {
-  process.stderr.write(`oarlock: ${(error as Error).name === 'AbortError' ? 'Stopped before the end.' : messageOf(error)}\n`);
+  process.stderr.write(
+    `oarlock: ${(error as Error).name === 'AbortError' ? 'Stopped before the end.' : messageOf(error)}\n`,
+  );
   process.exitCode = 1;
 }
 // Next and the HTTP clients keep idle handles open.

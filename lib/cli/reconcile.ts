@@ -13,21 +13,38 @@ interface Options extends InEnvironment {
 }
 
 function printImpact({ gaining, losing, named }: Impact): void {
-  print(`Dry run, nothing written: ${plural(gaining, 'subscription')} would gain access and ${formatNumber(losing)} would lose it.`);
+  print(
+    `Dry run, nothing written: ${plural(gaining, 'subscription')} would gain access and ${formatNumber(losing)} would lose it.`,
+  );
   for (const { id, customer_id, gains, loses } of named) {
-    print(`  ${id}  ${customer_id}  ${[gains.length > 0 && `gains ${gains.join(', ')}`, loses.length > 0 && `loses ${loses.join(', ')}`].filter(Boolean).join('; ')}`);
+    print(
+      `  ${id}  ${customer_id}  ${[gains.length > 0 && `gains ${gains.join(', ')}`, loses.length > 0 && `loses ${loses.join(', ')}`].filter(Boolean).join('; ')}`,
+    );
   }
   if (named.length < Math.max(gaining, losing)) print('  (only the first of each are named)');
 }
 
 async function run(options: Options): Promise<void> {
   const line = progressLine();
-  const onProgress = ({ stage, done, total }: Report): void => line.show(`Reading ${stage}: ${formatNumber(done)}${total && total >= done ? ` of ${formatNumber(total)}` : ''}`);
-  const { result, reason, report } = await inScope(options, async (scope): Promise<Pick<Conclusion, 'reason'> & { result: string | null; report: Report }> => {
-    if (!options.dryRun) return runNow(scope, options.force ? 'force' : 'full', onProgress, () => remark('Waiting for the run that is under way…'));
-    const report = emptyReport();
-    return { report, ...(await reconcile(scope.environment, report, { kind: options.force ? 'force_preview' : 'preview', onProgress })) };
-  });
+  const onProgress = ({ stage, done, total }: Report): void =>
+    line.show(`Reading ${stage}: ${formatNumber(done)}${total && total >= done ? ` of ${formatNumber(total)}` : ''}`);
+  const { result, reason, report } = await inScope(
+    options,
+    async (scope): Promise<Pick<Conclusion, 'reason'> & { result: string | null; report: Report }> => {
+      if (!options.dryRun)
+        return runNow(scope, options.force ? 'force' : 'full', onProgress, () =>
+          remark('Waiting for the run that is under way…'),
+        );
+      const report = emptyReport();
+      return {
+        report,
+        ...(await reconcile(scope.environment, report, {
+          kind: options.force ? 'force_preview' : 'preview',
+          onProgress,
+        })),
+      };
+    },
+  );
   line.clear();
   const verdict = sentenceCase(result ?? '');
   if (!report.ran_to_end) throw new Problem('conflict', `${verdict}. ${reason} ${describeReport(report)}`.trim());
@@ -36,7 +53,10 @@ async function run(options: Options): Promise<void> {
 }
 
 export function addReconcileCommands(program: Command): void {
-  program.command('reconcile').description('compare everything with Paddle, and heal what differs').addOption(environmentOption())
+  program
+    .command('reconcile')
+    .description('compare everything with Paddle, and heal what differs')
+    .addOption(environmentOption())
     .option('--dry-run', 'show who would gain or lose access, and write nothing')
     .option('--force', 'take Paddle’s word over any event, and end subscriptions it does not know')
     .action(run);

@@ -19,7 +19,9 @@ const DEMO_PORT = 3100;
 
 async function freePort(wanted: number): Promise<number> {
   const probe = createServer();
-  await once(probe.listen(wanted, '127.0.0.1'), 'listening').catch(() => once(probe.listen(0, '127.0.0.1'), 'listening'));
+  await once(probe.listen(wanted, '127.0.0.1'), 'listening').catch(() =>
+    once(probe.listen(0, '127.0.0.1'), 'listening'),
+  );
   const { port } = probe.address() as AddressInfo;
   await once(probe.close(), 'close');
   return port;
@@ -31,7 +33,8 @@ async function fill(standIn: StandIn, print: (line: string) => void): Promise<vo
   print('Sending the demo’s traffic through the endpoint…');
   const { story, send } = await seed(standIn, origin);
   const password = randomToken().slice(0, 14);
-  for (const role of ['admin', 'support'] as const) await addUser('demo', { email: `${role}@example.com`, role, password });
+  for (const role of ['admin', 'support'] as const)
+    await addUser('demo', { email: `${role}@example.com`, role, password });
   const key = await createSiteKey(demoScope('production'), 'Example site', 'site');
 
   const { paddle } = story;
@@ -66,7 +69,17 @@ export async function runDemo(packageDir: string, print: (line: string) => void)
   const dataDir = mkdtempSync(join(tmpdir(), 'oarlock-demo-'));
   const standIn = await startStandIn();
   const port = config().PORT === USUAL_PORT ? await freePort(DEMO_PORT) : config().PORT;
-  setVariables({ DATABASE_URL: '', SMTP_URL: '', OARLOCK_URL: '', OARLOCK_SECRET: '', HOST: '127.0.0.1', PORT: String(port), OARLOCK_DATA_DIR: dataDir, PADDLE_API_URL: standIn.url, OARLOCK_LOG_LEVEL: 'warn' });
+  setVariables({
+    DATABASE_URL: '',
+    SMTP_URL: '',
+    OARLOCK_URL: '',
+    OARLOCK_SECRET: '',
+    HOST: '127.0.0.1',
+    PORT: String(port),
+    OARLOCK_DATA_DIR: dataDir,
+    PADDLE_API_URL: standIn.url,
+    OARLOCK_LOG_LEVEL: 'warn',
+  });
   try {
     await withDatabase(packageDir, () => serve(packageDir, { dev: false }, () => fill(standIn, print)));
   } finally {

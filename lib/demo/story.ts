@@ -4,8 +4,10 @@ import { PaddleAccount, PERIOD } from '../stand-in/account';
 import type { Price } from '../stand-in/payloads';
 import { pick, seeded } from '../stand-in/random';
 
-const FIRST_NAMES = 'Ana Bo Chen Dara Elif Femi Greta Hugo Ines Jonas Kaia Luca Maya Nils Omar Priya Rui Søren Tomás Uma'.split(' ');
-const LAST_NAMES = 'Adler Berg Costa Dubois Eze Fischer Haddad Ito Jansen Kowalski Lind Müller Novak Okafor Rossi'.split(' ');
+const FIRST_NAMES =
+  'Ana Bo Chen Dara Elif Femi Greta Hugo Ines Jonas Kaia Luca Maya Nils Omar Priya Rui Søren Tomás Uma'.split(' ');
+const LAST_NAMES =
+  'Adler Berg Costa Dubois Eze Fischer Haddad Ito Jansen Kowalski Lind Müller Novak Okafor Rossi'.split(' ');
 const TRADES = 'bakery studio garage florist clinic bookshop brewery joinery'.split(' ');
 
 /** A directory's two months at Paddle. All of its people are made up. */
@@ -28,21 +30,46 @@ export class Story {
     return { id: this.paddle.addCustomer(at - MINUTE, email, name), account: `user-${1000 + (this.people += 1)}` };
   }
 
-  buy(at: number, { id, account }: { id: string; account: string }, price: Price, resource: string, trialDays?: number): string {
-    return this.paddle.purchase(at, id, price, { trialDays, customData: { oarlock: this.tokenFor({ account, resource }) } });
+  buy(
+    at: number,
+    { id, account }: { id: string; account: string },
+    price: Price,
+    resource: string,
+    trialDays?: number,
+  ): string {
+    return this.paddle.purchase(at, id, price, {
+      trialDays,
+      customData: { oarlock: this.tokenFor({ account, resource }) },
+    });
   }
 
   /** Ordinary customers, who renew, have cards declined, cancel and pause. */
   addCrowd(size: number): void {
     for (let index = 0; index < size; index += 1) {
-      const [first = '', last = ''] = [FIRST_NAMES[index % FIRST_NAMES.length], LAST_NAMES[Math.floor(index / FIRST_NAMES.length) % LAST_NAMES.length]];
-      const plain = (text: string): string => text.toLowerCase().replace('ø', 'o').normalize('NFD').replace(/[^a-z]/g, '');
+      const [first = '', last = ''] = [
+        FIRST_NAMES[index % FIRST_NAMES.length],
+        LAST_NAMES[Math.floor(index / FIRST_NAMES.length) % LAST_NAMES.length],
+      ];
+      const plain = (text: string): string =>
+        text
+          .toLowerCase()
+          .replace('ø', 'o')
+          .normalize('NFD')
+          .replace(/[^a-z]/g, '');
       const start = index === 0 ? this.gap.from + HOUR : this.now - 10 * MINUTE - this.random() * 2 * PERIOD;
-      const customer = this.customer(start, `${plain(first)}.${plain(last)}@${pick(this.random, ['example.com', 'example.org', 'example.net'])}`, `${first} ${last}`);
+      const customer = this.customer(
+        start,
+        `${plain(first)}.${plain(last)}@${pick(this.random, ['example.com', 'example.org', 'example.net'])}`,
+        `${first} ${last}`,
+      );
       const resource = `${plain(last)}-${pick(this.random, TRADES)}-${index}`;
       const trialDays = this.random() < 0.12 ? 14 : undefined;
-      this.live(this.buy(start, customer, index % 60 === 30 ? this.legacy : this.listing, resource, trialDays), start + (trialDays ? trialDays * DAY : PERIOD));
-      if (this.random() < 0.1) this.live(this.buy(start + MINUTE, customer, this.slot, resource), start + MINUTE + PERIOD);
+      this.live(
+        this.buy(start, customer, index % 59 === 30 ? this.legacy : this.listing, resource, trialDays),
+        start + (trialDays ? trialDays * DAY : PERIOD),
+      );
+      if (this.random() < 0.1)
+        this.live(this.buy(start + MINUTE, customer, this.slot, resource), start + MINUTE + PERIOD);
     }
   }
 

@@ -12,7 +12,12 @@ const NO_ACCESS = 'I paid but have no access';
 const CHARGED = 'I cancelled but was charged';
 
 /** A subscription that renewed three days ago. */
-function renewing(story: Story, email: string, name: string, resource: string): { id: string; customer: { id: string; account: string }; renewal: number } {
+function renewing(
+  story: Story,
+  email: string,
+  name: string,
+  resource: string,
+): { id: string; customer: { id: string; account: string }; renewal: number } {
   const renewal = story.now - 3 * DAY;
   const customer = story.customer(renewal - PERIOD, email, name);
   return { id: story.buy(renewal - PERIOD, customer, story.listing, resource), customer, renewal };
@@ -32,7 +37,11 @@ export const SUPPORT_CASES: SupportCase[] = [
     complaint: NO_ACCESS,
     play(story, email) {
       story.customer(story.now - 20 * DAY, email, 'Yara Quill');
-      story.paddle.purchase(story.now - DAY, story.customer(story.now - DAY, 'accounts@quill-press.example', 'Yara Quill').id, story.listing);
+      story.paddle.purchase(
+        story.now - DAY,
+        story.customer(story.now - DAY, 'accounts@quill-press.example', 'Yara Quill').id,
+        story.listing,
+      );
     },
   },
   {

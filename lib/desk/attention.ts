@@ -8,10 +8,9 @@ import type { Environment } from '../platform/environment';
 import { sql } from '../platform/sql';
 
 export interface AttentionCounts {
-  events: number;
-  findings: number;
-  /** Causes and findings: what a person has to deal with. */
-  items: number;
+  /** Events and findings that need attention. */
+  open: number;
+  /** Findings where money and access disagree. */
   review: number;
 }
 
@@ -24,19 +23,22 @@ export interface AttentionItem {
 }
 
 export async function countAttention(environment: Environment): Promise<AttentionCounts> {
-  const [states, causes, open] = await Promise.all([
-    tallies(environment, 'state'),
-    db().tally.count({ where: { environment, name: 'cause', count: { gt: 0 } } }),
-    countOpenFindings(environment),
-  ]);
-  const findings = total(open, ATTENTION_KINDS);
-  return { events: total(states, ATTENTION_STATES), findings, items: causes + findings, review: total(open, REVIEW_KINDS) };
+  const [states, findings] = await Promise.all([tallies(environment, 'state'), countOpenFindings(environment)]);
+  return {
+    open: total(states, ATTENTION_STATES) + total(findings, ATTENTION_KINDS),
+    review: total(findings, REVIEW_KINDS),
+  };
 }
 
 /** Events that need attention, by cause, the commonest first. */
 export async function listAttention(environment: Environment, limit: number): Promise<AttentionItem[]> {
-  const causes = Object.entries(await tallies(environment, 'cause')).slice(0, limit).map(([cause, count]) => ({ cause, count, ...parseCause(cause) }));
-  const prices = await pricesById(environment, causes.filter(({ state }) => state === 'unmapped').map(({ detail }) => detail));
+  const causes = Object.entries(await tallies(environment, 'cause'))
+    .slice(0, limit)
+    .map(([cause, count]) => ({ cause, count, ...parseCause(cause) }));
+  const prices = await pricesById(
+    environment,
+    causes.filter(({ state }) => state === 'unmapped').map(({ detail }) => detail),
+  );
   return causes.map(({ detail, ...item }) => {
     const price = prices.get(detail);
     if (price) return { ...item, price, title: `${price.label} is in no plan` };
@@ -44,7 +46,10 @@ export async function listAttention(environment: Environment, limit: number): Pr
   });
 }
 
-export async function spansOf(environment: Environment, causes: string[]): Promise<Map<string, { first_at: Date; last_at: Date }>> {
+export async function spansOf(
+  environment: Environment,
+  causes: string[],
+): Promise<Map<string, { first_at: Date; last_at: Date }>> {
   const rows = await db().$queryRaw<{ cause: string; first_at: Date; last_at: Date }[]>(sql`
     SELECT cause, min(received_at) AS first_at, max(received_at) AS last_at FROM events, unnest(causes) cause
     WHERE environment = ${environment}::environment AND ${NEEDS_ATTENTION} AND causes && ${causes}::text[] GROUP BY cause`);
@@ -60,6 +65,6 @@ export interface Pulse {
 
 export async function readPulse(environment: Environment): Promise<Pulse> {
   const at = Date.now();
-  const [{ items }, states] = await Promise.all([countAttention(environment), tallies(environment, 'state')]);
-  return { at, attention: items, events: total(states) };
+  const [{ open }, states] = await Promise.all([countAttention(environment), tallies(environment, 'state')]);
+  return { at, attention: open, events: total(states) };
 }

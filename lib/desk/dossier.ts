@@ -47,26 +47,42 @@ export async function readDossier(environment: Environment, question: Question):
     loadCustomers(db(), environment, [customerId ?? '', ...answer.subscriptions.map(({ customer_id }) => customer_id)]),
     db().grant.findMany({ where: { id: { in: answer.grants.map(({ id }) => id) } }, orderBy: { id: 'desc' } }),
     listFindings(environment, { kinds: [...MISMATCH_KINDS, ...REVIEW_KINDS], subjectIds: ids }, undefined, 50),
-    selectEvents(sql`${eventsMatching(environment, {})} AND ${NEEDS_ATTENTION} AND state <> 'unmapped'
-      AND (subscription_id = ANY(${ids}::text[]) OR customer_id = ${customerId}::text)`, 5),
+    selectEvents(
+      sql`${eventsMatching(environment, {})} AND ${NEEDS_ATTENTION} AND state <> 'unmapped'
+      AND (subscription_id = ANY(${ids}::text[]) OR customer_id = ${customerId}::text)`,
+      5,
+    ),
     readTimeline(environment, [...ids, ...answer.grants.map(({ id }) => id)], customerId),
   ]);
   const decider = stored.get(answer.decided_by ?? '')?.memory.decided_by;
   const [prices, decidingEvent] = await Promise.all([
-    pricesById(environment, [...stored.values()].flatMap(({ state }) => state.items.map(({ price_id }) => price_id))),
+    pricesById(
+      environment,
+      [...stored.values()].flatMap(({ state }) => state.items.map(({ price_id }) => price_id)),
+    ),
     decider ? findEvent(environment, decider) : undefined,
   ]);
   const subscriptions = answer.subscriptions.toReversed().map((view): SubscriptionFile => {
     const held = stored.get(view.id);
     return {
       view,
-      items: (held?.state.items ?? []).map((item) => ({ price: prices.get(item.price_id) as NamedPrice, quantity: item.quantity, target: targetOf(rules.mapping, item) })),
+      items: (held?.state.items ?? []).map((item) => ({
+        price: prices.get(item.price_id) as NamedPrice,
+        quantity: item.quantity,
+        target: targetOf(rules.mapping, item),
+      })),
       linkSource: (held && linkOf(held.memory.claims, rules.policy)?.source) ?? null,
       invoiced: held?.state.collection_mode === 'manual',
     };
   });
   return {
-    answer, decidingEvent, rules, customers, subscriptions, stuck, timeline,
+    answer,
+    decidingEvent,
+    rules,
+    customers,
+    subscriptions,
+    stuck,
+    timeline,
     grants: grants.map((grant) => ({ ...grant, now: answer.grants.find(({ id }) => id === grant.id) as GrantView })),
     findings: findings.rows,
   };
@@ -77,9 +93,22 @@ export async function paidElsewhere(environment: Environment, { id, email, name 
   const other = otherEnvironment(environment);
   const [similar, twins] = await Promise.all([
     lookalikes(environment, { email, name }),
-    email ? db().$queryRaw<{ id: string }[]>(sql`SELECT id FROM customers WHERE environment = ${other}::environment AND ${customersLike(email)} AND lower(email) = lower(${email})`) : [],
+    email
+      ? db().$queryRaw<{ id: string }[]>(
+          sql`SELECT id FROM customers WHERE environment = ${other}::environment AND ${customersLike(email)} AND lower(email) = lower(${email})`,
+        )
+      : [],
   ]);
-  const candidates = [...twins.map((twin): Hit => ({ kind: 'customer', environment: other, id: twin.id, title: email ?? '', detail: 'same email' })), ...similar.filter((hit) => hit.id !== id)];
+  const candidates = [
+    ...twins.map((twin): Hit => ({
+      kind: 'customer',
+      environment: other,
+      id: twin.id,
+      title: email ?? '',
+      detail: 'same email',
+    })),
+    ...similar.filter((hit) => hit.id !== id),
+  ];
   const answers = await Promise.all(candidates.map((hit) => askOne(hit.environment, { customer_id: hit.id })));
   return candidates.filter((_, index) => answers[index]?.entitled).slice(0, 3);
 }

@@ -14,6 +14,16 @@ export async function answerAt(environment: Environment, question: Question, at:
       UNION SELECT id FROM grants WHERE customer_id = ${customer_id}::text
       UNION SELECT ${subscription_id}::text))
     ORDER BY subject_id, version DESC`;
-  const held = rows.map(({ view }) => view).filter((view) => view.id === subscription_id || (account === null ? view.customer_id === customer_id : view.account === account));
-  return answer(question, held.filter((view) => 'status' in view), held.filter((view) => !('status' in view)), at.getTime());
+  const held = rows
+    .map(({ view }) => view)
+    .filter(
+      (view) =>
+        view.id === subscription_id || (account === null ? view.customer_id === customer_id : view.account === account),
+    );
+  return answer(
+    question,
+    held.filter((view) => 'status' in view),
+    held.filter((view) => !('status' in view)),
+    at.getTime(),
+  );
 }

@@ -30,7 +30,12 @@ export interface CustomerRow {
   entitled: boolean;
 }
 
-export async function listSubscriptions(environment: Environment, { q, status, plan, access, change }: SubscriptionFilter, after: string | undefined, limit: number): Promise<Page<SubscriptionRow>> {
+export async function listSubscriptions(
+  environment: Environment,
+  { q, status, plan, access, change }: SubscriptionFilter,
+  after: string | undefined,
+  limit: number,
+): Promise<Page<SubscriptionRow>> {
   const here = sql`environment = ${environment}::environment`;
   const id = q?.trim().toLowerCase();
   const where = allOf([
@@ -40,17 +45,31 @@ export async function listSubscriptions(environment: Environment, { q, status, p
     plan && sql`${plan} = ANY(plan_keys)`,
     access && sql`entitled = ${access === 'yes'}`,
     change && sql`view -> 'scheduled_change' ->> 'action' = ${change}`,
-    q && sql`(id = ${id} OR customer_id = ANY(ARRAY(SELECT id FROM customers WHERE ${here} AND ${customersLike(q)}) || ${id}::text) OR ${subscriptionsLinkedLike(q)})`,
+    q &&
+      sql`(id = ${id} OR customer_id = ANY(ARRAY(SELECT id FROM customers WHERE ${here} AND ${customersLike(q)}) || ${id}::text) OR ${subscriptionsLinkedLike(q)})`,
   ]);
   const rows = await db().$queryRaw<{ view: SubscriptionView; email: string | null; name: string | null }[]>(sql`
     SELECT view, email, name FROM (SELECT id, customer_id, view FROM subscriptions WHERE ${where} ORDER BY id DESC LIMIT ${limit + 1}) s
     LEFT JOIN customers c ON ${here} AND c.id = s.customer_id ORDER BY s.id DESC`);
-  return pageOf(rows.map(({ view, ...customer }) => ({ ...asOf(view, Date.now()), ...customer })), limit, (row) => row.id);
+  return pageOf(
+    rows.map(({ view, ...customer }) => ({ ...asOf(view, Date.now()), ...customer })),
+    limit,
+    (row) => row.id,
+  );
 }
 
-export async function listCustomers(environment: Environment, { q }: { q?: string }, after: string | undefined, limit: number): Promise<Page<CustomerRow>> {
+export async function listCustomers(
+  environment: Environment,
+  { q }: { q?: string },
+  after: string | undefined,
+  limit: number,
+): Promise<Page<CustomerRow>> {
   const here = sql`environment = ${environment}::environment`;
-  const where = allOf([here, after && sql`id < ${after}`, q && sql`(id = ${q.trim().toLowerCase()} OR ${customersLike(q)})`]);
+  const where = allOf([
+    here,
+    after && sql`id < ${after}`,
+    q && sql`(id = ${q.trim().toLowerCase()} OR ${customersLike(q)})`,
+  ]);
   const rows = await db().$queryRaw<CustomerRow[]>(sql`
     SELECT c.*, held.subscriptions, held.entitled OR EXISTS (SELECT FROM grants WHERE ${here} AND customer_id = c.id AND expires_at > now()) AS entitled
     FROM (SELECT id, email, name, status, erased_at FROM customers WHERE ${where} ORDER BY id DESC LIMIT ${limit + 1}) c,
@@ -60,13 +79,25 @@ export async function listCustomers(environment: Environment, { q }: { q?: strin
 }
 
 /** The email, or else the name, by customer id. */
-export async function customerLabels(environment: Environment, ids: (string | null)[]): Promise<Record<string, string>> {
-  const customers = await db().customer.findMany({ where: { environment, id: { in: [...new Set(ids)].filter((id) => id !== null) } }, select: { id: true, email: true, name: true } });
+export async function customerLabels(
+  environment: Environment,
+  ids: (string | null)[],
+): Promise<Record<string, string>> {
+  const customers = await db().customer.findMany({
+    where: { environment, id: { in: [...new Set(ids)].filter((id) => id !== null) } },
+    select: { id: true, email: true, name: true },
+  });
   return Object.fromEntries(customers.map(({ id, email, name }) => [id, email ?? name ?? id]));
 }
 
-export async function customerIdsOf(environment: Environment, subscriptionIds: string[]): Promise<Record<string, string>> {
-  const rows = await db().subscription.findMany({ where: { environment, id: { in: subscriptionIds } }, select: { id: true, customer_id: true } });
+export async function customerIdsOf(
+  environment: Environment,
+  subscriptionIds: string[],
+): Promise<Record<string, string>> {
+  const rows = await db().subscription.findMany({
+    where: { environment, id: { in: subscriptionIds } },
+    select: { id: true, customer_id: true },
+  });
   return Object.fromEntries(rows.map(({ id, customer_id }) => [id, customer_id]));
 }
 
@@ -79,6 +110,12 @@ export async function countUnlinked(environment: Environment, most: number): Pro
 
 /** Names people by their email, for showing. It is never stored that way, so an erasure has nothing to find. */
 export async function labelImpact(environment: Environment, impact: Impact): Promise<Impact> {
-  const labels = await customerLabels(environment, impact.named.map(({ customer_id }) => customer_id));
-  return { ...impact, named: impact.named.map((affected) => ({ ...affected, label: labels[affected.customer_id ?? ''] })) };
+  const labels = await customerLabels(
+    environment,
+    impact.named.map(({ customer_id }) => customer_id),
+  );
+  return {
+    ...impact,
+    named: impact.named.map((affected) => ({ ...affected, label: labels[affected.customer_id ?? ''] })),
+  };
 }

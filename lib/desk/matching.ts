@@ -18,6 +18,10 @@ const ROLES = /^(info|admin|billing|accounts?|contact|hello|mail|office|sales|su
 
 /** What the same person may be called elsewhere: the words before the @, without any +tag. */
 export function mailboxWords(email: string): string | null {
-  const words = searchable(email).replace(/[+@].*/, '').split(/[^\p{L}]+/u).filter((word) => word.length > 1).join(' ');
+  const words = searchable(email)
+    .replace(/[+@].*/, '')
+    .split(/[^\p{L}]+/u)
+    .filter((word) => word.length > 1)
+    .join(' ');
   return words.length >= 4 && !ROLES.test(words) ? words : null;
 }

@@ -6,7 +6,16 @@ import { formatDay, formatMoney } from '../platform/format';
 import { ago, DAY } from '../platform/time';
 
 async function refunded(environment: Environment): Promise<NewFinding[]> {
-  const rows = await db().$queryRaw<{ subject_id: string; occurrence: string; action: string; amount: string | null; currency: string | null; at: Date }[]>`
+  const rows = await db().$queryRaw<
+    {
+      subject_id: string;
+      occurrence: string;
+      action: string;
+      amount: string | null;
+      currency: string | null;
+      at: Date;
+    }[]
+  >`
     WITH latest AS (
       SELECT DISTINCT ON (entity_id) entity_id, subscription_id, occurred_at, facts FROM events
       WHERE environment = ${environment}::environment AND event_type IN ('adjustment.created', 'adjustment.updated') AND state = 'recorded'
@@ -44,7 +53,10 @@ async function duplicates(environment: Environment): Promise<NewFinding[]> {
 }
 
 async function longPastDue(environment: Environment): Promise<NewFinding[]> {
-  const rows = await db().subscription.findMany({ where: { environment, status: 'past_due', past_due_since: { lt: ago(30 * DAY) } }, select: { id: true, past_due_since: true } });
+  const rows = await db().subscription.findMany({
+    where: { environment, status: 'past_due', past_due_since: { lt: ago(30 * DAY) } },
+    select: { id: true, past_due_since: true },
+  });
   return rows.map(({ id, past_due_since: since }) => ({
     subject_id: id,
     occurrence: since?.toISOString() ?? '',
@@ -53,7 +65,10 @@ async function longPastDue(environment: Environment): Promise<NewFinding[]> {
 }
 
 async function overdue(environment: Environment): Promise<NewFinding[]> {
-  const rows = await db().subscription.findMany({ where: { environment, entitled: true, status: { not: 'past_due' }, due_at: { lt: ago(3 * DAY) } }, select: { id: true, due_at: true } });
+  const rows = await db().subscription.findMany({
+    where: { environment, entitled: true, status: { not: 'past_due' }, due_at: { lt: ago(3 * DAY) } },
+    select: { id: true, due_at: true },
+  });
   return rows.map(({ id, due_at: due }) => ({
     subject_id: id,
     occurrence: due?.toISOString() ?? '',
@@ -67,7 +82,8 @@ const SWEEPS = { refunded, duplicate: duplicates, long_past_due: longPastDue, ov
 export async function sweepForReview(environment: Environment): Promise<void> {
   for (const kind of REVIEW_KINDS) {
     const findings = await SWEEPS[kind](environment);
-    for (let start = 0; start < findings.length; start += 2000) await raiseFindings(db(), environment, kind, findings.slice(start, start + 2000));
+    for (let start = 0; start < findings.length; start += 2000)
+      await raiseFindings(db(), environment, kind, findings.slice(start, start + 2000));
     await db().$executeRaw`
       DELETE FROM findings WHERE environment = ${environment}::environment AND kind = ${kind}
         AND subject_id <> ALL(${findings.map(({ subject_id }) => subject_id)}::text[])`;

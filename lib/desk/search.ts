@@ -16,51 +16,76 @@ const EACH_KIND = 8;
 export const SHORTEST_SEARCH = 3;
 
 function hits(kind: Hit['kind'], environment: Environment, query: Sql): Promise<Hit[]> {
-  return db().$queryRaw(sql`SELECT ${kind}::text AS kind, ${environment}::text AS environment, id::text, title::text, detail::text
+  return db()
+    .$queryRaw(sql`SELECT ${kind}::text AS kind, ${environment}::text AS environment, id::text, title::text, detail::text
     FROM (${query} LIMIT ${EACH_KIND}) found (id, title, detail)`);
 }
 
 /** The inner limit keeps a search for "gmail" quick; an exact address still comes first. */
 function customers(environment: Environment, text: string, detail?: string): Promise<Hit[]> {
-  return hits('customer', environment, sql`
+  return hits(
+    'customer',
+    environment,
+    sql`
     SELECT id, coalesce(email, name, id), concat_ws(' · ', name, ${detail ?? null}::text) FROM (
       SELECT * FROM customers WHERE environment = ${environment}::environment AND ${customersLike(text)} LIMIT 200) c
-    ORDER BY lower(email) = lower(${text}) DESC NULLS LAST, id DESC`);
+    ORDER BY lower(email) = lower(${text}) DESC NULLS LAST, id DESC`,
+  );
 }
 
 function byLink(environment: Environment, text: string): Promise<Hit[]> {
   const here = sql`environment = ${environment}::environment`;
   const exact = sql`(lower(account) COLLATE "C" = lower(${text}) OR lower(resource) COLLATE "C" = lower(${text}))`;
   const like = text.length < SHORTEST_SEARCH ? exact : subscriptionsLinkedLike(text);
-  return hits('account', environment, sql`
+  return hits(
+    'account',
+    environment,
+    sql`
     SELECT account, account, coalesce('Resource ' || min(resource) FILTER (WHERE resource ILIKE ${`%${escapeLike(text)}%`}), '') FROM (
       (SELECT account, resource FROM subscriptions WHERE ${here} AND ${exact} LIMIT 50)
       UNION ALL (SELECT account, resource FROM subscriptions WHERE ${here} AND ${like} LIMIT 50)
       UNION ALL (SELECT account, resource FROM grants WHERE ${here} AND account IS NOT NULL AND ${like} LIMIT 50)) linked
-    GROUP BY account ORDER BY bool_or(${exact}) DESC NULLS LAST, account`);
+    GROUP BY account ORDER BY bool_or(${exact}) DESC NULLS LAST, account`,
+  );
 }
 
 /** A receipt leads to whoever paid it. */
 function byReceipt(environment: Environment, id: string): Promise<Hit[]> {
-  return hits('customer', environment, sql`
+  return hits(
+    'customer',
+    environment,
+    sql`
     SELECT DISTINCT ON (e.customer_id) e.customer_id, coalesce(c.email, e.customer_id), coalesce('Invoice ' || e.invoice_number, e.entity_id)
     FROM events e LEFT JOIN customers c ON c.environment = e.environment AND c.id = e.customer_id
     WHERE e.environment = ${environment}::environment AND e.customer_id IS NOT NULL AND (lower(e.invoice_number) = ${id.replace(/^#/, '')} OR e.entity_id = ${id})
-    ORDER BY e.customer_id, e.invoice_number`);
+    ORDER BY e.customer_id, e.invoice_number`,
+  );
 }
 
 function byId(environment: Environment, id: string): Promise<Hit[]>[] {
   const here = sql`environment = ${environment}::environment`;
   return [
-    hits('customer', environment, sql`
+    hits(
+      'customer',
+      environment,
+      sql`
       SELECT ${id}::text, coalesce(max(email), ${id}), coalesce(max(name), '') FROM (
         SELECT email, name FROM customers WHERE ${here} AND id = ${id}
         UNION ALL (SELECT NULL, NULL FROM events WHERE ${here} AND customer_id = ${id} LIMIT 1)
-        UNION ALL SELECT NULL, NULL FROM grants WHERE ${here} AND customer_id = ${id}) known HAVING count(*) > 0`),
-    hits('subscription', environment, sql`SELECT id, id, replace(status, '_', ' ') FROM subscriptions WHERE ${here} AND ${/^pr[io]_/.test(id) ? sql`${id} = ANY(catalogue_ids)` : sql`id = ${id}`}`),
-    hits('event', environment, sql`
+        UNION ALL SELECT NULL, NULL FROM grants WHERE ${here} AND customer_id = ${id}) known HAVING count(*) > 0`,
+    ),
+    hits(
+      'subscription',
+      environment,
+      sql`SELECT id, id, replace(status, '_', ' ') FROM subscriptions WHERE ${here} AND ${/^pr[io]_/.test(id) ? sql`${id} = ANY(catalogue_ids)` : sql`id = ${id}`}`,
+    ),
+    hits(
+      'event',
+      environment,
+      sql`
       SELECT event_id, event_type, event_id FROM events WHERE ${here}
-        AND (entity_id = ${id} OR event_id = ANY(ARRAY(SELECT event_id FROM deliveries WHERE notification_id = ${id}) || ${id}::text))`),
+        AND (entity_id = ${id} OR event_id = ANY(ARRAY(SELECT event_id FROM deliveries WHERE notification_id = ${id}) || ${id}::text))`,
+    ),
   ];
 }
 
@@ -76,19 +101,34 @@ async function searchIn(environment: Environment, text: string): Promise<Hit[]> 
 }
 
 /** Other customers who may be the same person. An email only ever suggests. */
-export async function lookalikes(environment: Environment, who: { email: string | null; name?: string | null }): Promise<Hit[]> {
+export async function lookalikes(
+  environment: Environment,
+  who: { email: string | null; name?: string | null },
+): Promise<Hit[]> {
   const words = who.email && mailboxWords(who.email);
-  const found = await Promise.all([who.name?.includes(' ') ? customers(environment, who.name, 'same name') : [], words ? customers(environment, words, 'similar address') : []]);
+  const found = await Promise.all([
+    who.name?.includes(' ') ? customers(environment, who.name, 'same name') : [],
+    words ? customers(environment, words, 'similar address') : [],
+  ]);
   return distinct(found.flat());
 }
 
 function distinct(found: Hit[]): Hit[] {
-  return found.filter((hit, index) => found.findIndex((other) => other.id === hit.id && other.kind === hit.kind && other.environment === hit.environment) === index);
+  return found.filter(
+    (hit, index) =>
+      found.findIndex(
+        (other) => other.id === hit.id && other.kind === hit.kind && other.environment === hit.environment,
+      ) === index,
+  );
 }
 
 /** This environment's matches first, then the other's. */
 export async function search(environment: Environment, given: string): Promise<Hit[]> {
-  const text = storable(given.slice(0, 300)).replace(/^\s*mailto:|[\u200B-\u200D\uFEFF]/gi, '').replace(/^.*<(\S+@\S+)>.*$/, '$1').replace(/\s+/g, ' ').trim();
+  const text = storable(given.slice(0, 300))
+    .replace(/^\s*mailto:|[\u200B-\u200D\uFEFF]/gi, '')
+    .replace(/^.*<(\S+@\S+)>.*$/, '$1')
+    .replace(/\s+/g, ' ')
+    .trim();
   if (!text) return [];
   const [here, there] = await Promise.all([searchIn(environment, text), searchIn(otherEnvironment(environment), text)]);
   const similar = here.length === 0 && text.includes('@') ? await lookalikes(environment, { email: text }) : [];

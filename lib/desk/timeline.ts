@@ -31,10 +31,22 @@ export interface Timeline {
 }
 
 const MOST_EVENTS = 500;
-const CAUSES: Record<string, string> = { time: 'Its time ran out', catalogue: 'The catalogue changed', policy: 'A policy changed', grant: 'Through a grant' };
+const CAUSES: Record<string, string> = {
+  time: 'Its time ran out',
+  catalogue: 'The catalogue changed',
+  policy: 'A policy changed',
+  grant: 'Through a grant',
+};
 const STAFF: Record<string, string> = {
-  'subscription.linked': 'Linked', 'subscription.unlinked': 'Unlinked', 'subscription.fetched': 'Fetched from Paddle', 'grant.created': 'Access granted',
-  'grant.revoked': 'Grant revoked', 'event.replayed': 'Event replayed', 'event.dismissed': 'Event dismissed', 'finding.acknowledged': 'Acknowledged', 'customer.erased': 'Personal data erased',
+  'subscription.linked': 'Linked',
+  'subscription.unlinked': 'Unlinked',
+  'subscription.fetched': 'Fetched from Paddle',
+  'grant.created': 'Access granted',
+  'grant.revoked': 'Grant revoked',
+  'event.replayed': 'Event replayed',
+  'event.dismissed': 'Event dismissed',
+  'finding.acknowledged': 'Acknowledged',
+  'customer.erased': 'Personal data erased',
 };
 
 /** `events` run oldest first, so each is told as a change from the one that happened before it, whenever it arrived. */
@@ -45,60 +57,115 @@ function eventMoments(events: JournalEvent[], priceLabel: (id: string) => string
     const { facts, subscription_id: about, event_id, event_type, state, source, received_at, voided } = event;
     const at = new Date(event.occurred_at);
     let kind: Moment['kind'] = facts?.kind === 'subscription' ? 'subscription' : 'money';
-    let phrases: string[] = [];
-    if (voided || state === 'simulated' || state === 'invalid') [kind, phrases] = ['other', [voided ? 'Voided event' : state === 'invalid' ? 'Unusable event' : 'Simulated event, ignored']];
+    let phrases: string[];
+    if (voided || state === 'simulated' || state === 'invalid')
+      [kind, phrases] = [
+        'other',
+        [voided ? 'Voided event' : state === 'invalid' ? 'Unusable event' : 'Simulated event, ignored'],
+      ];
     else if (facts?.kind === 'subscription') {
       phrases = subscriptionPhrases(facts.before ?? states.get(about), facts.state, priceLabel);
       if (source === 'correction') phrases.unshift(facts.before ? 'Corrected to match Paddle' : 'Imported from Paddle');
       states.set(about, facts.state);
       const sinceRenewal = at.getTime() - (renewals.get(about) ?? 0);
-      if (/^Cancel(ed|lation scheduled)/.test(phrases[0] ?? '') && sinceRenewal < 7 * DAY) phrases.push(`This came ${formatSpan(sinceRenewal)} after the renewal, so that charge had already been made`);
+      if (/^Cancel(ed|lation scheduled)/.test(phrases[0] ?? '') && sinceRenewal < 7 * DAY)
+        phrases.push(`This came ${formatSpan(sinceRenewal)} after the renewal, so that charge had already been made`);
     } else if (facts?.kind === 'transaction') {
       phrases = transactionPhrases(event_type, facts);
       if (phrases[0]?.startsWith('Renewed')) renewals.set(about, at.getTime());
       if (phrases.length > 0 && event.invoice_number) phrases.push(`Invoice ${event.invoice_number}`);
     } else if (facts?.kind === 'adjustment') phrases = adjustmentPhrases(facts);
-    else [kind, phrases] = ['other', /customer/.test(event_type) ? [event_type.endsWith('created') ? 'Became a customer' : 'Customer details changed'] : []];
+    else
+      [kind, phrases] = [
+        'other',
+        /customer/.test(event_type)
+          ? [event_type.endsWith('created') ? 'Became a customer' : 'Customer details changed']
+          : [],
+      ];
 
-    const [title = state === 'stale' ? 'Arrived late, and changed nothing' : sentenceCase(event_type), ...details] = phrases;
-    return { at, kind, title, details, about, minor: phrases.length === 0 && (state === 'applied' || state === 'recorded' || state === 'unmapped'), event: { event_id, event_type, state, source, received_at, voided } };
+    const [title = state === 'stale' ? 'Arrived late, and changed nothing' : sentenceCase(event_type), ...details] =
+      phrases;
+    return {
+      at,
+      kind,
+      title,
+      details,
+      about,
+      minor: phrases.length === 0 && (state === 'applied' || state === 'recorded' || state === 'unmapped'),
+      event: { event_id, event_type, state, source, received_at, voided },
+    };
   });
 }
 
 async function accessMoments(environment: Environment, ids: string[], events: JournalEvent[]): Promise<Moment[]> {
-  const changes = await db().change.findMany({ where: { environment, subject_id: { in: ids } }, orderBy: { version: 'desc' }, take: 4 * MOST_EVENTS });
+  const changes = await db().change.findMany({
+    where: { environment, subject_id: { in: ids } },
+    orderBy: { version: 'desc' },
+    take: 4 * MOST_EVENTS,
+  });
   const happened = new Map(events.map(({ event_id, occurred_at }) => [event_id, new Date(occurred_at)]));
   const last = new Map<string, Holding>();
   return changes.reverse().flatMap(({ subject_id, view: stored, cause, event_id, at }): Moment[] => {
-    const [before, view] = [last.get(subject_id), stored as unknown as Holding];
+    const [before, view] = [last.get(subject_id), stored];
     last.set(subject_id, view);
     const plans = (holding: Holding | undefined): string => holding?.plans.map(({ key }) => key).join(', ') || 'none';
     const flipped = view.entitled !== (before?.entitled ?? false);
     if (!flipped && !(cause === 'catalogue' && plans(before) !== plans(view))) return [];
     const title = flipped ? `Access ${view.entitled ? 'began' : 'ended'}` : `Plans changed to ${plans(view)}`;
-    return [{ at: happened.get(event_id ?? '') ?? at, kind: 'access', title, details: [CAUSES[cause] ?? []].flat(), about: subject_id, minor: false }];
+    return [
+      {
+        at: happened.get(event_id ?? '') ?? at,
+        kind: 'access',
+        title,
+        details: [CAUSES[cause] ?? []].flat(),
+        about: subject_id,
+        minor: false,
+      },
+    ];
   });
 }
 
 async function staffMoments(environment: Environment, subjects: string[]): Promise<Moment[]> {
-  const entries = await db().auditEntry.findMany({ where: { environment, subject: { in: subjects } }, orderBy: { id: 'desc' }, take: MOST_EVENTS });
+  const entries = await db().auditEntry.findMany({
+    where: { environment, subject: { in: subjects } },
+    orderBy: { id: 'desc' },
+    take: MOST_EVENTS,
+  });
   return entries.reverse().map(({ at, action, actor, detail, subject }) => ({
-    at, kind: 'staff', title: `${STAFF[action] ?? sentenceCase(action)} by ${actor}`, details: detail ? [detail] : [], about: subject?.startsWith('sub_') ? subject : null, minor: false,
+    at,
+    kind: 'staff',
+    title: `${STAFF[action] ?? sentenceCase(action)} by ${actor}`,
+    details: detail ? [detail] : [],
+    about: subject?.startsWith('sub_') ? subject : null,
+    minor: false,
   }));
 }
 
 /** Everything about these subscriptions and grants, and this customer, in the order it happened. */
-export async function readTimeline(environment: Environment, holdingIds: string[], customerId: string | null): Promise<Timeline> {
-  const found = await selectEvents(sql`environment = ${environment}::environment AND event_id = ANY(ARRAY(
-    SELECT event_id FROM events WHERE subscription_id = ANY(${holdingIds}::text[]) OR customer_id = ${customerId}::text))`, MOST_EVENTS + 1);
+export async function readTimeline(
+  environment: Environment,
+  holdingIds: string[],
+  customerId: string | null,
+): Promise<Timeline> {
+  const found = await selectEvents(
+    sql`environment = ${environment}::environment AND event_id = ANY(ARRAY(
+    SELECT event_id FROM events WHERE subscription_id = ANY(${holdingIds}::text[]) OR customer_id = ${customerId}::text))`,
+    MOST_EVENTS + 1,
+  );
   const events = found.slice(0, MOST_EVENTS).reverse();
   const [prices, access, staff] = await Promise.all([
-    pricesById(environment, events.flatMap(({ facts }) => (facts?.kind === 'subscription' ? facts.state.items.map(({ price_id }) => price_id) : []))),
+    pricesById(
+      environment,
+      events.flatMap(({ facts }) =>
+        facts?.kind === 'subscription' ? facts.state.items.map(({ price_id }) => price_id) : [],
+      ),
+    ),
     accessMoments(environment, holdingIds, events),
     staffMoments(environment, [...holdingIds, customerId ?? '', ...events.map(({ event_id }) => event_id)]),
   ]);
   const moments = [...eventMoments(events, (id) => prices.get(id)?.label ?? id), ...staff, ...access];
-  const created = (id: string): boolean => events.some((event) => event.subscription_id === id && event.event_type === 'subscription.created');
+  const created = (id: string): boolean =>
+    events.some((event) => event.subscription_id === id && event.event_type === 'subscription.created');
   return {
     moments: moments.sort((a, b) => a.at.getTime() - b.at.getTime()).reverse(),
     cut: found.length > MOST_EVENTS,

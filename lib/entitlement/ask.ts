@@ -19,7 +19,9 @@ function subjectOf({ customer_id, account, subscription_id }: Question): string 
 
 /** One statement, so every answer in it is true of one moment. Nothing is cached: an answer is never out of date. */
 async function holdingsOf(environment: Environment, questions: Question[]): Promise<Map<string, Held>> {
-  const [customers, accounts, ids] = SUBJECTS.map((subject) => [...new Set(questions.flatMap((question) => question[subject] ?? []))]);
+  const [customers, accounts, ids] = SUBJECTS.map((subject) => [
+    ...new Set(questions.flatMap((question) => question[subject] ?? [])),
+  ]);
   const [{ rows }] = await db().$queryRaw<[{ rows: string }]>`
     SELECT '[' || coalesce(string_agg(view::text, ','), '') || ']' AS rows FROM (
       SELECT view FROM subscriptions WHERE environment = ${environment}::environment
@@ -28,7 +30,9 @@ async function holdingsOf(environment: Environment, questions: Question[]): Prom
       SELECT view FROM grants WHERE environment = ${environment}::environment
         AND (customer_id = ANY(${customers}::text[]) OR account = ANY(${accounts}::text[]))
     ) held`;
-  const bySubject = new Map(questions.map((question): [string, Held] => [subjectOf(question), { subscriptions: [], grants: [] }]));
+  const bySubject = new Map(
+    questions.map((question): [string, Held] => [subjectOf(question), { subscriptions: [], grants: [] }]),
+  );
   for (const view of JSON.parse(rows) as (SubscriptionView | GrantView)[]) {
     for (const subject of [`c${view.customer_id ?? ''}`, `a${view.account ?? ''}`, `s${view.id}`]) {
       if ('status' in view) bySubject.get(subject)?.subscriptions.push(view);
@@ -47,7 +51,10 @@ export function ask(environment: Environment, questions: Question[]): Promise<An
       queueWeight: 100_000,
       patienceMs: 1000,
       async run(batch) {
-        const held = await holdingsOf(environment, batch.flatMap(({ input }) => input));
+        const held = await holdingsOf(
+          environment,
+          batch.flatMap(({ input }) => input),
+        );
         const now = Date.now();
         const answerTo = (question: Question): Answer => {
           const { subscriptions = [], grants = [] } = held.get(subjectOf(question)) ?? {};

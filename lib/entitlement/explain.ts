@@ -4,7 +4,8 @@ import { formatDay } from '../platform/format';
 const SENTENCES: Record<Reason, (until: string) => string> = {
   active: () => 'A subscription is active',
   trialing: () => 'A subscription is in its trial',
-  past_due: (until) => `A payment is overdue, and access goes on ${until ? `until ${until}` : 'until Paddle ends the subscription'}`,
+  past_due: (until) =>
+    `A payment is overdue, and access goes on ${until ? `until ${until}` : 'until Paddle ends the subscription'}`,
   grant: (until) => `A person granted access until ${until}`,
   unmapped_price: () => 'The subscription is paid for, but its price is in no plan',
   past_due_limit: (until) => `The subscription stayed past due for longer than your limit, which ran out on ${until}`,
@@ -21,7 +22,8 @@ const SENTENCES: Record<Reason, (until: string) => string> = {
 
 /** The answer's reason as one sentence for a person. */
 export function explain({ reason, decided_by, entitled, subscriptions, grants }: Answer): string {
-  const decider = [...subscriptions, ...grants].find(({ id }) => id === decided_by) as (Holding & Partial<SubscriptionView>) | undefined;
+  const decider = [...subscriptions, ...grants].find(({ id }) => id === decided_by) as
+    (Holding & Partial<SubscriptionView>) | undefined;
   const sentence = SENTENCES[reason](decider?.entitled_until ? formatDay(decider.entitled_until) : '');
   if (entitled && decider?.unmapped_price_ids?.length) {
     return `${sentence}, but ${decider.plans.length > 0 ? 'one of its prices' : 'its price'} is in no plan, so a site that asks for that plan is told no.`;

@@ -39,6 +39,12 @@ export function addImpact(impact: Impact, before: Holding | undefined, after: Ho
   if (gains.length > 0) impact.gaining += 1;
   if (loses.length > 0) impact.losing += 1;
   if ((gains.length > 0 && impact.gaining <= MOST_NAMED) || (loses.length > 0 && impact.losing <= MOST_NAMED)) {
-    impact.named.push({ id: after.id, customer_id: after.customer_id, account: after.account ?? before?.account ?? null, gains, loses });
+    impact.named.push({
+      id: after.id,
+      customer_id: after.customer_id,
+      account: after.account ?? before?.account ?? null,
+      gains,
+      loses,
+    });
   }
 }

@@ -8,10 +8,16 @@ import { DAY } from '../platform/time';
 import type { Rules } from './rules';
 
 /** What sites are told of a subscription. The period's end and a scheduled change decide nothing. */
-export function subscriptionView(subscription: Subscription, { mapping, policy }: Rules, now: number): SubscriptionView {
+export function subscriptionView(
+  subscription: Subscription,
+  { mapping, policy }: Rules,
+  now: number,
+): SubscriptionView {
   const { status, items, customer_id, current_period, scheduled_change } = subscription.state;
   const targets = items.map((item) => ({ target: targetOf(mapping, item), quantity: item.quantity }));
-  const mapped = targets.flatMap(({ target, quantity }) => (typeof target === 'object' ? [{ plan: target, quantity }] : []));
+  const mapped = targets.flatMap(({ target, quantity }) =>
+    typeof target === 'object' ? [{ plan: target, quantity }] : [],
+  );
   const ignored = targets.length > 0 && targets.every(({ target }) => target === 'ignored');
   const link = linkOf(subscription.memory.claims, policy);
   const since = pastDueSince(subscription);

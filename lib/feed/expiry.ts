@@ -17,8 +17,15 @@ export async function publishExpiries(): Promise<void> {
   for (const environment of await environmentsWithExpiries()) {
     await withTurn(environment, async (turn) => {
       const expired = await selectSubscriptions(turn.tx, environment, sql`expires_at <= ${turn.now} LIMIT 500`);
-      await publishSubscriptions(turn, expired.map((stored) => ({ subscription: stored, stored, cause: 'time' })));
-      await publishGrants(turn, await turn.tx.grant.findMany({ where: { environment, expires_at: { lte: turn.now } }, take: 100 }), 'time');
+      await publishSubscriptions(
+        turn,
+        expired.map((stored) => ({ subscription: stored, stored, cause: 'time' })),
+      );
+      await publishGrants(
+        turn,
+        await turn.tx.grant.findMany({ where: { environment, expires_at: { lte: turn.now } }, take: 100 }),
+        'time',
+      );
     });
   }
 }

@@ -49,7 +49,11 @@ function nextChange(seen: Head, ms: number, signal: AbortSignal): Promise<void> 
 }
 
 /** Holds an empty answer for up to `waitMs`. */
-export async function followChanges(environment: Environment, query: { after?: string; limit: number; waitMs: number }, signal: AbortSignal): Promise<ChangePage> {
+export async function followChanges(
+  environment: Environment,
+  query: { after?: string; limit: number; waitMs: number },
+  signal: AbortSignal,
+): Promise<ChangePage> {
   async function read(cursor: string | undefined): Promise<{ head: Head; page: ChangePage }> {
     const head = await readHead(environment);
     return { head, page: await readChanges(head, cursor, query.limit) };

@@ -30,7 +30,13 @@ function isSame(stored: unknown, view: Holding): boolean {
 async function append({ tx, environment, head, now }: Turn, changes: Published[]): Promise<void> {
   if (changes.length === 0) return;
   const at = now.toISOString();
-  const rows = changes.map((change) => ({ ...change, environment, subject_id: change.view.id, account: change.view.account, at }));
+  const rows = changes.map((change) => ({
+    ...change,
+    environment,
+    subject_id: change.view.id,
+    account: change.view.account,
+    at,
+  }));
   await tx.$executeRaw(sql`
     WITH appended AS (INSERT INTO changes SELECT * FROM ${rowsOf('changes', rows)})
     UPDATE environments SET feed_head = ${head} WHERE environment = ${environment}::environment`);
@@ -46,13 +52,19 @@ export async function publishSubscriptions(turn: Turn, writes: SubscriptionWrite
     if (unchanged && stored === subscription) return [];
     const version = unchanged ? stored.version : (turn.head += 1);
     if (!unchanged) changes.push({ view, version, cause, event_id });
-    return [{ id, state, memory, view, version, written_at: stored && stored.state === state ? stored.written_at : turn.now }];
+    return [
+      { id, state, memory, view, version, written_at: stored && stored.state === state ? stored.written_at : turn.now },
+    ];
   });
   await saveSubscriptions(turn.tx, turn.environment, rows);
   await append(turn, changes);
 }
 
-export async function publishGrants(turn: Turn, grants: (GrantTerms & { view: unknown })[], cause: Cause): Promise<void> {
+export async function publishGrants(
+  turn: Turn,
+  grants: (GrantTerms & { view: unknown })[],
+  cause: Cause,
+): Promise<void> {
   const changes: Published[] = [];
   for (const grant of grants) {
     const view = grantView(grant, turn.rules, turn.now.getTime());

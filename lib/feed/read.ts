@@ -21,7 +21,12 @@ interface Row {
 const COLUMNS = sql`version::float8 AS version, cause, at, view`;
 
 function toChange({ version, cause, at, view }: Row): Change {
-  return { version, cause, changed_at: at.toISOString(), ...('status' in view ? { subscription: view } : { grant: view }) };
+  return {
+    version,
+    cause,
+    changed_at: at.toISOString(),
+    ...('status' in view ? { subscription: view } : { grant: view }),
+  };
 }
 
 export function readHeads(): Promise<Head[]> {
@@ -39,7 +44,12 @@ export async function changesAfter(environment: Environment, version: number, li
 }
 
 /** Only the changes that still stand, so a new reader's first sync does not grow with history. */
-async function standingChanges(environment: Environment, after: number, until: number, limit: number): Promise<Change[]> {
+async function standingChanges(
+  environment: Environment,
+  after: number,
+  until: number,
+  limit: number,
+): Promise<Change[]> {
   const within = sql`environment = ${environment}::environment AND version > ${after} AND version <= ${until} ORDER BY version LIMIT ${limit}`;
   const rows = await db().$queryRaw<Row[]>(sql`SELECT ${COLUMNS} FROM changes
     WHERE environment = ${environment}::environment AND version = ANY(ARRAY(
@@ -62,7 +72,8 @@ function parseCursor(cursor: string | undefined, head: Head): { after: number; u
 export async function readChanges(head: Head, cursor: string | undefined, limit: number): Promise<ChangePage> {
   const { after, until } = parseCursor(cursor, head);
   const found = after < until ? await standingChanges(head.environment, after, until, limit + 1) : [];
-  if (found.length <= limit) found.push(...(await changesAfter(head.environment, Math.max(after, until), limit + 1 - found.length)));
+  if (found.length <= limit)
+    found.push(...(await changesAfter(head.environment, Math.max(after, until), limit + 1 - found.length)));
   const changes = found.slice(0, limit);
   const has_more = found.length > limit;
   const last = changes.at(-1)?.version ?? after;

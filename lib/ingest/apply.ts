@@ -19,13 +19,26 @@ export function journalEntry(draft: Draft, arrival: Arrival, verdict: Verdict): 
 export function deliveryOf({ event, destinationId, receivedAt }: Arrival, outcome: Outcome): NewDelivery[] {
   if (!destinationId) return [];
   const { event_id, notification_id } = event;
-  return [{ event_id, notification_id, destination_id: destinationId, received_at: receivedAt, outcome, answer_ms: Date.now() - receivedAt.getTime() }];
+  return [
+    {
+      event_id,
+      notification_id,
+      destination_id: destinationId,
+      received_at: receivedAt,
+      outcome,
+      answer_ms: Date.now() - receivedAt.getTime(),
+    },
+  ];
 }
 
 /** Journals each event as what it will most likely be, and returns the arrivals that are not duplicates. */
 async function journal({ tx, environment }: Turn, draft: Draft, arrivals: Arrival[]): Promise<Set<Arrival>> {
   const firsts = [...new Map(arrivals.toReversed().map((arrival) => [arrival.event.event_id, arrival])).values()];
-  const taken = await insertEvents(tx, environment, firsts.map((arrival) => journalEntry(draft, arrival, expectedVerdict(draft, arrival.event))));
+  const taken = await insertEvents(
+    tx,
+    environment,
+    firsts.map((arrival) => journalEntry(draft, arrival, expectedVerdict(draft, arrival.event))),
+  );
   return new Set(firsts.filter(({ event }) => taken.has(event.event_id)));
 }
 
@@ -33,9 +46,17 @@ async function journal({ tx, environment }: Turn, draft: Draft, arrivals: Arriva
 export async function apply(turn: Turn, entries: Entry[]): Promise<Outcome[]> {
   const { tx, environment } = turn;
   const draft = await openDraft(turn, entries);
-  const fresh = await journal(turn, draft, entries.filter((entry) => entry.kind === 'arrival'));
+  const fresh = await journal(
+    turn,
+    draft,
+    entries.filter((entry) => entry.kind === 'arrival'),
+  );
   const isDuplicate = (entry: Entry): boolean => entry.kind === 'arrival' && !fresh.has(entry);
-  await addSubscriptions(turn, draft, entries.filter((entry) => !isDuplicate(entry)));
+  await addSubscriptions(
+    turn,
+    draft,
+    entries.filter((entry) => !isDuplicate(entry)),
+  );
 
   const verdicts: Parameters<typeof setVerdicts>[2] = [];
   const corrections: NewEvent[] = [];
@@ -57,6 +78,10 @@ export async function apply(turn: Turn, entries: Entry[]): Promise<Outcome[]> {
   await rememberPrices(tx, environment, draft.prices);
   await insertEvents(tx, environment, corrections);
   await setVerdicts(tx, environment, verdicts);
-  await insertDeliveries(tx, environment, entries.flatMap((entry, index) => (entry.kind === 'arrival' ? deliveryOf(entry, outcomes[index] as Outcome) : [])));
+  await insertDeliveries(
+    tx,
+    environment,
+    entries.flatMap((entry, index) => (entry.kind === 'arrival' ? deliveryOf(entry, outcomes[index] as Outcome) : [])),
+  );
   return outcomes;
 }

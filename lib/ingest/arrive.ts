@@ -9,7 +9,12 @@ import { mayBeOneEntrysFault, recordFailure } from './failure';
 /** One transaction for all. If it fails they go one by one, so that a bad event harms only itself. */
 export async function settleArrivals(environment: Environment, batch: Waiting<Arrival, Outcome>[]): Promise<void> {
   try {
-    const outcomes = await withTurn(environment, (turn) => apply(turn, batch.map(({ input }) => input)));
+    const outcomes = await withTurn(environment, (turn) =>
+      apply(
+        turn,
+        batch.map(({ input }) => input),
+      ),
+    );
     batch.forEach(({ resolve }, index) => resolve(outcomes[index] as Outcome));
   } catch (error) {
     const [only] = batch;

@@ -28,14 +28,36 @@ export interface BulkProgress {
 
 const LEASE_MS = 30 * SECOND;
 
-export async function startBulk(scope: Scope, action: BulkKind, filter: EventFilter, givenNote: string): Promise<string> {
+export async function startBulk(
+  scope: Scope,
+  action: BulkKind,
+  filter: EventFilter,
+  givenNote: string,
+): Promise<string> {
   const note = action === 'replay' ? null : parse(noteSchema, givenNote);
   const count = await countEvents(scope.environment, filter);
   if (count === 0) throw new Problem('conflict', 'No event matches any more.');
   const id = newId('blk');
   await db().$transaction(async (tx) => {
-    await tx.bulkAction.create({ data: { id, environment: scope.environment, actor: scope.actor, action, filter, note, total: count, outcomes: {} } });
-    await audit(tx, scope, `events.bulk_${action}`, filter.cause ?? filter.id, [plural(count, 'event'), note].filter(Boolean).join(': '));
+    await tx.bulkAction.create({
+      data: {
+        id,
+        environment: scope.environment,
+        actor: scope.actor,
+        action,
+        filter,
+        note,
+        total: count,
+        outcomes: {},
+      },
+    });
+    await audit(
+      tx,
+      scope,
+      `events.bulk_${action}`,
+      filter.cause ?? filter.id,
+      [plural(count, 'event'), note].filter(Boolean).join(': '),
+    );
   });
   return id;
 }
@@ -57,22 +79,39 @@ export function nextBulk(): Promise<BulkAction | null> {
 
 async function act({ environment, action, note }: BulkAction, ids: string[]): Promise<[string, number][]> {
   if (action === 'replay') return [...(await replayEvents(environment, ids)).values()].map((outcome) => [outcome, 1]);
-  const closed = await withTurn(environment, (turn) => closeEvents(turn, action as 'dismiss' | 'void', ids, note ?? ''));
-  return [[action === 'void' ? 'voided' : 'dismissed', closed], ['skipped', ids.length - closed]];
+  const closed = await withTurn(environment, (turn) =>
+    closeEvents(turn, action as 'dismiss' | 'void', ids, note ?? ''),
+  );
+  return [
+    [action === 'void' ? 'voided' : 'dismissed', closed],
+    ['skipped', ids.length - closed],
+  ];
 }
 
 /** Saves its place after each page, so that any instance can carry on. */
 export async function runNextBulk(): Promise<void> {
   const id = (await nextBulk())?.id;
   if (!id) return;
-  let [bulk] = await db().bulkAction.updateManyAndReturn({ where: { id, ...unclaimed() }, data: { leased_until: fromNow(LEASE_MS) } });
+  let [bulk] = await db().bulkAction.updateManyAndReturn({
+    where: { id, ...unclaimed() },
+    data: { leased_until: fromNow(LEASE_MS) },
+  });
   while (bulk && !bulk.finished_at && !shutdown().signal.aborted) {
-    const { rows, next } = await listEvents(bulk.environment, bulk.filter as EventFilter, bulk.cursor ?? undefined, 100);
+    const { rows, next } = await listEvents(
+      bulk.environment,
+      bulk.filter as EventFilter,
+      bulk.cursor ?? undefined,
+      100,
+    );
     // What arrived after the person saw the count is not theirs to close.
     const { created_at } = bulk;
     const ids = rows.filter(({ received_at }) => received_at <= created_at).map(({ event_id }) => event_id);
     const outcomes = bulk.outcomes as Counts;
-    for (const [outcome, count] of await act(bulk, ids)) if (count > 0) outcomes[outcome] = (outcomes[outcome] ?? 0) + count;
-    bulk = await db().bulkAction.update({ where: { id }, data: { outcomes, cursor: next, leased_until: fromNow(LEASE_MS), finished_at: next ? null : new Date() } });
+    for (const [outcome, count] of await act(bulk, ids))
+      if (count > 0) outcomes[outcome] = (outcomes[outcome] ?? 0) + count;
+    bulk = await db().bulkAction.update({
+      where: { id },
+      data: { outcomes, cursor: next, leased_until: fromNow(LEASE_MS), finished_at: next ? null : new Date() },
+    });
   }
 }

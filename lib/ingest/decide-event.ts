@@ -12,11 +12,14 @@ const STALE = verdict('stale', 'Something newer had already been applied.');
 
 /** The event's state unless something newer turns out to have been applied. It needs no subscription. */
 export function expectedVerdict(draft: Draft, { event_id, flaw, entity }: PaddleEvent): Verdict {
-  if (draft.environment === 'production' && isSimulated(event_id)) return verdict('simulated', 'Paddle’s simulator sent it, so production ignores it.');
+  if (draft.environment === 'production' && isSimulated(event_id))
+    return verdict('simulated', 'Paddle’s simulator sent it, so production ignores it.');
   if (flaw) return verdict('invalid', flaw);
   if (!entity) return verdict('recorded');
   if (entity.kind === 'subscription') return verdictOnPrices(unmappedPrices(draft.rules.mapping, entity.state.items));
-  return isErased(draft, entity.id) ? verdict('recorded', 'This customer’s personal data was erased.') : verdict('applied');
+  return isErased(draft, entity.id)
+    ? verdict('recorded', 'This customer’s personal data was erased.')
+    : verdict('applied');
 }
 
 function applyToSubscription(draft: Draft, told: PaddleSubscription, mark: Mark): boolean {
@@ -32,7 +35,10 @@ function applyToSubscription(draft: Draft, told: PaddleSubscription, mark: Mark)
 function applyToCustomer(draft: Draft, { id, state }: PaddleCustomer, mark: Mark): boolean {
   const held = customerIn(draft, id);
   const { wins, marks } = weigh(held?.marks ?? NO_MARKS, mark);
-  draft.changedCustomers.set(id, held && !wins ? { ...held, marks } : { id, ...state, marks, written_at: draft.now, erased_at: null });
+  draft.changedCustomers.set(
+    id,
+    held && !wins ? { ...held, marks } : { id, ...state, marks, written_at: draft.now, erased_at: null },
+  );
   return wins;
 }
 
@@ -49,7 +55,13 @@ export function decideEvent(draft: Draft, { event, source }: Arrival | Replay): 
   const expected = expectedVerdict(draft, event);
   const { entity } = event;
   if (!entity || (expected.state !== 'applied' && expected.state !== 'unmapped')) return expected;
-  const mark = { at: event.occurred_at, updated_at: entity.updated_at, canceled: entity.state.status === 'canceled', event_id: event.event_id };
-  const wins = entity.kind === 'subscription' ? applyToSubscription(draft, entity, mark) : applyToCustomer(draft, entity, mark);
+  const mark = {
+    at: event.occurred_at,
+    updated_at: entity.updated_at,
+    canceled: entity.state.status === 'canceled',
+    event_id: event.event_id,
+  };
+  const wins =
+    entity.kind === 'subscription' ? applyToSubscription(draft, entity, mark) : applyToCustomer(draft, entity, mark);
   return wins ? expected : STALE;
 }

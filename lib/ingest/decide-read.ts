@@ -17,7 +17,8 @@ export interface ReadDecision {
 
 /** Paddle spells one instant in several ways. */
 function isSame(a: unknown, b: unknown): boolean {
-  const spell = (value: unknown): string => JSON.stringify(value, (key, item: unknown) => (key.endsWith('_at') ? (parseMicros(item) ?? item) : item));
+  const spell = (value: unknown): string =>
+    JSON.stringify(value, (key, item: unknown) => (key.endsWith('_at') ? (parseMicros(item) ?? item) : item));
   return spell(a) === spell(b);
 }
 
@@ -34,7 +35,12 @@ function correctionOf(draft: Draft, { entity, force }: Read, before: Entity['sta
   const isSubscription = entity.kind === 'subscription';
   const occurred_at = draft.now.getTime() * 1000;
   const head = { event_id: newId('cor'), event_type: `oarlock.${entity.kind}_${what}` };
-  const data = { id: entity.id, updated_at: entity.updated_at && formatMicros(entity.updated_at), before: before ?? null, after: entity.state };
+  const data = {
+    id: entity.id,
+    updated_at: entity.updated_at && formatMicros(entity.updated_at),
+    before: before ?? null,
+    after: entity.state,
+  };
   return {
     event: {
       ...head,
@@ -44,14 +50,19 @@ function correctionOf(draft: Draft, { entity, force }: Read, before: Entity['sta
       invoice_number: null,
       subscription_id: isSubscription ? entity.id : null,
       customer_id: isSubscription ? entity.state.customer_id : entity.id,
-      facts: isSubscription ? { kind: 'subscription', state: entity.state, before: before as typeof entity.state | undefined } : null,
+      facts: isSubscription
+        ? { kind: 'subscription', state: entity.state, before: before as typeof entity.state | undefined }
+        : null,
       entity,
       flaw: null,
     },
     body: Buffer.from(JSON.stringify({ ...head, occurred_at: formatMicros(occurred_at), data })),
     source: 'correction',
     receivedAt: draft.now,
-    verdict: isSubscription && force !== 'invented' ? verdictOnPrices(unmappedPrices(draft.rules.mapping, entity.state.items)) : verdict('applied'),
+    verdict:
+      isSubscription && force !== 'invented'
+        ? verdictOnPrices(unmappedPrices(draft.rules.mapping, entity.state.items))
+        : verdict('applied'),
   };
 }
 
@@ -67,7 +78,12 @@ function readSubscription(draft: Draft, read: Read, told: PaddleSubscription, ma
   const forced = held && read.force && !overtaken;
   if (read.force === 'invented' && !forced) return { outcome: 'same' };
 
-  const { wins, subscription } = absorb(draft.environment, forced ? unmarked(held, told, draft.voided) : held, told, mark);
+  const { wins, subscription } = absorb(
+    draft.environment,
+    forced ? unmarked(held, told, draft.voided) : held,
+    told,
+    mark,
+  );
   const sameState = held !== undefined && isSame(held.state, told.state);
   if (!wins && !sameState) return { outcome: overtaken ? 'same' : 'ahead' };
 
@@ -77,8 +93,17 @@ function readSubscription(draft: Draft, read: Read, told: PaddleSubscription, ma
   draft.prices.push(...told.prices);
   if (sameState) {
     // Most of a nightly run ends here, having written nothing.
-    if (!forced && (!wins || heldUpdatedAt(held.memory.marks) === mark.updated_at) && isSame(claimed(held), claimed(subscription))) return { outcome: 'same' };
-    draft.writes.set(told.id, { subscription: { ...subscription, state: held.state }, stored, cause: 'reconciliation' });
+    if (
+      !forced &&
+      (!wins || heldUpdatedAt(held.memory.marks) === mark.updated_at) &&
+      isSame(claimed(held), claimed(subscription))
+    )
+      return { outcome: 'same' };
+    draft.writes.set(told.id, {
+      subscription: { ...subscription, state: held.state },
+      stored,
+      cause: 'reconciliation',
+    });
     return { outcome: 'same' };
   }
   const correction = correctionOf(draft, read, held?.state);
@@ -105,6 +130,13 @@ function readCustomer(draft: Draft, read: Read, { id, state }: PaddleCustomer, m
 /** Writes an API read into the draft, with a correction for the journal if the mirror differed. */
 export function decideRead(draft: Draft, read: Read): ReadDecision {
   const { entity } = read;
-  const mark = { at: read.readAt, updated_at: entity.updated_at, canceled: entity.state.status === 'canceled', event_id: null };
-  return entity.kind === 'subscription' ? readSubscription(draft, read, entity, mark) : readCustomer(draft, read, entity, mark);
+  const mark = {
+    at: read.readAt,
+    updated_at: entity.updated_at,
+    canceled: entity.state.status === 'canceled',
+    event_id: null,
+  };
+  return entity.kind === 'subscription'
+    ? readSubscription(draft, read, entity, mark)
+    : readCustomer(draft, read, entity, mark);
 }

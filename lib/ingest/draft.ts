@@ -34,23 +34,47 @@ function customerIdOf(entry: Entry): string | null {
 }
 
 async function voidedAmong({ tx, environment }: Context, subscriptions: StoredSubscription[]): Promise<Set<string>> {
-  const ids = subscriptions.flatMap(({ memory }) => [memory.decided_by, ...claimMarks(memory.claims).map((mark) => mark.event_id)]);
-  const events = await tx.event.findMany({ where: { environment, voided: true, event_id: { in: ids.filter((id) => id !== null) } }, select: { event_id: true } });
+  const ids = subscriptions.flatMap(({ memory }) => [
+    memory.decided_by,
+    ...claimMarks(memory.claims).map((mark) => mark.event_id),
+  ]);
+  const events = await tx.event.findMany({
+    where: { environment, voided: true, event_id: { in: ids.filter((id) => id !== null) } },
+    select: { event_id: true },
+  });
   return new Set(events.map(({ event_id }) => event_id));
 }
 
 /** Customers come first, because whether one was erased decides what the journal may keep. */
 export async function openDraft(context: Context, entries: Entry[]): Promise<Draft> {
   const { tx, environment, rules, now, hasErasures } = context;
-  const ids = entries.filter((entry) => hasErasures || entityOf(entry)?.kind === 'customer').flatMap((entry) => customerIdOf(entry) ?? []);
+  const ids = entries
+    .filter((entry) => hasErasures || entityOf(entry)?.kind === 'customer')
+    .flatMap((entry) => customerIdOf(entry) ?? []);
   const customers = await loadCustomers(tx, environment, ids);
-  return { environment, rules, now, customers, stored: new Map(), voided: new Set(), writes: new Map(), changedCustomers: new Map(), prices: [] };
+  return {
+    environment,
+    rules,
+    now,
+    customers,
+    stored: new Map(),
+    voided: new Set(),
+    writes: new Map(),
+    changedCustomers: new Map(),
+    prices: [],
+  };
 }
 
-export async function addSubscriptions(context: Context, draft: Draft, entries: Entry[], { lock = true } = {}): Promise<void> {
+export async function addSubscriptions(
+  context: Context,
+  draft: Draft,
+  entries: Entry[],
+  { lock = true } = {},
+): Promise<void> {
   const ids = entries.map(entityOf).flatMap((entity) => (entity?.kind === 'subscription' ? [entity.id] : []));
   draft.stored = await loadSubscriptions(context.tx, context.environment, ids, { lock });
-  if (entries.some((entry) => entry.kind === 'read' && entry.force)) draft.voided = await voidedAmong(context, [...draft.stored.values()]);
+  if (entries.some((entry) => entry.kind === 'read' && entry.force))
+    draft.voided = await voidedAmong(context, [...draft.stored.values()]);
 }
 
 export function subscriptionIn(draft: Draft, id: string): Subscription | undefined {

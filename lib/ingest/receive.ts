@@ -33,7 +33,11 @@ async function readyCredentials(environment: Environment, fresh = false): Promis
   if (known.destinations.some((destination) => destination.environment === environment)) return known;
   if (!fresh) return readyCredentials(environment, true);
   if (!known.secretMatches) throw new Problem('unavailable', WRONG_SECRET);
-  countRejection(environment, 'no_secret', 'No destination was active, so nothing could be verified. Add one with its secret from Paddle.');
+  countRejection(
+    environment,
+    'no_secret',
+    'No destination was active, so nothing could be verified. Add one with its secret from Paddle.',
+  );
   throw new Problem('unavailable', `No ${environment} destination is active. Add its signing secret in Settings.`);
 }
 
@@ -41,7 +45,8 @@ async function readyCredentials(environment: Environment, fresh = false): Promis
 export async function receive(environment: Environment, request: Request): Promise<Outcome> {
   const receivedAt = new Date();
   const body = await readBody(request).catch((error: unknown) => {
-    if (isProblem(error) && error.code === 'too_large') countRejection(environment, 'too_large', 'The body was over 2 MiB, which Paddle’s never are.');
+    if (isProblem(error) && error.code === 'too_large')
+      countRejection(environment, 'too_large', 'The body was over 2 MiB, which Paddle’s never are.');
     throw error;
   });
   const known = await readyCredentials(environment);
@@ -57,5 +62,8 @@ export async function receive(environment: Environment, request: Request): Promi
     if ('reason' in verified) throw refuse(environment, verified);
   }
   const event = readEvent(body, now * 1000);
-  return queueOf(environment)({ kind: 'arrival', event, body, source: 'delivered', receivedAt, ...verified }, now + ANSWER_WITHIN_MS);
+  return queueOf(environment)(
+    { kind: 'arrival', event, body, source: 'delivered', receivedAt, ...verified },
+    now + ANSWER_WITHIN_MS,
+  );
 }

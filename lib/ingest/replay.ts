@@ -36,10 +36,25 @@ interface Options {
 function eventOf({ event_id, subscription_id, source, facts }: Kept, body: Uint8Array): PaddleEvent {
   const event = { ...readEvent(body, microsNow()), event_id };
   if (source !== 'correction' || facts?.kind !== 'subscription' || !subscription_id) return event;
-  return { ...event, facts, entity: { kind: 'subscription', id: subscription_id, state: facts.state, updated_at: null, prices: [], custom_data: null } };
+  return {
+    ...event,
+    facts,
+    entity: {
+      kind: 'subscription',
+      id: subscription_id,
+      state: facts.state,
+      updated_at: null,
+      prices: [],
+      custom_data: null,
+    },
+  };
 }
 
-async function load({ tx, environment }: Turn, filter: EventFilter, outcomes: Map<string, ReplayOutcome>): Promise<Replay[]> {
+async function load(
+  { tx, environment }: Turn,
+  filter: EventFilter,
+  outcomes: Map<string, ReplayOutcome>,
+): Promise<Replay[]> {
   const kept = await tx.$queryRaw<Kept[]>(sql`
     SELECT event_id, subscription_id, source, voided, facts, body FROM events LEFT JOIN payloads USING (environment, event_id)
     WHERE ${eventsMatching(environment, filter)}`);
@@ -51,7 +66,11 @@ async function load({ tx, environment }: Turn, filter: EventFilter, outcomes: Ma
 }
 
 /** One bad event does not stop the rest. Ids that match nothing are absent from the result. */
-export async function replayEvents(environment: Environment, ids: string[], options: Options = {}): Promise<Map<string, ReplayOutcome>> {
+export async function replayEvents(
+  environment: Environment,
+  ids: string[],
+  options: Options = {},
+): Promise<Map<string, ReplayOutcome>> {
   const outcomes = new Map<string, ReplayOutcome>();
   let replays: Replay[] = [];
   try {
@@ -60,7 +79,14 @@ export async function replayEvents(environment: Environment, ids: string[], opti
       const states = (await apply(turn, replays)) as State[];
       for (const [index, { event }] of replays.entries()) {
         outcomes.set(event.event_id, states[index] as State);
-        if (options.actor) await audit(turn.tx, { environment, actor: options.actor }, 'event.replayed', event.event_id, `Now ${states[index]}`);
+        if (options.actor)
+          await audit(
+            turn.tx,
+            { environment, actor: options.actor },
+            'event.replayed',
+            event.event_id,
+            `Now ${states[index]}`,
+          );
       }
     });
     return outcomes;
@@ -69,7 +95,8 @@ export async function replayEvents(environment: Environment, ids: string[], opti
     if (!only || (ids.length === 1 ? isUnavailable(error) : !mayBeOneEntrysFault(error))) throw error;
     if (ids.length === 1) {
       await recordFailure(environment, only, error);
-      if (options.actor) await audit(db(), { environment, actor: options.actor }, 'event.replayed', only.event.event_id, 'Now failed');
+      if (options.actor)
+        await audit(db(), { environment, actor: options.actor }, 'event.replayed', only.event.event_id, 'Now failed');
       return new Map([[only.event.event_id, 'failed']]);
     }
     const each = new Map<string, ReplayOutcome>();
@@ -82,6 +109,7 @@ export async function replayEvent({ environment, actor }: Scope, eventId: string
   const outcome = (await replayEvents(environment, [eventId], { actor })).get(eventId);
   if (!outcome) throw new Problem('not_found', 'There is no such event in this environment.');
   if (outcome === 'voided') throw new Problem('conflict', 'This event was voided, so it is never replayed.');
-  if (outcome === 'payload_dropped') throw new Problem('gone', 'Retention has dropped this event’s payload, so it cannot be replayed.');
+  if (outcome === 'payload_dropped')
+    throw new Problem('gone', 'Retention has dropped this event’s payload, so it cannot be replayed.');
   return outcome;
 }

@@ -25,12 +25,19 @@ export async function retryFailedEvents(): Promise<void> {
 export async function replayNewlyMapped(environment: Environment): Promise<void> {
   const { mapping } = await currentRules(environment);
   const causes = Object.keys(await tallies(environment, 'cause')).map(parseCause);
-  const prices = await pricesById(environment, causes.filter(({ state }) => state === 'unmapped').map(({ detail }) => detail));
+  const prices = await pricesById(
+    environment,
+    causes.filter(({ state }) => state === 'unmapped').map(({ detail }) => detail),
+  );
   for (const price of [...prices.values()].filter((each) => isMapped(mapping, each))) {
     const filter = { cause: `unmapped:${price.id}` };
     for await (const events of eachPage((after) => listEvents(environment, filter, after, 100))) {
       if (shutdown().signal.aborted) return;
-      await replayEvents(environment, events.map(({ event_id }) => event_id), { onlyIf: filter });
+      await replayEvents(
+        environment,
+        events.map(({ event_id }) => event_id),
+        { onlyIf: filter },
+      );
     }
   }
 }

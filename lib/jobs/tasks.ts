@@ -43,13 +43,23 @@ function onChange(name: string, stamp: () => Promise<string>, run: () => Promise
 }
 
 function tasksOf(environment: Environment): Task[] {
-  const activity = async (): Promise<string> => `${(await settingsOf(environment)).feed_head} ${total(await tallies(environment, 'state'))} ${Math.floor(Date.now() / HOUR)}`;
+  const activity = async (): Promise<string> =>
+    `${(await settingsOf(environment)).feed_head} ${total(await tallies(environment, 'state'))} ${Math.floor(Date.now() / HOUR)}`;
   return [
-    { name: `reconcile-${environment}`, everyMs: SECOND, owed: async () => (await nextRun(environment)) !== null, run: () => executeNextRun(environment) },
+    {
+      name: `reconcile-${environment}`,
+      everyMs: SECOND,
+      owed: async () => (await nextRun(environment)) !== null,
+      run: () => executeNextRun(environment),
+    },
     { name: `schedule-${environment}`, everyMs: 30 * SECOND, run: () => scheduleRuns(environment) },
     { name: `alerts-${environment}`, everyMs: 30 * SECOND, run: () => raiseAlerts(environment) },
     { name: `retention-${environment}`, everyMs: HOUR, run: () => applyRetention(environment) },
-    onChange(`remap-${environment}`, async () => (await settingsOf(environment)).rules_revision, () => replayNewlyMapped(environment)),
+    onChange(
+      `remap-${environment}`,
+      async () => (await settingsOf(environment)).rules_revision,
+      () => replayNewlyMapped(environment),
+    ),
     onChange(`review-${environment}`, activity, () => sweepForReview(environment), 100),
   ];
 }

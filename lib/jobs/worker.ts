@@ -13,12 +13,18 @@ function pause(ms: number): Promise<void> {
 }
 
 async function startBoss(tasks: Task[]): Promise<PgBoss> {
-  const boss = new PgBoss({ db: { executeSql: (text, values) => pool().query(text, values) }, schedule: false, archiveCompletedAfterSeconds: 600, deleteAfterHours: 1 });
+  const boss = new PgBoss({
+    db: { executeSql: (text, values) => pool().query(text, values) },
+    schedule: false,
+    archiveCompletedAfterSeconds: 600,
+    deleteAfterHours: 1,
+  });
   boss.on('error', (error) => logFault('job queue', error));
   try {
     await boss.start();
     // "short" keeps one job waiting in each queue, however many instances ask for it.
-    for (const { name } of tasks) await boss.createQueue(name, { name, policy: 'short', retryLimit: 0, expireInHours: 12 });
+    for (const { name } of tasks)
+      await boss.createQueue(name, { name, policy: 'short', retryLimit: 0, expireInHours: 12 });
     return boss;
   } catch (error) {
     await boss.stop({ graceful: false, wait: false });
@@ -27,9 +33,9 @@ async function startBoss(tasks: Task[]): Promise<PgBoss> {
 }
 
 async function keepUp(boss: PgBoss, task: Task): Promise<void> {
-  let running: Promise<void> | null = null;
+  let running = Promise.resolve();
   const worker = await boss.work(task.name, { pollingIntervalSeconds: 60 }, () => {
-    running = task.run().catch((error: unknown) => logFault(`${task.name} failed`, error)).finally(() => (running = null));
+    running = task.run().catch((error: unknown) => logFault(`${task.name} failed`, error));
     return running;
   });
   while (!shutdown().signal.aborted) {

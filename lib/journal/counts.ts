@@ -7,13 +7,23 @@ export type Counts = Record<string, number>;
 
 /** Events by state or by cause, or subscriptions by status. */
 export async function tallies(environment: Environment, name: 'state' | 'cause' | 'status'): Promise<Counts> {
-  const rows = await db().tally.findMany({ where: { environment, name, count: { gt: 0 } }, orderBy: [{ count: 'desc' }, { key: 'asc' }] });
+  const rows = await db().tally.findMany({
+    where: { environment, name, count: { gt: 0 } },
+    orderBy: [{ count: 'desc' }, { key: 'asc' }],
+  });
   return Object.fromEntries(rows.map(({ key, count }) => [key, Number(count)]));
 }
 
 /** Hourly counts of new events by source, or of deliveries by outcome or speed, from the hour that holds `since`. */
-export function traffic(environment: Environment, name: 'source' | 'outcome' | 'speed', since: Date): Promise<Traffic[]> {
-  return db().traffic.findMany({ where: { environment, name, hour: { gt: new Date(since.getTime() - HOUR) } }, orderBy: { hour: 'asc' } });
+export function traffic(
+  environment: Environment,
+  name: 'source' | 'outcome' | 'speed',
+  since: Date,
+): Promise<Traffic[]> {
+  return db().traffic.findMany({
+    where: { environment, name, hour: { gt: new Date(since.getTime() - HOUR) } },
+    orderBy: { hour: 'asc' },
+  });
 }
 
 export function sumByKey(rows: Traffic[]): Counts {

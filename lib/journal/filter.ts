@@ -58,7 +58,9 @@ export function eventsMatching(environment: Environment, filter: EventFilter): S
     id && about(id),
     event_ids && sql`event_id = ANY(${event_ids}::text[])`,
     ...(destination
-      ? [sql`event_id IN (SELECT event_id FROM deliveries WHERE ${allOf([here, sql`destination_id = ${destination}`, ...period(sql`received_at`, filter)])})`]
+      ? [
+          sql`event_id IN (SELECT event_id FROM deliveries WHERE ${allOf([here, sql`destination_id = ${destination}`, ...period(sql`received_at`, filter)])})`,
+        ]
       : period(sql`occurred_at`, filter)),
   ]);
 }

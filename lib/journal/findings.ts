@@ -28,7 +28,12 @@ export type Finding = Omit<FindingRow, 'kind'> & { kind: FindingKind };
 export type NewFinding = Pick<Finding, 'subject_id' | 'occurrence' | 'detail'>;
 
 /** Raising the same occurrence again changes nothing, so an acknowledgement holds until something new happens. */
-export async function raiseFindings(tx: Tx, environment: Environment, kind: FindingKind, findings: NewFinding[]): Promise<void> {
+export async function raiseFindings(
+  tx: Tx,
+  environment: Environment,
+  kind: FindingKind,
+  findings: NewFinding[],
+): Promise<void> {
   if (findings.length === 0) return;
   await tx.$executeRaw(sql`
     INSERT INTO findings (environment, kind, subject_id, occurrence, detail)
@@ -38,11 +43,22 @@ export async function raiseFindings(tx: Tx, environment: Environment, kind: Find
     WHERE findings.occurrence <> excluded.occurrence`);
 }
 
-export async function clearFindings(tx: Tx, environment: Environment, kinds: readonly FindingKind[], subjectIds: string[]): Promise<void> {
-  if (subjectIds.length > 0) await tx.finding.deleteMany({ where: { environment, kind: { in: [...kinds] }, subject_id: { in: subjectIds } } });
+export async function clearFindings(
+  tx: Tx,
+  environment: Environment,
+  kinds: readonly FindingKind[],
+  subjectIds: string[],
+): Promise<void> {
+  if (subjectIds.length > 0)
+    await tx.finding.deleteMany({ where: { environment, kind: { in: [...kinds] }, subject_id: { in: subjectIds } } });
 }
 
-export async function acknowledgeFinding(scope: Scope, kind: string, subjectId: string, givenNote: string): Promise<void> {
+export async function acknowledgeFinding(
+  scope: Scope,
+  kind: string,
+  subjectId: string,
+  givenNote: string,
+): Promise<void> {
   const note = parse(noteSchema, givenNote);
   await db().$transaction(async (tx) => {
     const [finding] = await tx.finding.updateManyAndReturn({
@@ -60,7 +76,12 @@ export interface FindingFilter {
   subjectIds?: string[];
 }
 
-export async function listFindings(environment: Environment, filter: FindingFilter, after: string | undefined, limit: number): Promise<Page<Finding>> {
+export async function listFindings(
+  environment: Environment,
+  filter: FindingFilter,
+  after: string | undefined,
+  limit: number,
+): Promise<Page<Finding>> {
   const [subject_id, kind = ''] = after?.split(' ') ?? [];
   const rows = await db().finding.findMany({
     where: {
@@ -77,6 +98,10 @@ export async function listFindings(environment: Environment, filter: FindingFilt
 }
 
 export async function countOpenFindings(environment: Environment): Promise<Record<string, number>> {
-  const groups = await db().finding.groupBy({ by: ['kind'], where: { environment, acknowledged_at: null }, _count: true });
+  const groups = await db().finding.groupBy({
+    by: ['kind'],
+    where: { environment, acknowledged_at: null },
+    _count: true,
+  });
   return Object.fromEntries(groups.map(({ kind, _count }) => [kind, _count]));
 }

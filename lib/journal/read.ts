@@ -52,15 +52,26 @@ export async function findEvent(environment: Environment, eventId: string): Prom
 }
 
 /** The cursor is the last event's id, so a page holds still while events arrive and rows may share a time. */
-export async function listEvents(environment: Environment, filter: EventFilter, after: string | undefined, limit: number): Promise<Page<JournalEvent>> {
+export async function listEvents(
+  environment: Environment,
+  filter: EventFilter,
+  after: string | undefined,
+  limit: number,
+): Promise<Page<JournalEvent>> {
   const last = after === undefined ? undefined : await findEvent(environment, after);
   if (after !== undefined && !last) throw new Problem('invalid_request', 'after: is not a cursor from this list');
   const older = last && sql`(occurred_at, event_id) < (${last.occurred_at}::timestamptz, ${last.event_id})`;
-  return pageOf(await selectEvents(allOf([eventsMatching(environment, filter), older]), limit + 1), limit, (event) => event.event_id);
+  return pageOf(
+    await selectEvents(allOf([eventsMatching(environment, filter), older]), limit + 1),
+    limit,
+    (event) => event.event_id,
+  );
 }
 
 export async function countEvents(environment: Environment, filter: EventFilter): Promise<number> {
-  const [{ count }] = await db().$queryRaw<[{ count: number }]>(sql`SELECT count(*)::int FROM events WHERE ${eventsMatching(environment, filter)}`);
+  const [{ count }] = await db().$queryRaw<[{ count: number }]>(
+    sql`SELECT count(*)::int FROM events WHERE ${eventsMatching(environment, filter)}`,
+  );
   return count;
 }
 
@@ -74,7 +85,12 @@ export async function readEventDetail(environment: Environment, eventId: string)
       FROM deliveries JOIN destinations ON destinations.id = destination_id
       WHERE deliveries.environment = ${environment}::environment AND event_id = ${eventId} ORDER BY deliveries.id`,
   ]);
-  return { ...event, deliveries, body: payload && Buffer.from(payload.body).toString(), redacted: payload?.redacted ?? false };
+  return {
+    ...event,
+    deliveries,
+    body: payload && Buffer.from(payload.body).toString(),
+    redacted: payload?.redacted ?? false,
+  };
 }
 
 /** Hops through the index from one type to the next, where DISTINCT would read every event. */
@@ -90,6 +106,8 @@ export async function listEventTypes(environment: Environment): Promise<string[]
 }
 
 export async function lastDeliveryAt(environment: Environment): Promise<Date | null> {
-  const [{ at }] = await db().$queryRaw<[{ at: Date | null }]>`SELECT max(received_at) AS at FROM deliveries WHERE environment = ${environment}::environment`;
+  const [{ at }] = await db().$queryRaw<
+    [{ at: Date | null }]
+  >`SELECT max(received_at) AS at FROM deliveries WHERE environment = ${environment}::environment`;
   return at;
 }

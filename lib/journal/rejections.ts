@@ -5,7 +5,8 @@ import { shared } from '../platform/shared';
 import { rowsOf, sql } from '../platform/sql';
 import { ago, DAY, HOUR } from '../platform/time';
 
-export type RejectionReason = 'missing' | 'malformed' | 'ahead' | 'behind' | 'other_environment' | 'wrong_secret' | 'no_secret' | 'too_large';
+export type RejectionReason =
+  'missing' | 'malformed' | 'ahead' | 'behind' | 'other_environment' | 'wrong_secret' | 'no_secret' | 'too_large';
 
 export interface Rejection {
   reason: RejectionReason;
@@ -18,8 +19,10 @@ export interface Rejection {
 const KEPT_FOR = 7 * DAY;
 const FLUSH_AFTER_MS = 250;
 
-function unsaved(): Map<string, Rejection & { environment: Environment }> {
-  return shared('rejections', () => new Map());
+type Unsaved = Rejection & { environment: Environment };
+
+function unsaved(): Map<string, Unsaved> {
+  return shared('rejections', () => new Map<string, Unsaved>());
 }
 
 /** Anyone can cause one, so they are counted in memory and stored as one row for each hour and reason. */
@@ -31,7 +34,10 @@ export function countRejection(environment: Environment, reason: RejectionReason
 }
 
 export async function saveRejections(): Promise<void> {
-  const rows = [...unsaved().values()].map((row) => ({ ...row, hour: new Date(Math.floor(row.last_at.getTime() / HOUR) * HOUR) }));
+  const rows = [...unsaved().values()].map((row) => ({
+    ...row,
+    hour: new Date(Math.floor(row.last_at.getTime() / HOUR) * HOUR),
+  }));
   unsaved().clear();
   if (rows.length === 0) return;
   try {

@@ -71,7 +71,11 @@ export async function insertEvents(tx: Tx, environment: Environment, events: New
   return new Set(ids);
 }
 
-export async function setVerdicts(tx: Tx, environment: Environment, verdicts: (Verdict & { event_id: string; facts?: Facts | null })[]): Promise<void> {
+export async function setVerdicts(
+  tx: Tx,
+  environment: Environment,
+  verdicts: (Verdict & { event_id: string; facts?: Facts | null })[],
+): Promise<void> {
   if (verdicts.length === 0) return;
   await tx.$executeRaw(sql`
     UPDATE events SET state = given.state, reason = given.reason, causes = given.causes, retry_at = NULL,

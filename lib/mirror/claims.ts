@@ -41,7 +41,12 @@ function withPlain(held: Claims['plain'] = [], values: Record<string, string>, m
     });
 }
 
-export function withCustomData(claims: Claims, environment: Environment, customData: Record<string, unknown> | null, mark: Mark): Claims {
+export function withCustomData(
+  claims: Claims,
+  environment: Environment,
+  customData: Record<string, unknown> | null,
+  mark: Mark,
+): Claims {
   if (!customData) return claims;
   const next = { ...claims };
   const link = readToken(environment, customData.oarlock);
@@ -54,7 +59,8 @@ export function withCustomData(claims: Claims, environment: Environment, customD
 export function linkOf({ manual, token, plain }: Claims, keys: TrustedKeys): (Link & { source: LinkSource }) | null {
   if (manual) return manual === 'none' ? null : { ...manual, source: 'manual' };
   if (token) return { ...token.link, source: 'token' };
-  const valueOf = (values: Record<string, string>, key: string | null): string | null => (key && Object.hasOwn(values, key) ? (values[key] ?? null) : null);
+  const valueOf = (values: Record<string, string>, key: string | null): string | null =>
+    key && Object.hasOwn(values, key) ? (values[key] ?? null) : null;
   for (const { values } of plain ?? []) {
     const account = valueOf(values, keys.trusted_account_key);
     if (account) return { account, resource: valueOf(values, keys.trusted_resource_key), source: 'trusted_key' };
@@ -66,7 +72,9 @@ export function linkOf({ manual, token, plain }: Claims, keys: TrustedKeys): (Li
 export function withoutPersonalData(claims: Claims, keys: TrustedKeys): Claims {
   const plain = claims.plain
     ?.map(({ values, mark }) => ({
-      values: Object.fromEntries(Object.entries(values).filter(([key]) => key === keys.trusted_account_key || key === keys.trusted_resource_key)),
+      values: Object.fromEntries(
+        Object.entries(values).filter(([key]) => key === keys.trusted_account_key || key === keys.trusted_resource_key),
+      ),
       mark,
     }))
     .filter(({ values }) => Object.keys(values).length > 0);

@@ -22,7 +22,11 @@ export async function loadCustomers(tx: Tx, environment: Environment, ids: strin
 
 export async function saveCustomers(tx: Tx, environment: Environment, customers: Customer[]): Promise<void> {
   if (customers.length === 0) return;
-  const rows = customers.map((customer) => ({ ...customer, environment, search_text: searchable(`${customer.email ?? ''} ${customer.name ?? ''}`) }));
+  const rows = customers.map((customer) => ({
+    ...customer,
+    environment,
+    search_text: searchable(`${customer.email ?? ''} ${customer.name ?? ''}`),
+  }));
   await tx.$executeRaw(sql`
     INSERT INTO customers SELECT * FROM ${rowsOf('customers', rows)}
     ON CONFLICT (environment, id) DO UPDATE SET

@@ -20,19 +20,33 @@ export function selectSubscriptions(tx: Tx, environment: Environment, rest: Sql)
  * Oarlock's writers already take turns, so a locked row is someone else's doing. Waiting for it would hold up
  * every other subscription.
  */
-export async function loadSubscriptions(tx: Tx, environment: Environment, ids: string[], { lock = true } = {}): Promise<Map<string, StoredSubscription>> {
+export async function loadSubscriptions(
+  tx: Tx,
+  environment: Environment,
+  ids: string[],
+  { lock = true } = {},
+): Promise<Map<string, StoredSubscription>> {
   if (ids.length === 0) return new Map();
-  const rows = await selectSubscriptions(tx, environment, sql`id = ANY(${ids}::text[]) ${lock ? sql`ORDER BY id FOR UPDATE NOWAIT` : sql``}`);
+  const rows = await selectSubscriptions(
+    tx,
+    environment,
+    sql`id = ANY(${ids}::text[]) ${lock ? sql`ORDER BY id FOR UPDATE NOWAIT` : sql``}`,
+  );
   return new Map(rows.map((row) => [row.id, row]));
 }
 
 /** When Paddle should next have something to say. */
 function dueAt({ state }: Subscription): string | null {
-  const times = state.status === 'canceled' ? [] : [state.current_period?.ends_at, state.scheduled_change?.effective_at];
+  const times =
+    state.status === 'canceled' ? [] : [state.current_period?.ends_at, state.scheduled_change?.effective_at];
   return times.filter((time) => time !== undefined).sort((a, b) => Date.parse(a) - Date.parse(b))[0] ?? null;
 }
 
-export async function saveSubscriptions(tx: Tx, environment: Environment, subscriptions: StoredSubscription[]): Promise<void> {
+export async function saveSubscriptions(
+  tx: Tx,
+  environment: Environment,
+  subscriptions: StoredSubscription[],
+): Promise<void> {
   if (subscriptions.length === 0) return;
   const rows = subscriptions.map((subscription) => {
     const { state, view } = subscription;
@@ -46,7 +60,9 @@ export async function saveSubscriptions(tx: Tx, environment: Environment, subscr
       account: view.account,
       resource: view.resource,
       plan_keys: view.plans.map(({ key }) => key),
-      catalogue_ids: state.items.flatMap(({ price_id, product_id }) => (product_id ? [price_id, product_id] : [price_id])),
+      catalogue_ids: state.items.flatMap(({ price_id, product_id }) =>
+        product_id ? [price_id, product_id] : [price_id],
+      ),
       due_at: dueAt(subscription),
       past_due_since: since === null ? null : formatMicros(since),
       expires_at: view.entitled ? view.entitled_until : null,

@@ -25,7 +25,12 @@ export interface Subscription {
 const NO_MEMORY: Memory = { marks: NO_MARKS, claims: {}, settled_at: 0, past_due_at: [], decided_by: null };
 
 /** What one event or API read does to a subscription. Even a stale one may know when past_due began, or carry a link. */
-export function absorb(environment: Environment, held: Subscription | undefined, told: PaddleSubscription, mark: Mark): { wins: boolean; subscription: Subscription } {
+export function absorb(
+  environment: Environment,
+  held: Subscription | undefined,
+  told: PaddleSubscription,
+  mark: Mark,
+): { wins: boolean; subscription: Subscription } {
   const memory = held?.memory ?? NO_MEMORY;
   const { wins, marks } = weigh(memory.marks, mark);
   const at = mark.event_id ? mark.at : (mark.updated_at ?? mark.at);
@@ -54,7 +59,11 @@ export function pastDueSince({ state, memory }: Subscription): Micros | null {
 }
 
 /** Forgets the marks, which a forged event may have set ahead of anything Paddle will say. */
-export function unmarked({ id, state, memory }: Subscription, told: PaddleSubscription, voided: Set<string>): Subscription {
+export function unmarked(
+  { id, state, memory }: Subscription,
+  told: PaddleSubscription,
+  voided: Set<string>,
+): Subscription {
   const plausible = (time: Micros): boolean => time <= (told.updated_at ?? Infinity);
   return {
     id,

@@ -11,7 +11,10 @@ export interface Link {
 export const LONGEST_SITE_ID = 255;
 
 /** A site's own id. 42 and "42" are one account. */
-export const siteIdSchema = z.union([textSchema(LONGEST_SITE_ID), z.int().transform(String)], `must be text of 1 to ${LONGEST_SITE_ID} characters`);
+export const siteIdSchema = z.union(
+  [textSchema(LONGEST_SITE_ID), z.int().transform(String)],
+  `must be text of 1 to ${LONGEST_SITE_ID} characters`,
+);
 
 export const linkSchema = z.strictObject({ account: siteIdSchema, resource: siteIdSchema.nullable().default(null) });
 
@@ -26,6 +29,9 @@ export function readToken(environment: Environment, token: unknown): Link | null
   const dot = token.lastIndexOf('.');
   const signed = token.slice(0, dot);
   if (!sameText(token.slice(dot + 1), sign(`checkout token ${environment}`, signed))) return null;
-  const [account, resource] = JSON.parse(Buffer.from(signed.slice(3), 'base64url').toString()) as [string, string | null];
+  const [account, resource] = JSON.parse(Buffer.from(signed.slice(3), 'base64url').toString()) as [
+    string,
+    string | null,
+  ];
   return { account, resource };
 }

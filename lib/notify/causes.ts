@@ -21,14 +21,19 @@ async function attention(environment: Environment): Promise<Cause[]> {
   const [items, findings] = await Promise.all([listAttention(environment, Infinity), countOpenFindings(environment)]);
   return [
     ...items.map(({ cause, title }) => ({ cause: `attention ${cause}`, title })),
-    ...ATTENTION_KINDS.filter((kind) => findings[kind]).map((kind) => ({ cause: `attention ${kind}`, title: FINDING_TITLES[kind] })),
+    ...ATTENTION_KINDS.filter((kind) => findings[kind]).map((kind) => ({
+      cause: `attention ${kind}`,
+      title: FINDING_TITLES[kind],
+    })),
   ];
 }
 
 async function rejections(environment: Environment): Promise<Cause[]> {
   const recent = (await listRejections(environment, ago(HOUR))).sort((a, b) => b.count - a.count);
   const count = recent.reduce((sum, each) => sum + each.count, 0);
-  return count < RUN_OF_REJECTIONS ? [] : [{ cause: 'rejections', title: `${plural(count, 'request')} were rejected. ${recent[0]?.detail}` }];
+  return count < RUN_OF_REJECTIONS
+    ? []
+    : [{ cause: 'rejections', title: `${plural(count, 'request')} were rejected. ${recent[0]?.detail}` }];
 }
 
 /** Unusual for this seller: the fortnight before it would have brought twenty deliveries in that time, and it is six hours at least. */
@@ -36,8 +41,11 @@ async function silence(environment: Environment): Promise<Cause[]> {
   const last = await lastDeliveryAt(environment);
   const silent = last ? Date.now() - last.getTime() : 0;
   if (!last || silent < 6 * HOUR) return [];
-  const usual = total(sumByKey(await traffic(environment, 'outcome', new Date(last.getTime() - 14 * DAY)))) / (14 * DAY);
-  return usual * silent < 20 || environment === 'sandbox' ? [] : [{ cause: 'silence', title: `Paddle has delivered nothing for ${formatSpan(silent)}, which is unusual here` }];
+  const usual =
+    total(sumByKey(await traffic(environment, 'outcome', new Date(last.getTime() - 14 * DAY)))) / (14 * DAY);
+  return usual * silent < 20 || environment === 'sandbox'
+    ? []
+    : [{ cause: 'silence', title: `Paddle has delivered nothing for ${formatSpan(silent)}, which is unusual here` }];
 }
 
 async function reconciliation(environment: Environment): Promise<Cause[]> {
@@ -47,10 +55,19 @@ async function reconciliation(environment: Environment): Promise<Cause[]> {
 
 async function paddleKey(environment: Environment): Promise<Cause[]> {
   const expiry = await paddleKeyExpiry(await settingsOf(environment));
-  return expiry && expiry < fromNow(7 * DAY) ? [{ cause: 'paddle_key', title: `The Paddle API key ${expiry < new Date() ? 'expired' : 'expires'} on ${formatDay(expiry)}` }] : [];
+  return expiry && expiry < fromNow(7 * DAY)
+    ? [
+        {
+          cause: 'paddle_key',
+          title: `The Paddle API key ${expiry < new Date() ? 'expired' : 'expires'} on ${formatDay(expiry)}`,
+        },
+      ]
+    : [];
 }
 
 /** Everything that is wrong now. */
 export async function currentCauses(environment: Environment): Promise<Cause[]> {
-  return (await Promise.all([attention, rejections, silence, reconciliation, paddleKey].map((find) => find(environment)))).flat();
+  return (
+    await Promise.all([attention, rejections, silence, reconciliation, paddleKey].map((find) => find(environment)))
+  ).flat();
 }

@@ -15,7 +15,9 @@ export interface Text {
 }
 
 export function channelsOf({ notify_emails, notify_webhook }: Installation): Channel[] {
-  return CHANNELS.filter((channel) => (channel === 'email' ? notify_emails.length > 0 && config().SMTP_URL : notify_webhook));
+  return CHANNELS.filter((channel) =>
+    channel === 'email' ? notify_emails.length > 0 && config().SMTP_URL : notify_webhook,
+  );
 }
 
 async function sendEmail({ notify_emails, notify_from }: Installation, { subject, text }: Text): Promise<void> {
@@ -24,7 +26,8 @@ async function sendEmail({ notify_emails, notify_from }: Installation, { subject
   if (notify_emails.length === 0) throw new Problem('conflict', 'Save at least one address first.');
   const { createTransport } = await import('nodemailer');
   const address = new URL(url);
-  for (const timeout of ['connectionTimeout', 'greetingTimeout', 'socketTimeout']) address.searchParams.set(timeout, String(15 * SECOND));
+  for (const timeout of ['connectionTimeout', 'greetingTimeout', 'socketTimeout'])
+    address.searchParams.set(timeout, String(15 * SECOND));
   const from = { name: 'Oarlock', address: notify_from ?? `oarlock@${new URL(config().OARLOCK_URL).hostname}` };
   await createTransport(address.href).sendMail({ from, to: notify_emails, subject, text });
 }

@@ -18,13 +18,31 @@ export async function composeDigest(): Promise<Text> {
   for (const environment of ENVIRONMENTS.toReversed()) {
     const { destination, event } = await readChecklist(environment);
     if (!destination && !event) continue;
-    const [proof, causes, { review }] = await Promise.all([readProof(environment), currentCauses(environment), countAttention(environment)]);
+    const [proof, causes, { review }] = await Promise.all([
+      readProof(environment),
+      currentCauses(environment),
+      countAttention(environment),
+    ]);
     const well = proof.verdict === 'well' && causes.length === 0;
-    verdicts.push(`${environment} ${well ? 'is well' : proof.verdict === 'unchecked' ? 'could not be checked' : 'needs attention'}`);
+    verdicts.push(
+      `${environment} ${well ? 'is well' : proof.verdict === 'unchecked' ? 'could not be checked' : 'needs attention'}`,
+    );
     const toReview = review > 0 ? [`Money and access disagree on ${plural(review, 'subscription')}.`] : [];
-    sections.push([sentenceCase(environment), proof.sentence, ...proof.notes, ...bullets(causes), ...toReview, `${config().OARLOCK_URL}/${environment}`].join('\n'));
+    sections.push(
+      [
+        sentenceCase(environment),
+        proof.sentence,
+        ...proof.notes,
+        ...bullets(causes),
+        ...toReview,
+        `${config().OARLOCK_URL}/${environment}`,
+      ].join('\n'),
+    );
   }
-  return { subject: `Oarlock daily digest: ${verdicts.join(', ') || 'not set up yet'}`, text: sections.join('\n\n') || 'No destination has been added yet.' };
+  return {
+    subject: `Oarlock daily digest: ${verdicts.join(', ') || 'not set up yet'}`,
+    text: sections.join('\n\n') || 'No destination has been added yet.',
+  };
 }
 
 /** Also on good days, so that its absence means something. */
@@ -32,10 +50,14 @@ export async function queueDigestIfDue(): Promise<void> {
   const settings = await installation();
   const channels = channelsOf(settings);
   const today = new Date().toISOString().slice(0, 10);
-  if (channels.length === 0 || settings.digest_sent_on === today || new Date().getUTCHours() < settings.digest_hour) return;
+  if (channels.length === 0 || settings.digest_sent_on === today || new Date().getUTCHours() < settings.digest_hour)
+    return;
   const digest = await composeDigest();
   await db().$transaction(async (tx) => {
-    const { count } = await tx.installation.updateMany({ where: { digest_sent_on: settings.digest_sent_on }, data: { digest_sent_on: today } });
+    const { count } = await tx.installation.updateMany({
+      where: { digest_sent_on: settings.digest_sent_on },
+      data: { digest_sent_on: today },
+    });
     if (count > 0) await queueNotice(tx, channels, digest);
   });
 }

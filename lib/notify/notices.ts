@@ -21,7 +21,10 @@ export function noticesDue(): Promise<Notice[]> {
 export async function sendNotices(): Promise<void> {
   for (const { id, channel, subject, text, failures } of await noticesDue()) {
     // Putting the next attempt off is also the claim on this one.
-    const claimed = await db().notice.updateMany({ where: { id, failures }, data: { failures: failures + 1, next_attempt_at: fromNow(backoff(failures + 1, MINUTE, HOUR)) } });
+    const claimed = await db().notice.updateMany({
+      where: { id, failures },
+      data: { failures: failures + 1, next_attempt_at: fromNow(backoff(failures + 1, MINUTE, HOUR)) },
+    });
     if (claimed.count === 0) continue;
     const error = await send(channel as Channel, { subject, text }).then(() => null, messageOf);
     if (error !== null) logFault(`${channel} notice not sent`, error);
@@ -31,5 +34,7 @@ export async function sendNotices(): Promise<void> {
 }
 
 export async function lastNoticeError(channel: Channel): Promise<string | null> {
-  return (await db().notice.findFirst({ where: { channel, error: { not: null } }, orderBy: { id: 'desc' } }))?.error ?? null;
+  return (
+    (await db().notice.findFirst({ where: { channel, error: { not: null } }, orderBy: { id: 'desc' } }))?.error ?? null
+  );
 }

@@ -72,7 +72,12 @@ async function fetchWhole(input: RequestInfo | URL, init?: RequestInit): Promise
   return new Response(await response.arrayBuffer(), response);
 }
 
-function get(access: PaddleAccess, path: string, searchParams: Record<string, string>, retries: number): Promise<unknown> {
+function get(
+  access: PaddleAccess,
+  path: string,
+  searchParams: Record<string, string>,
+  retries: number,
+): Promise<unknown> {
   return ky
     .get(path, {
       prefixUrl: config().PADDLE_API_URL ?? HOSTS[access.environment],
@@ -115,15 +120,24 @@ async function explain(error: unknown, access: PaddleAccess, resource: Resource)
     return new PaddleError('permission', `The Paddle API key lacks the ${PERMISSIONS[resource]} permission.`);
   }
   if (status === 401 || status === 403) return new PaddleError('key', await explainRefusedKey(access));
-  return new PaddleError(status === 400 || status === 404 ? 'request' : 'outage', `Paddle’s API answered ${status} for ${resource}.`);
+  return new PaddleError(
+    status === 400 || status === 404 ? 'request' : 'outage',
+    `Paddle’s API answered ${status} for ${resource}.`,
+  );
 }
 
-export async function listPage(access: PaddleAccess, resource: Resource, query: Record<string, string>): Promise<ListPage> {
+export async function listPage(
+  access: PaddleAccess,
+  resource: Resource,
+  query: Record<string, string>,
+): Promise<ListPage> {
   const readAt = microsNow();
-  const body = await get(access, resource, { per_page: '200', order_by: 'id[ASC]', ...query }, 4).catch(async (error: unknown) => {
-    access.signal?.throwIfAborted();
-    throw await explain(error, access, resource);
-  });
+  const body = await get(access, resource, { per_page: '200', order_by: 'id[ASC]', ...query }, 4).catch(
+    async (error: unknown) => {
+      access.signal?.throwIfAborted();
+      throw await explain(error, access, resource);
+    },
+  );
   const list = listSchema.safeParse(body).data;
   if (!list) throw new PaddleError('outage', `Paddle’s API answered for ${resource} with something other than a list.`);
   const { has_more, estimated_total } = list.meta.pagination;
@@ -139,8 +153,13 @@ export async function listPage(access: PaddleAccess, resource: Resource, query: 
 }
 
 /** Oldest first. Builds each request itself: Paddle's `next` is an absolute URL, which could name any host. */
-export async function* listAll(access: PaddleAccess, resource: Resource, query: Record<string, string> = {}, from: string | null = null): AsyncGenerator<ListPage> {
-  for (let after = from; ; ) {
+export async function* listAll(
+  access: PaddleAccess,
+  resource: Resource,
+  query: Record<string, string> = {},
+  from: string | null = null,
+): AsyncGenerator<ListPage> {
+  for (let after = from; ;) {
     const page = await listPage(access, resource, after ? { ...query, after } : query);
     if (page.hasMore && (!page.lastId || page.lastId === after)) {
       throw new PaddleError('outage', `Paddle’s list of ${resource} promises more but does not advance.`);

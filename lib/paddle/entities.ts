@@ -1,6 +1,15 @@
 import { z } from 'zod';
 import { type Status, STATUSES, type SubscriptionView } from '../../client/src/types';
-import { lenient, optionalAmount, optionalCurrency, optionalId, optionalText, optionalWord, paddleId, timestamp } from './fields';
+import {
+  lenient,
+  optionalAmount,
+  optionalCurrency,
+  optionalId,
+  optionalText,
+  optionalWord,
+  paddleId,
+  timestamp,
+} from './fields';
 import { type Micros, parseMicros } from './timestamp';
 
 export interface PriceDetails {
@@ -79,7 +88,8 @@ export const subscriptionSchema: z.ZodType<PaddleSubscription> = z
     id: paddleId,
     customer_id: paddleId,
     status: z.enum(STATUSES, {
-      error: ({ input }) => (typeof input === 'string' && /^\w{1,40}$/.test(input) ? `"${input}" is not one we know` : 'is missing'),
+      error: ({ input }) =>
+        typeof input === 'string' && /^\w{1,40}$/.test(input) ? `"${input}" is not one we know` : 'is missing',
     }),
     updated_at: z.unknown().optional(),
     items: z.array(z.object({ price: price.nullish(), product, quantity: z.int().min(0).catch(1) }), 'is missing'),
@@ -91,7 +101,9 @@ export const subscriptionSchema: z.ZodType<PaddleSubscription> = z
     custom_data: z.unknown().optional(),
   })
   .transform((data) => {
-    const items = data.items.flatMap(({ price, product, quantity }) => (price ? [{ details: detailsOf(price, product), quantity }] : []));
+    const items = data.items.flatMap(({ price, product, quantity }) =>
+      price ? [{ details: detailsOf(price, product), quantity }] : [],
+    );
     return {
       kind: 'subscription',
       id: data.id,
@@ -113,5 +125,11 @@ export const subscriptionSchema: z.ZodType<PaddleSubscription> = z
   });
 
 export const customerSchema: z.ZodType<PaddleCustomer> = z
-  .object({ id: paddleId, email: optionalText, name: optionalText, status: optionalWord, updated_at: z.unknown().optional() })
+  .object({
+    id: paddleId,
+    email: optionalText,
+    name: optionalText,
+    status: optionalWord,
+    updated_at: z.unknown().optional(),
+  })
   .transform(({ id, updated_at, ...state }) => ({ kind: 'customer', id, updated_at: parseMicros(updated_at), state }));

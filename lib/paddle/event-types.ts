@@ -27,5 +27,7 @@ export const USEFUL_EVENTS = [
 
 /** Catching up skips the rest, which would otherwise look like a gap every time. */
 export function isWanted(eventType: string): boolean {
-  return eventType.startsWith('subscription.') || NEEDED_EVENTS.includes(eventType) || USEFUL_EVENTS.includes(eventType);
+  return (
+    eventType.startsWith('subscription.') || NEEDED_EVENTS.includes(eventType) || USEFUL_EVENTS.includes(eventType)
+  );
 }

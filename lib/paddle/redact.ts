@@ -10,10 +10,15 @@ function redactValue(value: unknown, key: string, parent: string, depth: number)
   if (depth > 20 || FREE_FORM.includes(key)) return null;
   if (Array.isArray(value)) return value.map((item) => redactValue(item, key, parent, depth + 1));
   if (typeof value === 'object' && value !== null) {
-    return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, redactValue(item, name, key, depth + 1)]));
+    return Object.fromEntries(
+      Object.entries(value).map(([name, item]) => [name, redactValue(item, name, key, depth + 1)]),
+    );
   }
   if (typeof value !== 'string') return value;
-  const stays = SELLER_OWNED.includes(parent) && (key === 'name' || key === 'description') ? true : HARMLESS.test(key) && /^[\w.:+-]*$/.test(value);
+  const stays =
+    SELLER_OWNED.includes(parent) && (key === 'name' || key === 'description')
+      ? true
+      : HARMLESS.test(key) && /^[\w.:+-]*$/.test(value);
   return stays ? value : '[erased]';
 }
 

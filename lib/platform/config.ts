@@ -22,7 +22,9 @@ const variables = z.object({
   OARLOCK_DATA_DIR: z.string().default('.oarlock'),
   OARLOCK_SECRET: z.string().min(32, 'must be at least 32 characters; try `openssl rand -hex 32`').optional(),
   OARLOCK_POOL_SIZE: wholeNumber(1, 100).default(10),
-  OARLOCK_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent'], 'must be debug, info, warn, error or silent').default('info'),
+  OARLOCK_LOG_LEVEL: z
+    .enum(['debug', 'info', 'warn', 'error', 'silent'], 'must be debug, info, warn, error or silent')
+    .default('info'),
   OARLOCK_ALLOW_PRIVATE_TARGETS: z.enum(['0', '1'], 'must be 1 or 0').default('0'),
   PADDLE_API_URL: url(/^https?:$/, 'must be an http or https URL').optional(),
   SMTP_URL: url(/^smtps?:$/, 'must look like smtp://user:password@host:587').optional(),

@@ -51,7 +51,7 @@ function createPool({ connection, poolSize, embedded }: DatabaseTarget): pg.Pool
       await client.query(embedded ? `SET TimeZone = 'UTC'` : SESSION);
     },
   };
-  return new pg.Pool(options as pg.PoolConfig)
+  return new pg.Pool(options)
     .on('acquire', (client) => socketOf(client).setTimeout(silence))
     .on('release', (_error, client) => socketOf(client).setTimeout(0))
     .on('error', () => undefined);
@@ -61,7 +61,11 @@ export function connect(target: DatabaseTarget): void {
   shared<Connection>('database', () => {
     const pool = createPool(target);
     const transactionOptions = { maxWait: (target.embedded ? 30 : 4) * SECOND, timeout: 15 * SECOND };
-    return { pool, prisma: new PrismaClient({ adapter: new PrismaPg(pool), transactionOptions }), embedded: target.embedded };
+    return {
+      pool,
+      prisma: new PrismaClient({ adapter: new PrismaPg(pool), transactionOptions }),
+      embedded: target.embedded,
+    };
   });
 }
 

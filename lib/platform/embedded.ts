@@ -14,18 +14,25 @@ const LONGEST_SOCKET_DIR = 85;
 
 function privateSocketDir(dataDir: string): string {
   const inside = join(dataDir, 'run');
-  const dir = Buffer.byteLength(inside) <= LONGEST_SOCKET_DIR ? inside : join(tmpdir(), `oarlock-${sha256(dataDir).slice(0, 16)}`);
+  const dir =
+    Buffer.byteLength(inside) <= LONGEST_SOCKET_DIR
+      ? inside
+      : join(tmpdir(), `oarlock-${sha256(dataDir).slice(0, 16)}`);
   mkdirSync(dir, { recursive: true, mode: 0o700 });
   const { uid, mode } = statSync(dir);
   // PGlite has no passwords, so the folder is the only guard.
-  if (uid !== process.getuid?.() || mode & 0o077) throw new Problem('conflict', `${dir} must be private to this user (chmod 700).`);
+  if (uid !== process.getuid?.() || mode & 0o077)
+    throw new Problem('conflict', `${dir} must be private to this user (chmod 700).`);
   return dir;
 }
 
 async function answers(path: string): Promise<boolean> {
   const socket = connect(path);
   return once(socket, 'connect')
-    .then(() => true, () => false)
+    .then(
+      () => true,
+      () => false,
+    )
     .finally(() => socket.destroy());
 }
 

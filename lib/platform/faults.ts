@@ -14,7 +14,8 @@ function codeOf(error: unknown): string {
 
 // SQLSTATE classes for connections, sign-in, conflicts, resources, locks and shutdown; then Prisma's and the system's.
 const PASSING_CODE = /^(08|28|3D|40|53|55|57|25P03|25006|P10|P2024|P2028|P2034|P2037|E[A-Z_]+$)/;
-const PASSING_MESSAGE = /connection (terminated|error)|timeout|timed out|not queryable|reach ?(database|able)|closed|after calling end/i;
+const PASSING_MESSAGE =
+  /connection (terminated|error)|timeout|timed out|not queryable|reach ?(database|able)|closed|after calling end/i;
 
 export function isLocked(error: unknown): boolean {
   return codeOf(error) === '55P03';

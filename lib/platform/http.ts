@@ -15,7 +15,10 @@ const JSON_HEADERS = { 'content-type': 'application/json', 'cache-control': 'no-
 
 export function json(body: unknown, status = 200, headers?: Record<string, string>): Response {
   const text = JSON.stringify(body);
-  return new Response(text, { status, headers: { ...JSON_HEADERS, 'content-length': String(Buffer.byteLength(text)), ...headers } });
+  return new Response(text, {
+    status,
+    headers: { ...JSON_HEADERS, 'content-length': String(Buffer.byteLength(text)), ...headers },
+  });
 }
 
 export function errorResponse(error: unknown): Response {

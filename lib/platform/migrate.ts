@@ -31,7 +31,8 @@ export function readMigrations(packageDir: string): Migration[] {
 export async function migrate(migrations: Migration[]): Promise<void> {
   await withLongTransaction(async (client) => {
     const server = await client.query<{ server_version_num: string }>('SHOW server_version_num');
-    if (Number(server.rows[0]?.server_version_num) < 150_000) throw new Problem('conflict', 'Oarlock needs PostgreSQL 15 or later.');
+    if (Number(server.rows[0]?.server_version_num) < 150_000)
+      throw new Problem('conflict', 'Oarlock needs PostgreSQL 15 or later.');
 
     await client.query(`SELECT pg_advisory_xact_lock(hashtext('oarlock migrations'))`);
     await client.query(HISTORY_TABLE);
@@ -40,7 +41,10 @@ export async function migrate(migrations: Migration[]): Promise<void> {
     );
     const unknown = rows.find((row) => !migrations.some(({ name }) => name === row.name));
     if (unknown) {
-      throw new Problem('conflict', `This database was upgraded by a newer Oarlock (migration ${unknown.name}). Run that version or a later one.`);
+      throw new Problem(
+        'conflict',
+        `This database was upgraded by a newer Oarlock (migration ${unknown.name}). Run that version or a later one.`,
+      );
     }
     for (const { name, sql } of migrations.filter(({ name }) => !rows.some((row) => row.name === name))) {
       await client.query(sql);

@@ -15,7 +15,7 @@ export async function applyRetention(environment: Environment): Promise<void> {
   const cutoff = ago(retention_days * DAY);
   const here = sql`environment = ${environment}::environment`;
 
-  for (let after: string | null = ''; after !== null && !shutdown().signal.aborted; ) {
+  for (let after: string | null = ''; after !== null && !shutdown().signal.aborted;) {
     [{ after }] = await db().$queryRaw<[{ after: string | null }]>(sql`
       WITH page AS (SELECT event_id FROM payloads WHERE ${here} AND event_id > ${after} ORDER BY event_id LIMIT ${PAGE}),
       dropped AS (DELETE FROM payloads WHERE ${here} AND event_id = ANY(ARRAY(
@@ -23,7 +23,7 @@ export async function applyRetention(environment: Environment): Promise<void> {
           AND received_at < ${cutoff} AND NOT ${NEEDS_ATTENTION})))
       SELECT max(event_id) AS after FROM page`);
   }
-  for (let dropped = PAGE; dropped === PAGE && !shutdown().signal.aborted; ) {
+  for (let dropped = PAGE; dropped === PAGE && !shutdown().signal.aborted;) {
     dropped = await db().$executeRaw(sql`
       DELETE FROM deliveries WHERE id = ANY(ARRAY(
         SELECT id FROM deliveries WHERE ${here} AND received_at < ${cutoff}

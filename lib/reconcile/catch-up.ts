@@ -21,12 +21,17 @@ function ageOf(row: Record<string, unknown>): number {
 async function missingFrom(environment: Environment, page: ListPage, graceMs: number): Promise<Arrival[]> {
   const rows = page.rows.filter((row) => isWanted(String(row.event_type)) && (graceMs === 0 || ageOf(row) >= graceMs));
   // Only spares the writers' lock when nothing is missing. The unique index still decides.
-  const known = await db().event.findMany({ where: { environment, event_id: { in: rows.map((row) => String(row.event_id)) } }, select: { event_id: true } });
-  const ids = new Set(known.map(({ event_id }) => event_id));
-  return rows.filter((row) => !ids.has(String(row.event_id))).map((row) => {
-    const body = Buffer.from(JSON.stringify(row));
-    return { kind: 'arrival', event: readEvent(body, page.readAt), body, source: 'fetched', receivedAt: new Date() };
+  const known = await db().event.findMany({
+    where: { environment, event_id: { in: rows.map((row) => String(row.event_id)) } },
+    select: { event_id: true },
   });
+  const ids = new Set(known.map(({ event_id }) => event_id));
+  return rows
+    .filter((row) => !ids.has(String(row.event_id)))
+    .map((row) => {
+      const body = Buffer.from(JSON.stringify(row));
+      return { kind: 'arrival', event: readEvent(body, page.readAt), body, source: 'fetched', receivedAt: new Date() };
+    });
 }
 
 async function readFrom(pass: Pass, position: string | null, graceMs: number): Promise<void> {
@@ -37,7 +42,8 @@ async function readFrom(pass: Pass, position: string | null, graceMs: number): P
     pass.report.fetched += outcomes.filter((outcome) => outcome !== 'duplicate').length;
     const old = page.rows.filter((row) => ageOf(row) > OVERLAP_MS).map((row) => String(row.event_id));
     settled = [...settled, ...old].slice(-OVERLAP_EVENTS - 1);
-    if (settled.length > OVERLAP_EVENTS) await db().environmentSettings.update({ where: { environment }, data: { catch_up_after: settled[0] } });
+    if (settled.length > OVERLAP_EVENTS)
+      await db().environmentSettings.update({ where: { environment }, data: { catch_up_after: settled[0] } });
     advance(pass, page);
   }
 }

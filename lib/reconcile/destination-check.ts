@@ -25,19 +25,28 @@ async function inspect(access: PaddleAccess): Promise<Pick<DestinationCheck, 'pr
   const url = webhookUrl(access.environment);
   const ours: z.infer<typeof settingSchema>[] = [];
   for await (const { rows } of listAll(access, 'notification-settings')) {
-    ours.push(...rows.flatMap((row) => settingSchema.safeParse(row).data ?? []).filter(({ destination }) => destination.replace(/\/$/, '') === url));
+    ours.push(
+      ...rows
+        .flatMap((row) => settingSchema.safeParse(row).data ?? [])
+        .filter(({ destination }) => destination.replace(/\/$/, '') === url),
+    );
   }
   if (ours.length === 0) return { problems: [`No destination in Paddle points at ${url}.`], advice: [] };
   const active = ours.filter((setting) => setting.active && setting.traffic_source !== 'simulation');
-  if (active.length === 0) return { problems: ['The destination in Paddle is switched off, or takes only simulated events.'], advice: [] };
+  if (active.length === 0)
+    return { problems: ['The destination in Paddle is switched off, or takes only simulated events.'], advice: [] };
 
-  const secrets = (await credentials()).destinations.filter(({ environment }) => environment === access.environment).map(({ secret }) => secret);
+  const secrets = (await credentials()).destinations
+    .filter(({ environment }) => environment === access.environment)
+    .map(({ secret }) => secret);
   const subscribed = active.flatMap((setting) => setting.subscribed_events.map(({ name }) => name));
   const lacking = (wanted: string[]): string => wanted.filter((name) => !subscribed.includes(name)).join(', ');
   return {
     problems: [
       lacking(NEEDED_EVENTS) && `The destination is not subscribed to ${lacking(NEEDED_EVENTS)}.`,
-      active.some(({ endpoint_secret_key: secret }) => secret && !secrets.includes(secret)) ? 'A destination in Paddle signs with a secret that is not saved here.' : '',
+      active.some(({ endpoint_secret_key: secret }) => secret && !secrets.includes(secret))
+        ? 'A destination in Paddle signs with a secret that is not saved here.'
+        : '',
     ].filter(Boolean),
     advice: lacking(USEFUL_EVENTS) ? [`For a full timeline, also tick ${lacking(USEFUL_EVENTS)}.`] : [],
   };
@@ -50,6 +59,9 @@ export async function checkDestination(access: PaddleAccess): Promise<Destinatio
     return { problems: [], advice: [], unchecked: error.message };
   });
   const check = { checked_at: new Date().toISOString(), unchecked: null, ...found };
-  await db().environmentSettings.update({ where: { environment: access.environment }, data: { destination_check: check } });
+  await db().environmentSettings.update({
+    where: { environment: access.environment },
+    data: { destination_check: check },
+  });
   return check;
 }

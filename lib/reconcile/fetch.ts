@@ -20,7 +20,8 @@ async function passFor(environment: Environment): Promise<Pass> {
 /** Says what it found, in a sentence. */
 export async function fetchSubscription(scope: Scope, id: string): Promise<string> {
   const { environment } = scope;
-  if ((await db().subscription.count({ where: { environment, id } })) === 0) throw new Problem('not_found', 'There is no such subscription in this environment.');
+  if ((await db().subscription.count({ where: { environment, id } })) === 0)
+    throw new Problem('not_found', 'There is no such subscription in this environment.');
   const pass = await passFor(environment);
   const unknown = await compareByIds(pass, [id]);
   const ahead = await db().finding.count({ where: { environment, kind: 'ahead_of_paddle', subject_id: id } });
@@ -35,12 +36,18 @@ export async function fetchSubscription(scope: Scope, id: string): Promise<strin
 
 export async function fetchOverdue(environment: Environment): Promise<void> {
   const due = await db().subscription.findMany({
-    where: { environment, due_at: { lt: ago(OVERDUE_AFTER) }, OR: [{ fetched_at: null }, { fetched_at: { lt: ago(FETCH_AGAIN_AFTER) } }] },
+    where: {
+      environment,
+      due_at: { lt: ago(OVERDUE_AFTER) },
+      OR: [{ fetched_at: null }, { fetched_at: { lt: ago(FETCH_AGAIN_AFTER) } }],
+    },
     select: { id: true },
     take: IDS_A_REQUEST,
   });
   if (due.length === 0) return;
   const ids = due.map(({ id }) => id);
   await compareByIds(await passFor(environment), ids);
-  await withTurn(environment, ({ tx }) => tx.subscription.updateMany({ where: { environment, id: { in: ids } }, data: { fetched_at: new Date() } }));
+  await withTurn(environment, ({ tx }) =>
+    tx.subscription.updateMany({ where: { environment, id: { in: ids } }, data: { fetched_at: new Date() } }),
+  );
 }

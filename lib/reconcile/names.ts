@@ -20,13 +20,26 @@ export async function readPriceNames(pass: Pass): Promise<void> {
   const { environment } = pass.access;
   for (const type of TYPES) {
     for await (const page of listAll(pass.access, 'prices', { ...WITH_ARCHIVED, type })) {
-      await withTurn(environment, ({ tx }) => rememberPrices(tx, environment, page.rows.flatMap((row) => priceSchema.safeParse(row).data ?? []), true));
+      await withTurn(environment, ({ tx }) =>
+        rememberPrices(
+          tx,
+          environment,
+          page.rows.flatMap((row) => priceSchema.safeParse(row).data ?? []),
+          true,
+        ),
+      );
       advance(pass, { ...page, estimatedTotal: null });
     }
   }
   for (const type of TYPES) {
     for await (const page of listAll(pass.access, 'products', { ...WITH_ARCHIVED, type })) {
-      await withTurn(environment, ({ tx }) => nameProducts(tx, environment, page.rows.flatMap((row) => productSchema.safeParse(row).data ?? [])));
+      await withTurn(environment, ({ tx }) =>
+        nameProducts(
+          tx,
+          environment,
+          page.rows.flatMap((row) => productSchema.safeParse(row).data ?? []),
+        ),
+      );
     }
   }
 }

@@ -21,7 +21,8 @@ async function rehearse(environment: Environment, reads: Read[], impact: Impact)
   await addSubscriptions(context, draft, reads, { lock: false });
   const outcomes = reads.map((read) => decideRead(draft, read).outcome);
   const now = Date.now();
-  for (const { stored, subscription } of draft.writes.values()) addImpact(impact, stored && asOf(stored.view, now), subscriptionView(subscription, context.rules, now));
+  for (const { stored, subscription } of draft.writes.values())
+    addImpact(impact, stored && asOf(stored.view, now), subscriptionView(subscription, context.rules, now));
   return outcomes;
 }
 
@@ -29,12 +30,22 @@ function write(environment: Environment, reads: Read[]): Promise<Outcome[]> {
   return withTurn(environment, async (turn) => {
     const outcomes = await apply(turn, reads);
     const ahead = reads.filter((read, index) => outcomes[index] === 'ahead' && read.entity.kind === 'subscription');
-    await clearFindings(turn.tx, environment, MISMATCH_KINDS, reads.filter((read) => !ahead.includes(read)).map(({ entity }) => entity.id));
-    await raiseFindings(turn.tx, environment, 'ahead_of_paddle', ahead.map(({ entity }) => ({
-      subject_id: entity.id,
-      occurrence: String(entity.updated_at),
-      detail: `Paddle says ${entity.state.status}, but an event with a later date says something else. If Paddle did not send that event, treat the secret as leaked.`,
-    })));
+    await clearFindings(
+      turn.tx,
+      environment,
+      MISMATCH_KINDS,
+      reads.filter((read) => !ahead.includes(read)).map(({ entity }) => entity.id),
+    );
+    await raiseFindings(
+      turn.tx,
+      environment,
+      'ahead_of_paddle',
+      ahead.map(({ entity }) => ({
+        subject_id: entity.id,
+        occurrence: String(entity.updated_at),
+        detail: `Paddle says ${entity.state.status}, but an event with a later date says something else. If Paddle did not send that event, treat the secret as leaked.`,
+      })),
+    );
     return outcomes;
   });
 }
@@ -42,7 +53,9 @@ function write(environment: Environment, reads: Read[]): Promise<Outcome[]> {
 /** Sends reads down the one write path, or in a dry run through its decisions alone. */
 export async function applyReads({ access, report }: Pass, reads: Read[]): Promise<void> {
   if (reads.length === 0) return;
-  const outcomes = await (report.impact ? rehearse(access.environment, reads, report.impact) : write(access.environment, reads));
+  const outcomes = await (report.impact
+    ? rehearse(access.environment, reads, report.impact)
+    : write(access.environment, reads));
   for (const [index, { entity, force }] of reads.entries()) {
     const outcome = outcomes[index];
     if (outcome !== 'added' && outcome !== 'corrected') continue;
@@ -53,5 +66,8 @@ export async function applyReads({ access, report }: Pass, reads: Read[]): Promi
 export function applyPage(pass: Pass, schema: z.ZodType<Entity>, { rows, readAt }: ListPage): Promise<void> {
   const entities = rows.flatMap((row) => schema.safeParse(row).data ?? []);
   pass.report.unreadable += rows.length - entities.length;
-  return applyReads(pass, entities.map((entity) => ({ kind: 'read', entity, readAt, force: pass.force })));
+  return applyReads(
+    pass,
+    entities.map((entity) => ({ kind: 'read', entity, readAt, force: pass.force })),
+  );
 }

@@ -46,7 +46,12 @@ function stagesOf(pass: Pass, { kind, checkpoint = null }: Options): [Stage, () 
 /** Returns what went wrong in the stages that failed. One list that cannot be read does not stop the others. */
 async function runStages(environment: Environment, report: Report, options: Options): Promise<string[]> {
   const { kind, onProgress } = options;
-  const pass = { access: await paddleAccess(environment, shutdown().signal), force: kind.startsWith('force'), report, onProgress };
+  const pass = {
+    access: await paddleAccess(environment, shutdown().signal),
+    force: kind.startsWith('force'),
+    report,
+    onProgress,
+  };
   if (pass.force) await requireSameAccount(pass.access);
   const faults: string[] = [];
   for (const [stage, run] of stagesOf(pass, options)) {
@@ -66,10 +71,19 @@ export async function reconcile(environment: Environment, report: Report, option
   let faults: string[];
   try {
     faults = await runStages(environment, report, options);
-    if (report.unreadable > 0) faults.push(`${plural(report.unreadable, 'row')} from Paddle could not be read, perhaps for a status that this version does not know.`);
+    if (report.unreadable > 0)
+      faults.push(
+        `${plural(report.unreadable, 'row')} from Paddle could not be read, perhaps for a status that this version does not know.`,
+      );
     report.ran_to_end = faults.length === 0;
-    const differing = options.kind === 'full' || options.kind === 'force' ? total(await countOpenFindings(environment), MISMATCH_KINDS) : 0;
-    if (differing > 0) faults.push(`The mirror still differs from Paddle on ${plural(differing, 'subscription')}. See “Needs attention”.`);
+    const differing =
+      options.kind === 'full' || options.kind === 'force'
+        ? total(await countOpenFindings(environment), MISMATCH_KINDS)
+        : 0;
+    if (differing > 0)
+      faults.push(
+        `The mirror still differs from Paddle on ${plural(differing, 'subscription')}. See “Needs attention”.`,
+      );
   } catch (error) {
     report.interrupted = shutdown().signal.aborted;
     faults = [report.interrupted ? INTERRUPTED : toProblem(error).message];

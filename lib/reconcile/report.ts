@@ -2,7 +2,13 @@ import type { Impact } from '../entitlement/impact';
 import type { PaddleAccess } from '../paddle/api';
 import { plural } from '../platform/format';
 
-export const RUN_TITLES = { catch_up: 'Catch-up', full: 'Full comparison', force: 'Forced resync', preview: 'Preview', force_preview: 'Preview of a forced resync' };
+export const RUN_TITLES = {
+  catch_up: 'Catch-up',
+  full: 'Full comparison',
+  force: 'Forced resync',
+  preview: 'Preview',
+  force_preview: 'Preview of a forced resync',
+};
 
 export const RESULTS = ['clean', 'healed', 'incomplete', 'not_checked'] as const;
 export type Result = (typeof RESULTS)[number];
@@ -38,7 +44,22 @@ export interface Pass {
 }
 
 export function emptyReport(): Report {
-  return { stage: null, done: 0, total: null, pages: 0, compared: 0, fetched: 0, added: 0, corrected: 0, ended: 0, customers: 0, unreadable: 0, checkpoint: null, ran_to_end: false, interrupted: false };
+  return {
+    stage: null,
+    done: 0,
+    total: null,
+    pages: 0,
+    compared: 0,
+    fetched: 0,
+    added: 0,
+    corrected: 0,
+    ended: 0,
+    customers: 0,
+    unreadable: 0,
+    checkpoint: null,
+    ran_to_end: false,
+    interrupted: false,
+  };
 }
 
 export function advance({ report, onProgress }: Pass, page: { rows: unknown[]; estimatedTotal: number | null }): void {

@@ -22,8 +22,19 @@ function stored(report: Report): Prisma.InputJsonObject {
 function createRun(scope: Scope, kind: RunKind, state: Run['state']): Promise<Run> {
   return db().$transaction(async (tx) => {
     const { environment, actor } = scope;
-    const run = await tx.run.create({ data: { id: newId('run'), environment, actor, kind, state, report: stored(emptyReport()), heartbeat_at: new Date() } });
-    if (actor !== SCHEDULE && !kind.endsWith('preview')) await audit(tx, scope, 'reconciliation.started', run.id, RUN_TITLES[kind]);
+    const run = await tx.run.create({
+      data: {
+        id: newId('run'),
+        environment,
+        actor,
+        kind,
+        state,
+        report: stored(emptyReport()),
+        heartbeat_at: new Date(),
+      },
+    });
+    if (actor !== SCHEDULE && !kind.endsWith('preview'))
+      await audit(tx, scope, 'reconciliation.started', run.id, RUN_TITLES[kind]);
     return asRun(run);
   });
 }
@@ -52,17 +63,32 @@ async function execute({ id, environment, kind }: Run, onProgress?: Pass['onProg
   const checkpoint = kind === 'full' ? (await lastFinished(environment, ['full']))?.report.checkpoint : null;
   const report = { ...emptyReport(), checkpoint: checkpoint ?? null };
   const heartbeat = setInterval(() => {
-    db().run.updateMany({ where: { id, state: 'running' }, data: { heartbeat_at: new Date(), report: stored(report) } }).catch((error: unknown) => logFault('run progress not saved', error));
+    db()
+      .run.updateMany({ where: { id, state: 'running' }, data: { heartbeat_at: new Date(), report: stored(report) } })
+      .catch((error: unknown) => logFault('run progress not saved', error));
   }, HEARTBEAT_MS);
-  const conclusion = await reconcile(environment, report, { kind, checkpoint, onProgress }).finally(() => clearInterval(heartbeat));
-  if (!onProgress) log()[conclusion.reason ? 'warn' : 'info']({ environment, kind, ...conclusion }, 'reconciliation finished');
-  return asRun(await db().run.update({ where: { id }, data: { ...conclusion, state: 'finished', finished_at: new Date(), report: stored(report) } }));
+  const conclusion = await reconcile(environment, report, { kind, checkpoint, onProgress }).finally(() =>
+    clearInterval(heartbeat),
+  );
+  if (!onProgress)
+    log()[conclusion.reason ? 'warn' : 'info']({ environment, kind, ...conclusion }, 'reconciliation finished');
+  return asRun(
+    await db().run.update({
+      where: { id },
+      data: { ...conclusion, state: 'finished', finished_at: new Date(), report: stored(report) },
+    }),
+  );
 }
 
 /** The oldest queued run, unless another is running. */
 export async function nextRun(environment: Environment): Promise<Run | null> {
-  const open = await db().run.findMany({ where: { environment, state: { in: ['queued', 'running'] } }, orderBy: { id: 'asc' } });
-  const busy = open.some(({ state, heartbeat_at }) => state === 'running' && heartbeat_at && heartbeat_at > ago(DEAD_AFTER_MS));
+  const open = await db().run.findMany({
+    where: { environment, state: { in: ['queued', 'running'] } },
+    orderBy: { id: 'asc' },
+  });
+  const busy = open.some(
+    ({ state, heartbeat_at }) => state === 'running' && heartbeat_at && heartbeat_at > ago(DEAD_AFTER_MS),
+  );
   return busy ? null : asRun(open[0] ?? null);
 }
 
@@ -70,12 +96,22 @@ export async function executeNextRun(environment: Environment): Promise<void> {
   await closeDeadRuns();
   const run = await nextRun(environment);
   if (!run) return;
-  const claimed = await unlessBusy(db().run.updateMany({ where: { id: run.id, state: 'queued' }, data: { state: 'running', heartbeat_at: new Date() } }));
+  const claimed = await unlessBusy(
+    db().run.updateMany({
+      where: { id: run.id, state: 'queued' },
+      data: { state: 'running', heartbeat_at: new Date() },
+    }),
+  );
   if (claimed?.count) await execute(run);
 }
 
 /** Runs in this process, after any run that is under way. */
-export async function runNow(scope: Scope, kind: RunKind, onProgress: Pass['onProgress'], onWait: () => void): Promise<Run> {
+export async function runNow(
+  scope: Scope,
+  kind: RunKind,
+  onProgress: Pass['onProgress'],
+  onWait: () => void,
+): Promise<Run> {
   for (let waited = false; ; waited = true) {
     await closeDeadRuns();
     const run = await unlessBusy(createRun(scope, kind, 'running'));

@@ -12,8 +12,6 @@ export interface Run extends Omit<RunRow, 'kind' | 'state' | 'result' | 'report'
   report: Report;
 }
 
-
-
 export function asRun<Row extends RunRow | null>(row: Row): Row extends null ? null : Run {
   return row as unknown as Row extends null ? null : Run;
 }
@@ -42,9 +40,18 @@ export async function lastReconciliation(environment: Environment): Promise<Run 
 }
 
 /** `notable` leaves out the clean catch-ups, of which there are hundreds a day. */
-export async function listRuns(environment: Environment, { notable }: { notable: boolean }, after: string | undefined, limit: number): Promise<Page<Run>> {
+export async function listRuns(
+  environment: Environment,
+  { notable }: { notable: boolean },
+  after: string | undefined,
+  limit: number,
+): Promise<Page<Run>> {
   const rows = await db().run.findMany({
-    where: { environment, id: after ? { lt: after } : undefined, OR: notable ? [{ kind: { not: 'catch_up' } }, { result: { not: 'clean' } }] : undefined },
+    where: {
+      environment,
+      id: after ? { lt: after } : undefined,
+      OR: notable ? [{ kind: { not: 'catch_up' } }, { result: { not: 'clean' } }] : undefined,
+    },
     orderBy: { id: 'desc' },
     take: limit + 1,
   });

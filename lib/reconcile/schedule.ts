@@ -17,14 +17,19 @@ async function kindDue(environment: Environment): Promise<RunKind | null> {
   const lastNight = Math.floor((Date.now() - NIGHTLY_AT) / DAY) * DAY + NIGHTLY_AT;
   const full = await lastFinished(environment, ['full', 'force']);
   if (!full?.finished_at || full.finished_at.getTime() < lastNight) return 'full';
-  if (full.report.interrupted || (full.reason !== null && full.finished_at < ago(full.report.ran_to_end ? DAY : RETRY_AFTER))) return 'full';
+  if (
+    full.report.interrupted ||
+    (full.reason !== null && full.finished_at < ago(full.report.ran_to_end ? DAY : RETRY_AFTER))
+  )
+    return 'full';
   const last = await lastFinished(environment, ['catch_up', 'full', 'force']);
   return last?.finished_at && last.finished_at > ago(CATCH_UP_EVERY) ? null : 'catch_up';
 }
 
 export async function scheduleRuns(environment: Environment): Promise<void> {
   const { paddle_key, paddle_key_saved_at } = await settingsOf(environment);
-  if (!paddle_key || (await db().run.count({ where: { environment, state: { in: ['queued', 'running'] } } })) > 0) return;
+  if (!paddle_key || (await db().run.count({ where: { environment, state: { in: ['queued', 'running'] } } })) > 0)
+    return;
   const settled = !paddle_key_saved_at || paddle_key_saved_at < ago(AFTER_NEW_KEY);
   if (!settled && !(await lastFinished(environment, ['full']))?.report.interrupted) return;
   const kind = await kindDue(environment);

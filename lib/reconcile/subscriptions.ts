@@ -24,12 +24,22 @@ export async function readByIds(access: PaddleAccess, ids: string[]): Promise<Li
 
 async function endInvented(pass: Pass, ids: string[], readAt: Micros): Promise<void> {
   const held = await loadSubscriptions(db(), pass.access.environment, ids, { lock: false });
-  await applyReads(pass, [...held.values()].map(({ id, state }): Read => ({
-    kind: 'read',
-    readAt,
-    force: 'invented',
-    entity: { kind: 'subscription', id, updated_at: 0, prices: [], custom_data: null, state: { ...state, status: 'canceled', current_period: null, scheduled_change: null } },
-  })));
+  await applyReads(
+    pass,
+    [...held.values()].map(({ id, state }): Read => ({
+      kind: 'read',
+      readAt,
+      force: 'invented',
+      entity: {
+        kind: 'subscription',
+        id,
+        updated_at: 0,
+        prices: [],
+        custom_data: null,
+        state: { ...state, status: 'canceled', current_period: null, scheduled_change: null },
+      },
+    })),
+  );
 }
 
 /** Compares up to `IDS_A_REQUEST` mirrored subscriptions, and returns those that Paddle does not know. */
@@ -39,8 +49,14 @@ export async function compareByIds(pass: Pass, ids: string[]): Promise<string[]>
   const unknown = ids.filter((id) => !page.rows.some((row) => row.id === id));
   if (pass.force) await endInvented(pass, unknown, page.readAt);
   else if (!pass.report.impact) {
-    const detail = 'It may come from Paddle’s simulator, another Paddle account, or a forged event. Its access is unchanged until a forced resync ends it.';
-    await raiseFindings(db(), pass.access.environment, 'unknown_to_paddle', unknown.map((subject_id) => ({ subject_id, occurrence: 'unknown', detail })));
+    const detail =
+      'It may come from Paddle’s simulator, another Paddle account, or a forged event. Its access is unchanged until a forced resync ends it.';
+    await raiseFindings(
+      db(),
+      pass.access.environment,
+      'unknown_to_paddle',
+      unknown.map((subject_id) => ({ subject_id, occurrence: 'unknown', detail })),
+    );
   }
   return unknown;
 }
@@ -63,7 +79,11 @@ async function compareRange(pass: Pass, from: string | null, until: string | nul
   for await (const page of listAll(access, 'subscriptions', {}, from)) {
     await applyPage(pass, subscriptionSchema, page);
     // Asked for again by id, because one may have been created while the list was being read.
-    for await (const rows of passedOver(access.environment, previous, page)) await compareByIds(pass, rows.map(({ id }) => id));
+    for await (const rows of passedOver(access.environment, previous, page))
+      await compareByIds(
+        pass,
+        rows.map(({ id }) => id),
+      );
     previous = page.lastId ?? previous;
     report.compared += page.rows.length;
     report.checkpoint = previous;

@@ -14,7 +14,9 @@ export async function withDatabase<T>(packageDir: string, work: () => Promise<T>
   connect(embedded ?? { connection: { connectionString: DATABASE_URL }, poolSize: OARLOCK_POOL_SIZE, embedded: false });
   try {
     await migrate(readMigrations(packageDir)).catch((error: unknown) => {
-      throw DATABASE_URL && isUnavailable(error) ? new Problem('unavailable', `The database at DATABASE_URL cannot be used: ${messageOf(error)}.`) : error;
+      throw DATABASE_URL && isUnavailable(error)
+        ? new Problem('unavailable', `The database at DATABASE_URL cannot be used: ${messageOf(error)}.`)
+        : error;
     });
     await bindSecret();
     return await work();

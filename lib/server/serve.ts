@@ -19,13 +19,20 @@ const FINISH_WITHIN_MS = 6 * SECOND;
 
 async function loadApp(dir: string, dev: boolean, httpServer: Server): Promise<Handler> {
   const { OARLOCK_URL, PORT } = config();
-  setVariables({ NEXTAUTH_URL: OARLOCK_URL, NEXT_TELEMETRY_DISABLED: '1', NODE_ENV: dev ? 'development' : 'production' });
+  setVariables({
+    NEXTAUTH_URL: OARLOCK_URL,
+    NEXT_TELEMETRY_DISABLED: '1',
+    NODE_ENV: dev ? 'development' : 'production',
+  });
   if (!dev) {
     // As Next's standalone server does: reading next.config.ts would load the compiler into every instance.
-    const built = JSON.parse(readFileSync(join(dir, '.next', 'required-server-files.json'), 'utf8')) as { config: unknown };
+    const built = JSON.parse(readFileSync(join(dir, '.next', 'required-server-files.json'), 'utf8')) as {
+      config: unknown;
+    };
     setVariables({ __NEXT_PRIVATE_STANDALONE_CONFIG: JSON.stringify(built.config) });
     // Next prints a line for each malformed request, and anyone can send those.
-    console.error = console.warn = (...parts: unknown[]) => logFault('framework', messageOf(parts.find((part) => part instanceof Error) ?? parts[0]));
+    console.error = console.warn = (...parts: unknown[]) =>
+      logFault('framework', messageOf(parts.find((part) => part instanceof Error) ?? parts[0]));
   }
   const { default: next } = await import('next');
   const app = next({ dir, dev, httpServer, hostname: 'localhost', port: PORT });
@@ -35,9 +42,16 @@ async function loadApp(dir: string, dev: boolean, httpServer: Server): Promise<H
 
 async function listen(server: Server): Promise<void> {
   const { HOST, PORT } = config();
-  await once(server.listen({ host: HOST, port: PORT, backlog: 2048 }), 'listening').catch((error: NodeJS.ErrnoException) => {
-    throw new Problem('conflict', error.code === 'EADDRINUSE' ? `Port ${PORT} is in use. Stop what is using it, or set PORT.` : `Cannot listen on ${HOST}:${PORT} (${error.code}). Check HOST and PORT.`);
-  });
+  await once(server.listen({ host: HOST, port: PORT, backlog: 2048 }), 'listening').catch(
+    (error: NodeJS.ErrnoException) => {
+      throw new Problem(
+        'conflict',
+        error.code === 'EADDRINUSE'
+          ? `Port ${PORT} is in use. Stop what is using it, or set PORT.`
+          : `Cannot listen on ${HOST}:${PORT} (${error.code}). Check HOST and PORT.`,
+      );
+    },
+  );
 }
 
 async function drain(server: Server): Promise<void> {
@@ -47,9 +61,18 @@ async function drain(server: Server): Promise<void> {
 }
 
 /** Serves until shutdown, then lets the requests and the work under way finish. */
-export async function serve(packageDir: string, { dev }: { dev: boolean }, onReady: () => Promise<void>): Promise<void> {
+export async function serve(
+  packageDir: string,
+  { dev }: { dev: boolean },
+  onReady: () => Promise<void>,
+): Promise<void> {
   // Idle connections outlive a proxy's usual minute, so that it is the proxy that closes them.
-  const server = createServer({ keepAliveTimeout: 65 * SECOND, headersTimeout: 15 * SECOND, requestTimeout: 30 * SECOND, connectionsCheckingInterval: 5 * SECOND });
+  const server = createServer({
+    keepAliveTimeout: 65 * SECOND,
+    headersTimeout: 15 * SECOND,
+    requestTimeout: 30 * SECOND,
+    connectionsCheckingInterval: 5 * SECOND,
+  });
   server.maxConnections = 4096;
   const { signal } = shutdown();
   const handle = await loadApp(packageDir, dev, server);
@@ -68,6 +91,8 @@ export async function serve(packageDir: string, { dev }: { dev: boolean }, onRea
     if (!signal.aborted) await once(signal, 'abort');
   } finally {
     shutdown().abort();
-    await withDeadline(FINISH_WITHIN_MS, Promise.all([drain(server).then(saveRejections), background])).catch(() => undefined);
+    await withDeadline(FINISH_WITHIN_MS, Promise.all([drain(server).then(saveRejections), background])).catch(
+      () => undefined,
+    );
   }
 }

@@ -38,8 +38,14 @@ export async function addDestination(scope: Scope, givenName: string, givenSecre
   if (mistake) throw new Problem('invalid_request', mistake);
   await requireSecret();
   // One secret in both environments would let a sandbox event change a production answer.
-  const twin = (await credentials(true)).destinations.find((other) => other.secret === secret && other.environment !== environment);
-  if (twin) throw new Problem('conflict', `That secret belongs to a ${twin.environment} destination. Each environment needs its own.`);
+  const twin = (await credentials(true)).destinations.find(
+    (other) => other.secret === secret && other.environment !== environment,
+  );
+  if (twin)
+    throw new Problem(
+      'conflict',
+      `That secret belongs to a ${twin.environment} destination. Each environment needs its own.`,
+    );
 
   try {
     await db().$transaction(async (tx) => {
@@ -47,7 +53,9 @@ export async function addDestination(scope: Scope, givenName: string, givenSecre
       await audit(tx, scope, 'destination.added', name);
     });
   } catch (error) {
-    throw isUniqueViolation(error) ? new Problem('conflict', `There is already a ${environment} destination named "${name}".`) : error;
+    throw isUniqueViolation(error)
+      ? new Problem('conflict', `There is already a ${environment} destination named "${name}".`)
+      : error;
   }
   forgetCredentials();
 }

@@ -20,7 +20,10 @@ export function wholeNumberSchema(what: string, min: number, max: number): z.Zod
 export async function setTolerance(scope: Scope, input: unknown): Promise<void> {
   const seconds = parse(wholeNumberSchema('The tolerance', 5, 3600), input);
   await db().$transaction(async (tx) => {
-    await tx.environmentSettings.update({ where: { environment: scope.environment }, data: { tolerance_seconds: seconds } });
+    await tx.environmentSettings.update({
+      where: { environment: scope.environment },
+      data: { tolerance_seconds: seconds },
+    });
     await audit(tx, scope, 'tolerance.changed', null, `${seconds} seconds`);
   });
   forgetCredentials();

@@ -25,10 +25,16 @@ export function setDefaultEnvironment(actor: string, environment: Environment): 
   return change(actor, { default_environment: environment }, 'default_environment.changed', environment);
 }
 
-const address = z.email({ pattern: z.regexes.html5Email, error: ({ input }) => `"${String(input)}" is not an email address.` });
+const address = z.email({
+  pattern: z.regexes.html5Email,
+  error: ({ input }) => `"${String(input)}" is not an email address.`,
+});
 
 export function setEmailChannel(actor: string, recipients: string, from: string): Promise<void> {
-  const notify_emails = parse(z.array(address).max(20, 'Enter at most 20 addresses.'), recipients.split(/[\s,;]+/).filter(Boolean));
+  const notify_emails = parse(
+    z.array(address).max(20, 'Enter at most 20 addresses.'),
+    recipients.split(/[\s,;]+/).filter(Boolean),
+  );
   const notify_from = from.trim() ? parse(address, from.trim()) : null;
   return change(actor, { notify_emails, notify_from }, 'email_channel.changed', notify_emails.join(', ') || 'Off');
 }

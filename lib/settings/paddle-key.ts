@@ -10,11 +10,14 @@ import { type EnvironmentSettings, settingsOf } from './environment-settings';
 export const NO_PADDLE_KEY = 'No Paddle API key is saved for this environment.';
 
 function mistakeIn(key: string, environment: Environment): string | null {
-  if (key.startsWith('pdl_ntf')) return 'That is a signing secret, not an API key. API keys are in Paddle under Developer tools → Authentication.';
+  if (key.startsWith('pdl_ntf'))
+    return 'That is a signing secret, not an API key. API keys are in Paddle under Developer tools → Authentication.';
   if (/^(live|test)_[0-9a-f]{27}$/.test(key)) return 'That is a client-side token, not an API key.';
   if (!/^[!-~]{8,500}$/.test(key)) return 'An API key is one long word with no spaces.';
-  if (key.startsWith('pdl_sdbx_') && environment === 'production') return 'That is a sandbox key. Production needs one that starts with pdl_live_.';
-  if (key.startsWith('pdl_live_') && environment === 'sandbox') return 'That is a live key, for production. Sandbox needs one that starts with pdl_sdbx_.';
+  if (key.startsWith('pdl_sdbx_') && environment === 'production')
+    return 'That is a sandbox key. Production needs one that starts with pdl_live_.';
+  if (key.startsWith('pdl_live_') && environment === 'sandbox')
+    return 'That is a live key, for production. Sandbox needs one that starts with pdl_sdbx_.';
   return null;
 }
 
@@ -47,7 +50,11 @@ export function removePaddleKey(scope: Scope): Promise<void> {
 }
 
 /** What Paddle last said of this key in an `api_key.*` event, or else the date that the admin gave. */
-export async function paddleKeyExpiry({ environment, paddle_key_id, paddle_key_expires_at }: EnvironmentSettings): Promise<Date | null> {
+export async function paddleKeyExpiry({
+  environment,
+  paddle_key_id,
+  paddle_key_expires_at,
+}: EnvironmentSettings): Promise<Date | null> {
   if (!paddle_key_id) return paddle_key_expires_at;
   const event = await db().event.findFirst({
     where: { environment, entity_id: paddle_key_id, state: 'recorded' },

@@ -11,10 +11,13 @@ export async function bindSecret(): Promise<void> {
 
 /** Gives up on everything that the lost secret encrypted, and binds the database to the present one. */
 export async function resetSecret(actor: string): Promise<void> {
-  if ((await credentials()).secretMatches) throw new Problem('conflict', 'OARLOCK_SECRET already matches this database, so nothing was changed.');
+  if ((await credentials()).secretMatches)
+    throw new Problem('conflict', 'OARLOCK_SECRET already matches this database, so nothing was changed.');
   await db().$transaction(async (tx) => {
     await tx.destination.updateMany({ where: { revoked_at: null }, data: { secret: null, revoked_at: new Date() } });
-    await tx.environmentSettings.updateMany({ data: { paddle_key: null, paddle_key_id: null, paddle_key_expires_at: null } });
+    await tx.environmentSettings.updateMany({
+      data: { paddle_key: null, paddle_key_id: null, paddle_key_expires_at: null },
+    });
     await tx.endpoint.deleteMany();
     await tx.installation.updateMany({ data: { secret_check: secretCheck(), notify_webhook: null } });
     await audit(tx, { actor }, 'secret.reset');

@@ -16,7 +16,14 @@ export async function createSiteKey(scope: Scope, givenName: string, keyScope: K
   const key = `oar_${scope.environment}_${randomToken()}`;
   await db().$transaction(async (tx) => {
     await tx.siteKey.create({
-      data: { id: newId('key'), environment: scope.environment, name, scope: keyScope, hash: sha256(key), hint: key.slice(-4) },
+      data: {
+        id: newId('key'),
+        environment: scope.environment,
+        name,
+        scope: keyScope,
+        hash: sha256(key),
+        hint: key.slice(-4),
+      },
     });
     await audit(tx, scope, 'key.created', name, `Scope: ${keyScope}`);
   });

@@ -2,8 +2,18 @@ import { ulid } from 'ulid';
 import { formatMicros } from '../paddle/timestamp';
 import { DAY } from '../platform/time';
 import {
-  adjustmentPayload, customerPayload, type Entity, type Envelope, type Item, itemPayload, type Price, pricePayload, productPayload,
-  type Subscription, subscriptionPayload, transactionPayload,
+  adjustmentPayload,
+  customerPayload,
+  type Entity,
+  type Envelope,
+  type Item,
+  itemPayload,
+  type Price,
+  pricePayload,
+  productPayload,
+  type Subscription,
+  subscriptionPayload,
+  transactionPayload,
 } from './payloads';
 import type { Random } from './random';
 
@@ -45,12 +55,20 @@ export class PaddleAccount {
   }
 
   emit(at: number, event_type: string, data: Entity): void {
-    this.events.push({ event_id: this.newId('evt', at), event_type, occurred_at: stamp(at), notification_id: this.newId('ntf', at), data });
+    this.events.push({
+      event_id: this.newId('evt', at),
+      event_type,
+      occurred_at: stamp(at),
+      notification_id: this.newId('ntf', at),
+      data,
+    });
   }
 
   addPrice(productName: string, name: string, amount: number, overrides: Partial<Price> = {}): Price {
     const at = Date.UTC(2025, 0, 1);
-    const product = [...this.products.values()].find((each) => each.name === productName) ?? productPayload(this.newId('pro', at), stamp(at), productName);
+    const product =
+      [...this.products.values()].find((each) => each.name === productName) ??
+      productPayload(this.newId('pro', at), stamp(at), productName);
     const price = { ...pricePayload(this.newId('pri', at), stamp(at), product, name, amount), ...overrides };
     this.products.set(product.id, product);
     this.prices.set(price.id, price);
@@ -81,11 +99,19 @@ export class PaddleAccount {
     types.forEach((type, index) => this.emit(at + 1 + index, `subscription.${type}`, subscription));
   }
 
-  purchase(at: number, customerId: string, price: Price, { quantity = 1, trialDays, customData = null }: Purchase = {}): string {
+  purchase(
+    at: number,
+    customerId: string,
+    price: Price,
+    { quantity = 1, trialDays, customData = null }: Purchase = {},
+  ): string {
     const id = this.newId('sub', at);
     this.subscriptions.set(id, subscriptionPayload(id, stamp(at), customerId, [this.item(at, price, quantity)]));
     const period = this.period(at, trialDays ? trialDays * DAY : PERIOD);
-    this.change(at, id, { ...period, status: trialDays ? 'trialing' : 'active', custom_data: customData }, ['created', trialDays ? 'trialing' : 'activated']);
+    this.change(at, id, { ...period, status: trialDays ? 'trialing' : 'active', custom_data: customData }, [
+      'created',
+      trialDays ? 'trialing' : 'activated',
+    ]);
     if (!trialDays) this.charge(at + 5, id, 'web');
     return id;
   }
@@ -95,7 +121,11 @@ export class PaddleAccount {
     const wasTrial = this.subscription(id).status === 'trialing';
     this.change(at, id, { ...this.period(at), status: 'active' }, wasTrial ? ['updated', 'activated'] : ['updated']);
     if (!declined) return this.charge(at + 5, id, 'subscription_recurring');
-    this.emit(at + 5, 'transaction.payment_failed', transactionPayload(this.newId('txn', at), stamp(at), this.subscription(id), 'subscription_recurring', null));
+    this.emit(
+      at + 5,
+      'transaction.payment_failed',
+      transactionPayload(this.newId('txn', at), stamp(at), this.subscription(id), 'subscription_recurring', null),
+    );
     this.change(at + 10, id, { status: 'past_due' }, ['updated', 'past_due']);
   }
 
@@ -110,7 +140,10 @@ export class PaddleAccount {
 
   scheduleCancel(at: number, id: string): void {
     const effective_at = this.subscription(id).current_billing_period?.ends_at ?? stamp(at);
-    this.change(at, id, { scheduled_change: { action: 'cancel', effective_at, resume_at: null }, next_billed_at: null });
+    this.change(at, id, {
+      scheduled_change: { action: 'cancel', effective_at, resume_at: null },
+      next_billed_at: null,
+    });
   }
 
   withdraw(at: number, id: string): void {
@@ -118,7 +151,18 @@ export class PaddleAccount {
   }
 
   end(at: number, id: string, status: 'canceled' | 'paused' = 'canceled'): void {
-    this.change(at, id, { status, [`${status}_at`]: stamp(at), current_billing_period: null, scheduled_change: null, next_billed_at: null }, ['updated', status]);
+    this.change(
+      at,
+      id,
+      {
+        status,
+        [`${status}_at`]: stamp(at),
+        current_billing_period: null,
+        scheduled_change: null,
+        next_billed_at: null,
+      },
+      ['updated', status],
+    );
   }
 
   resume(at: number, id: string): void {
@@ -126,7 +170,11 @@ export class PaddleAccount {
   }
 
   refund(at: number, id: string, action = 'refund'): void {
-    this.emit(at, 'adjustment.updated', adjustmentPayload(this.newId('adj', at), stamp(at), this.lastPayments.get(id) as Entity, action));
+    this.emit(
+      at,
+      'adjustment.updated',
+      adjustmentPayload(this.newId('adj', at), stamp(at), this.lastPayments.get(id) as Entity, action),
+    );
   }
 
   private item(at: number, price: Price, quantity: number): Item {
@@ -134,11 +182,20 @@ export class PaddleAccount {
   }
 
   private period(at: number, length = PERIOD): Partial<Subscription> {
-    return { current_billing_period: { starts_at: stamp(at), ends_at: stamp(at + length) }, next_billed_at: stamp(at + length) };
+    return {
+      current_billing_period: { starts_at: stamp(at), ends_at: stamp(at + length) },
+      next_billed_at: stamp(at + length),
+    };
   }
 
   private charge(at: number, id: string, origin: string): void {
-    const transaction = transactionPayload(this.newId('txn', at), stamp(at), this.subscription(id), origin, `325-${(this.invoices += 1)}`);
+    const transaction = transactionPayload(
+      this.newId('txn', at),
+      stamp(at),
+      this.subscription(id),
+      origin,
+      `325-${(this.invoices += 1)}`,
+    );
     this.lastPayments.set(id, transaction);
     this.emit(at, 'transaction.completed', transaction);
   }

@@ -36,13 +36,20 @@ const LISTS: Record<string, { rows: (account: PaddleAccount) => Iterable<Row>; h
 };
 
 export function paddleError(status: number, code: string, headers?: Record<string, string>): Reply {
-  const error = { type: status < 500 ? 'request_error' : 'api_error', code, detail: code.replaceAll('_', ' '), documentation_url: `https://developer.paddle.com/errors/shared/${code}` };
+  const error = {
+    type: status < 500 ? 'request_error' : 'api_error',
+    code,
+    detail: code.replaceAll('_', ' '),
+    documentation_url: `https://developer.paddle.com/errors/shared/${code}`,
+  };
   return { status, headers, body: { error, meta: { request_id: randomUUID() } } };
 }
 
 function asListed(resource: string, row: Row): Row {
   if (resource === 'events') return { ...row, notification_id: undefined };
-  return resource === 'subscriptions' ? { ...row, management_urls: { update_payment_method: null, cancel: 'https://buyer-portal.example/cancel' } } : row;
+  return resource === 'subscriptions'
+    ? { ...row, management_urls: { update_payment_method: null, cancel: 'https://buyer-portal.example/cancel' } }
+    : row;
 }
 
 function list(account: PaddleAccount, resource: string, url: URL): Reply {
@@ -53,16 +60,30 @@ function list(account: PaddleAccount, resource: string, url: URL): Reply {
   const idOf = (row: Row): string => (row.id ?? row.event_id) as string;
   const ascending = query.order_by === 'id[ASC]';
   const before = (a: string, b: string): boolean => (ascending ? a < b : a > b);
-  const filters = ['id', 'status', 'type', 'customer_id', 'event_type'].flatMap((field) => (query[field] ? [{ field, values: new Set<unknown>(query[field].split(',')) }] : []));
-  const matching = [...source.rows(account)].filter((row) => filters.every(({ field, values }) => values.has(row[field])));
-  const rest = matching.filter((row) => !query.after || before(query.after, idOf(row))).sort((a, b) => (before(idOf(a), idOf(b)) ? -1 : 1));
+  const filters = ['id', 'status', 'type', 'customer_id', 'event_type'].flatMap((field) =>
+    query[field] ? [{ field, values: new Set<unknown>(query[field].split(',')) }] : [],
+  );
+  const matching = [...source.rows(account)].filter((row) =>
+    filters.every(({ field, values }) => values.has(row[field])),
+  );
+  const rest = matching
+    .filter((row) => !query.after || before(query.after, idOf(row)))
+    .sort((a, b) => (before(idOf(a), idOf(b)) ? -1 : 1));
 
   const per_page = Math.min(Number(query.per_page ?? 50), 200);
   const page = rest.slice(0, per_page);
   const next = new URL(url);
   if (page.length > 0) next.searchParams.set('after', idOf(page.at(-1) as Row));
-  const pagination = { per_page, next: next.href, has_more: rest.length > per_page, estimated_total: Math.min(matching.length, 100_001) };
-  return { status: 200, body: { data: page.map((row) => asListed(resource, row)), meta: { request_id: randomUUID(), pagination } } };
+  const pagination = {
+    per_page,
+    next: next.href,
+    has_more: rest.length > per_page,
+    estimated_total: Math.min(matching.length, 100_001),
+  };
+  return {
+    status: 200,
+    body: { data: page.map((row) => asListed(resource, row)), meta: { request_id: randomUUID(), pagination } },
+  };
 }
 
 function write(response: ServerResponse, { status, body, headers }: Reply): void {
@@ -75,7 +96,9 @@ export async function startStandIn(): Promise<StandIn> {
   function reply(url: URL, authorization = ''): Reply {
     recent = recent.filter((time) => time > Date.now() - MINUTE);
     if (recent.length >= standIn.requestsAMinute) {
-      return paddleError(429, 'too_many_requests', { 'retry-after': String(Math.ceil(((recent[0] ?? 0) + MINUTE - Date.now()) / SECOND)) });
+      return paddleError(429, 'too_many_requests', {
+        'retry-after': String(Math.ceil(((recent[0] ?? 0) + MINUTE - Date.now()) / SECOND)),
+      });
     }
     recent.push(Date.now());
     const account = standIn.accounts.get(authorization.replace(/^bearer /i, ''));

@@ -18,5 +18,9 @@ export async function deliver(url: string, secret: string, body: Buffer | string
     signal: AbortSignal.timeout(5 * SECOND),
   });
   const text = await response.text();
-  return { status: response.status, text, outcome: (parseJson(Buffer.from(text)) as { outcome?: string } | undefined)?.outcome };
+  return {
+    status: response.status,
+    text,
+    outcome: (parseJson(Buffer.from(text)) as { outcome?: string } | undefined)?.outcome,
+  };
 }

@@ -27,7 +27,12 @@ export function playScenario(name: string, customData: Record<string, unknown> |
   const now = Date.now() - MINUTE;
   const start = name === 'purchase' ? now : now - PERIOD;
   const made = paddle.addPrice('Test product', 'Monthly', 2900);
-  const product = { ...paddle.products.get(made.product_id), id: 'pro_0000000000000000oarl0ctest', status: 'active', updated_at: made.updated_at };
+  const product = {
+    ...paddle.products.get(made.product_id),
+    id: 'pro_0000000000000000oarl0ctest',
+    status: 'active',
+    updated_at: made.updated_at,
+  };
   paddle.products.set(product.id, product);
   const price = { ...made, id: 'pri_0000000000000000oarl0ctest', product_id: product.id };
   const customer = paddle.addCustomer(start, `test-${now.toString(36)}@example.com`, 'Test customer');

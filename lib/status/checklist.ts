@@ -22,7 +22,10 @@ export async function readChecklist(environment: Environment): Promise<Checklist
     tallies(environment, 'state'),
     currentRules(environment),
     settingsOf(environment),
-    db().run.findFirst({ where: { environment, kind: 'full', report: { path: ['ran_to_end'], equals: true } }, select: { id: true } }),
+    db().run.findFirst({
+      where: { environment, kind: 'full', report: { path: ['ran_to_end'], equals: true } },
+      select: { id: true },
+    }),
   ]);
   return {
     destination: known.destinations.some((each) => each.environment === environment),

@@ -20,7 +20,9 @@ function whyUnchecked(hasKey: boolean, run: Run | null): string | null {
   if (!hasKey) return 'No Paddle API key is saved.';
   if (!run?.finished_at) return 'No reconciliation has run yet.';
   if (fellShort(run)) return run.reason;
-  return run.finished_at < ago(HOUR) ? `The last reconciliation was ${formatSpan(Date.now() - run.finished_at.getTime())} ago.` : null;
+  return run.finished_at < ago(HOUR)
+    ? `The last reconciliation was ${formatSpan(Date.now() - run.finished_at.getTime())} ago.`
+    : null;
 }
 
 export async function readProof(environment: Environment): Promise<Proof> {
@@ -35,14 +37,19 @@ export async function readProof(environment: Environment): Promise<Proof> {
     healedSince(environment, since),
   ]);
   const arrived = sumByKey(sources).delivered ?? 0;
-  const open = attention.events + attention.findings;
-  const needs = open === 0 ? 'none needs attention' : `${formatNumber(open)} ${open === 1 ? 'needs' : 'need'} attention`;
+  const { open } = attention;
+  const needs =
+    open === 0 ? 'none needs attention' : `${formatNumber(open)} ${open === 1 ? 'needs' : 'need'} attention`;
   const healing = describeHealing(healed);
   const notes = healing ? [`Reconciliation ${healing}.`] : [];
 
   const unchecked = whyUnchecked(settings.paddle_key !== null, run);
   if (unchecked) {
-    return { verdict: open > 0 ? 'attention' : 'unchecked', sentence: `Last 24 hours: ${plural(arrived, 'event')} arrived and ${needs}, but Oarlock could not confirm with Paddle that nothing is missing.`, notes: [unchecked, ...notes] };
+    return {
+      verdict: open > 0 ? 'attention' : 'unchecked',
+      sentence: `Last 24 hours: ${plural(arrived, 'event')} arrived and ${needs}, but Oarlock could not confirm with Paddle that nothing is missing.`,
+      notes: [unchecked, ...notes],
+    };
   }
   return {
     verdict: open > 0 ? 'attention' : 'well',

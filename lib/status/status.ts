@@ -14,12 +14,22 @@ export interface Status {
 }
 
 export async function readStatus(environment: Environment): Promise<Status> {
-  const [attention, last_delivery_at, run, { secretMatches }] = await Promise.all([countAttention(environment), lastDeliveryAt(environment), lastReconciliation(environment), credentials()]);
-  const needs_attention = attention.events + attention.findings;
+  const [attention, last_delivery_at, run, { secretMatches }] = await Promise.all([
+    countAttention(environment),
+    lastDeliveryAt(environment),
+    lastReconciliation(environment),
+    credentials(),
+  ]);
+  const needs_attention = attention.open;
   return {
     ok: needs_attention === 0 && !fellShort(run) && secretMatches,
     needs_attention,
     last_delivery_at,
-    last_reconciliation: run && { kind: run.kind, result: run.result, reason: run.reason, finished_at: run.finished_at },
+    last_reconciliation: run && {
+      kind: run.kind,
+      result: run.result,
+      reason: run.reason,
+      finished_at: run.finished_at,
+    },
   };
 }

@@ -33,17 +33,30 @@ async function post(endpoint: Endpoint, message: Message): Promise<Attempted> {
 
 async function noteHealth({ id, environment, url }: Endpoint, { succeeded, result }: Attempted): Promise<void> {
   if (succeeded) {
-    const { count } = await db().endpoint.updateMany({ where: { id, failing_since: { not: null } }, data: { failing_since: null } });
+    const { count } = await db().endpoint.updateMany({
+      where: { id, failing_since: { not: null } },
+      data: { failing_since: null },
+    });
     if (count === 0) return;
     await clearFindings(db(), environment, ['dead_endpoint'], [id]);
     // It is back, so what it missed need not wait out the backoff. A message that fails while others succeed still does.
-    await db().message.updateMany({ where: { endpoint_id: id, state: 'pending', next_attempt_at: { gt: fromNow(MINUTE) }, failures: { lt: MOST_ATTEMPTS / 2 } }, data: { next_attempt_at: fromNow(MINUTE) } });
+    await db().message.updateMany({
+      where: {
+        endpoint_id: id,
+        state: 'pending',
+        next_attempt_at: { gt: fromNow(MINUTE) },
+        failures: { lt: MOST_ATTEMPTS / 2 },
+      },
+      data: { next_attempt_at: fromNow(MINUTE) },
+    });
     return;
   }
   const [row] = await db().$queryRaw<{ since: Date }[]>`
     UPDATE endpoints SET failing_since = coalesce(failing_since, now()) WHERE id = ${id} RETURNING failing_since AS since`;
   if (!row || row.since > ago(DEAD_AFTER)) return;
-  await raiseFindings(db(), environment, 'dead_endpoint', [{ subject_id: id, occurrence: row.since.toISOString(), detail: `${new URL(url).host}: ${result}` }]);
+  await raiseFindings(db(), environment, 'dead_endpoint', [
+    { subject_id: id, occurrence: row.since.toISOString(), detail: `${new URL(url).host}: ${result}` },
+  ]);
 }
 
 /** Sends a message once, and records what happened and what happens next. */

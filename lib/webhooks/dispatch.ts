@@ -21,9 +21,13 @@ export function endpointsOwed(): Promise<{ id: string }[]> {
 
 async function drain(leased: Endpoint): Promise<void> {
   const { id } = leased;
-  for (let endpoint: Endpoint | undefined = leased; endpoint && !shutdown().signal.aborted; ) {
+  for (let endpoint: Endpoint | undefined = leased; endpoint && !shutdown().signal.aborted;) {
     await writeMessages(endpoint);
-    const due = await db().message.findMany({ where: { endpoint_id: id, next_attempt_at: { lte: new Date() } }, orderBy: [{ next_attempt_at: 'asc' }, { id: 'asc' }], take: AT_ONCE });
+    const due = await db().message.findMany({
+      where: { endpoint_id: id, next_attempt_at: { lte: new Date() } },
+      orderBy: [{ next_attempt_at: 'asc' }, { id: 'asc' }],
+      take: AT_ONCE,
+    });
     const attempts = await Promise.all(due.map((message) => attempt(leased, message)));
     // A dead endpoint gets one round at a time, not a stream of refused connections.
     if (!attempts.some(({ succeeded }) => succeeded)) break;
@@ -40,7 +44,9 @@ export async function dispatch(): Promise<void> {
     data: { leased_until: fromNow(LEASE_MS) },
   });
   for (const endpoint of leased) {
-    const work: Promise<void> = drain(endpoint).catch((error: unknown) => logFault('webhooks not sent', error)).finally(() => void draining.delete(work));
+    const work: Promise<void> = drain(endpoint)
+      .catch((error: unknown) => logFault('webhooks not sent', error))
+      .finally(() => void draining.delete(work));
     draining.add(work);
   }
 }

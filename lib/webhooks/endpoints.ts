@@ -19,7 +19,9 @@ export function addEndpoint(scope: Scope, givenUrl: string): Promise<string> {
   const url = checkTarget(givenUrl.trim());
   const secret = `whsec_${randomBytes(24).toString('base64')}`;
   return withTurn(scope.environment, async ({ tx, environment, head }) => {
-    const { id } = await tx.endpoint.create({ data: { id: newId('end'), environment, url: url.href, secret: encrypt(secret), cursor: head } });
+    const { id } = await tx.endpoint.create({
+      data: { id: newId('end'), environment, url: url.href, secret: encrypt(secret), cursor: head },
+    });
     await audit(tx, scope, 'endpoint.added', id, url.host);
     return secret;
   });
@@ -32,7 +34,8 @@ export async function findEndpoint(environment: Environment, id: string): Promis
 export async function removeEndpoint(scope: Scope, id: string): Promise<void> {
   const { environment } = scope;
   await db().$transaction(async (tx) => {
-    if ((await tx.endpoint.deleteMany({ where: { environment, id } })).count === 0) throw new Problem('not_found', 'That endpoint is already removed.');
+    if ((await tx.endpoint.deleteMany({ where: { environment, id } })).count === 0)
+      throw new Problem('not_found', 'That endpoint is already removed.');
     await clearFindings(tx, environment, ['dead_endpoint'], [id]);
     await audit(tx, scope, 'endpoint.removed', id);
   });

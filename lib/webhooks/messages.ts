@@ -20,7 +20,11 @@ export async function writeMessages({ id, environment, cursor }: Endpoint): Prom
   const changes = await changesAfter(environment, Number(cursor), 500);
   const rows = changes.map(({ changed_at, ...data }) => ({
     id: newId('msg'),
-    body: { type: data.grant ? 'grant.changed' : 'subscription.changed', timestamp: changed_at, data: { environment, ...data } },
+    body: {
+      type: data.grant ? 'grant.changed' : 'subscription.changed',
+      timestamp: changed_at,
+      data: { environment, ...data },
+    },
   }));
   await db().$executeRaw(sql`
     WITH moved AS (UPDATE endpoints SET cursor = ${changes.at(-1)?.version ?? head.version} WHERE id = ${id} AND cursor = ${cursor} RETURNING id)
@@ -43,11 +47,18 @@ async function attemptNow(endpoint: Endpoint, message: MessageRow, options?: { r
 export async function sendTest({ environment }: Scope, endpointId: string): Promise<string> {
   const endpoint = await requireEndpoint(environment, endpointId);
   const body = { type: 'test', timestamp: new Date().toISOString(), data: { environment } };
-  return attemptNow(endpoint, await db().message.create({ data: { id: newId('msg'), endpoint_id: endpointId, body } }), { retry: false });
+  return attemptNow(
+    endpoint,
+    await db().message.create({ data: { id: newId('msg'), endpoint_id: endpointId, body } }),
+    { retry: false },
+  );
 }
 
 export async function resendMessage(scope: Scope, id: string): Promise<string> {
-  const message = await db().message.findFirst({ where: { id, endpoint: { environment: scope.environment } }, include: { endpoint: true } });
+  const message = await db().message.findFirst({
+    where: { id, endpoint: { environment: scope.environment } },
+    include: { endpoint: true },
+  });
   if (!message) throw new Problem('not_found', 'That message is no longer kept.');
   await audit(db(), scope, 'message.resent', id);
   return attemptNow(message.endpoint, message, { retry: message.state === 'pending' });
@@ -64,7 +75,12 @@ export async function resendUndelivered(scope: Scope, endpointId: string): Promi
   return count;
 }
 
-export async function listMessages(environment: Environment, endpointId: string, after: string | undefined, limit: number): Promise<Page<Message>> {
+export async function listMessages(
+  environment: Environment,
+  endpointId: string,
+  after: string | undefined,
+  limit: number,
+): Promise<Page<Message>> {
   const rows = await db().message.findMany({
     where: { endpoint_id: endpointId, endpoint: { environment }, id: after ? { lt: after } : undefined },
     include: { attempts: { orderBy: { id: 'desc' } } },

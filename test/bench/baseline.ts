@@ -8,7 +8,12 @@ import { SECRETS } from '../support/seller';
 
 const FOLDER = 'test/bench/baseline';
 const NEXT = resolve('node_modules/next/dist/bin/next');
-const env = { ...process.env, NEXT_TELEMETRY_DISABLED: '1', CHECKPOINT_DISABLE: '1', WEBHOOK_SECRET: SECRETS.production };
+const env = {
+  ...process.env,
+  NEXT_TELEMETRY_DISABLED: '1',
+  CHECKPOINT_DISABLE: '1',
+  WEBHOOK_SECRET: SECRETS.production,
+};
 
 export function buildBaseline() {
   execFileSync('npx', ['prisma', 'generate', '--schema', `${FOLDER}/schema.prisma`], { env, stdio: 'pipe' });
@@ -18,11 +23,17 @@ export function buildBaseline() {
 /** A server and a database of its own for each baseline, so that memory is its own too. */
 export async function startBaseline(postgresUrl) {
   const databaseUrl = await createDatabase(postgresUrl);
-  await query(databaseUrl, 'CREATE TABLE "Subscription" (id text PRIMARY KEY, "customerId" text NOT NULL, status text NOT NULL, "priceId" text, "endsAt" timestamp(3))');
+  await query(
+    databaseUrl,
+    'CREATE TABLE "Subscription" (id text PRIMARY KEY, "customerId" text NOT NULL, status text NOT NULL, "priceId" text, "endsAt" timestamp(3))',
+  );
   // Its ES module build cannot find its own migrations.
   await createRequire(import.meta.url)('@supabase/stripe-sync-engine').runMigrations({ databaseUrl, schema: 'stripe' });
   const port = await freePort();
-  const child = spawn(process.execPath, [NEXT, 'start', FOLDER, '-H', '127.0.0.1', '-p', String(port)], { env: { ...env, DATABASE_URL: databaseUrl }, stdio: ['ignore', 'ignore', 'inherit'] });
+  const child = spawn(process.execPath, [NEXT, 'start', FOLDER, '-H', '127.0.0.1', '-p', String(port)], {
+    env: { ...env, DATABASE_URL: databaseUrl },
+    stdio: ['ignore', 'ignore', 'inherit'],
+  });
   process.once('exit', () => child.kill('SIGKILL'));
   while (!(await fetch(`http://127.0.0.1:${port}/paddle`).catch(() => null))) await sleep(100);
   return { port, pid: child.pid, databaseUrl, stop: () => child.kill('SIGKILL') };

@@ -8,16 +8,30 @@ import { scale } from './scale';
 import { embedded, throughput } from './throughput';
 
 const SECTIONS = { throughput, embedded, flood, import: importing, scale };
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { rounds: { type: 'string', default: '5' }, seconds: { type: 'string', default: '4' }, chart: { type: 'string' } } });
-if (positionals.some((name) => !(name in SECTIONS))) throw new Error(`The sections are: ${Object.keys(SECTIONS).join(', ')}.`);
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    rounds: { type: 'string', default: '5' },
+    seconds: { type: 'string', default: '4' },
+    chart: { type: 'string' },
+  },
+});
+if (positionals.some((name) => !(name in SECTIONS)))
+  throw new Error(`The sections are: ${Object.keys(SECTIONS).join(', ')}.`);
 
 process.env.PADDLE_API_URL = (await startStandIn()).url;
 const postgres = await startPostgres({ fsync: true });
 try {
   const [{ server_version }] = await query(postgres.url, 'SHOW server_version');
-  console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}, PostgreSQL ${server_version} with fsync on. Medians of ${values.rounds} rounds, with their range.`);
+  console.log(
+    `${cpus().length} × ${cpus()[0].model}, Node ${process.version}, PostgreSQL ${server_version} with fsync on. Medians of ${values.rounds} rounds, with their range.`,
+  );
   for (const name of positionals.length > 0 ? positionals : Object.keys(SECTIONS)) {
-    await SECTIONS[name](postgres.url, { rounds: Number(values.rounds), seconds: Number(values.seconds), chart: values.chart });
+    await SECTIONS[name](postgres.url, {
+      rounds: Number(values.rounds),
+      seconds: Number(values.seconds),
+      chart: values.chart,
+    });
   }
 } finally {
   await postgres.stop();

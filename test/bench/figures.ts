@@ -2,12 +2,18 @@ import { readFileSync } from 'node:fs';
 
 export const whole = (number) => Math.round(number).toLocaleString('en');
 export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
-export const spread = (numbers, show = whole) => `${show(median(numbers))} (${show(Math.min(...numbers))}–${show(Math.max(...numbers))})`;
+export const spread = (numbers, show = whole) =>
+  `${show(median(numbers))} (${show(Math.min(...numbers))}–${show(Math.max(...numbers))})`;
 /** Round by round, so that a slow minute on the machine touches both sides. */
-export const ratio = (these, those) => spread(these.map((value, round) => value / those[round]), (number) => number.toFixed(2));
+export const ratio = (these, those) =>
+  spread(
+    these.map((value, round) => value / those[round]),
+    (number) => number.toFixed(2),
+  );
 
 /** The most memory that a process has held. Linux only. */
-export const peakMb = (pid) => Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
+export const peakMb = (pid) =>
+  Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
 
 export function table(title, rows) {
   const lines = rows.map((cells) => `| ${cells.join(' | ')} |`);

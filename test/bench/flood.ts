@@ -17,13 +17,35 @@ export async function flood(postgresUrl, { seconds }) {
     '3 MiB, chunked': `POST ${ENDPOINT} HTTP/1.1\r\nhost: localhost\r\n${forged}\r\ntransfer-encoding: chunked\r\n\r\n${chunk.repeat(3)}0\r\n\r\n`,
   };
   const real = paddleEvents(ENDPOINT);
-  const counts = ({ statuses }) => Object.entries(statuses).map(([status, count]) => `${whole(count)} × ${status}`).join(', ');
-  const rows = [['Flood, 64 connections', 'Its answers', 'Real deliveries meanwhile', 'Peak memory, MB', 'Rejection rows', 'Log bytes']];
+  const counts = ({ statuses }) =>
+    Object.entries(statuses)
+      .map(([status, count]) => `${whole(count)} × ${status}`)
+      .join(', ');
+  const rows = [
+    [
+      'Flood, 64 connections',
+      'Its answers',
+      'Real deliveries meanwhile',
+      'Peak memory, MB',
+      'Rejection rows',
+      'Log bytes',
+    ],
+  ];
   for (const [name, text] of [...Object.entries(floods), ...Object.entries(floods)]) {
     const request = Buffer.from(text);
-    const [bad, good] = await Promise.all([load(oarlock.port, 64, seconds, () => request), load(oarlock.port, 2, seconds, real)]);
+    const [bad, good] = await Promise.all([
+      load(oarlock.port, 64, seconds, () => request),
+      load(oarlock.port, 2, seconds, real),
+    ]);
     const kept = await query(oarlock.databaseUrl, 'SELECT FROM rejections');
-    rows.push([name, counts(bad), `${counts(good)}, slowest ${whole(good.maxMs)} ms`, whole(peakMb(oarlock.server.pid)), kept.length, oarlock.server.stderr.length]);
+    rows.push([
+      name,
+      counts(bad),
+      `${counts(good)}, slowest ${whole(good.maxMs)} ms`,
+      whole(peakMb(oarlock.server.pid)),
+      kept.length,
+      oarlock.server.stderr.length,
+    ]);
   }
   table(`Floods, twice over, with the heap capped at ${HEAP_MB} MB`, rows);
   await oarlock.remove();

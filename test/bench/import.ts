@@ -8,11 +8,15 @@ export async function importing(postgresUrl) {
   const rows = [['Subscriptions', 'Requests for them', 'Seconds', 'Peak memory, MB']];
   for (const count of [5000, 50_000]) {
     const { paddle, listing, tick } = newSeller();
-    for (let made = 0; made < count; made += 1) paddle.purchase(tick(10), paddle.newId('ctm', tick(0)), listing, { trialDays: 14 });
+    for (let made = 0; made < count; made += 1)
+      paddle.purchase(tick(10), paddle.newId('ctm', tick(0)), listing, { trialDays: 14 });
     paddle.events.length = 0;
     const standIn = await startStandIn();
     standIn.accounts.set(PADDLE_KEY, paddle);
-    const oarlock = await newInstallation({ DATABASE_URL: await createDatabase(postgresUrl), PADDLE_API_URL: standIn.url });
+    const oarlock = await newInstallation({
+      DATABASE_URL: await createDatabase(postgresUrl),
+      PADDLE_API_URL: standIn.url,
+    });
     await oarlock.must('paddle-key set --environment production', PADDLE_KEY);
 
     const [started, run] = [performance.now(), oarlock.launch(['reconcile', '--environment', 'production'], '')];
@@ -20,7 +24,12 @@ export async function importing(postgresUrl) {
     standIn.intercept = () => void (memory = peakMb(run.pid));
     const { stdout, stderr } = await run.ended;
     if (!stdout.includes(`added ${whole(count)}`)) throw new Error(stderr);
-    rows.push([whole(count), standIn.requests.filter(({ pathname }) => pathname === '/subscriptions').length, ((performance.now() - started) / 1000).toFixed(1), whole(memory)]);
+    rows.push([
+      whole(count),
+      standIn.requests.filter(({ pathname }) => pathname === '/subscriptions').length,
+      ((performance.now() - started) / 1000).toFixed(1),
+      whole(memory),
+    ]);
     standIn.stop();
     await oarlock.remove();
   }

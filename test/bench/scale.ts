@@ -6,8 +6,6 @@ import { replica } from './replica';
 import { anyOf, get, numbered, paddleEvents, reads } from './requests';
 import { ENDPOINT, startOarlock } from './subject';
 
-
-
 const padded = (number) => String(number).padStart(7, '0');
 const PAGES = {
   'Search: email': (n) => `/search?q=buyer${padded(n)}@example.com`,
@@ -49,11 +47,21 @@ export async function scale(postgresUrl, options) {
     rows.push([name, median(small).toFixed(1), median(large).toFixed(1), ratio(large, small)]);
   }
   for (const [name, path] of Object.entries(PAGES)) {
-    await compare(name, ({ oarlock, count, cookie }) => async () => (await cleanLoad(oarlock.port, 1, 0.5, () => get(`/production${path(anyOf(count))}`, `cookie: ${cookie}`))).medianMs);
+    await compare(
+      name,
+      ({ oarlock, count, cookie }) =>
+        async () =>
+          (await cleanLoad(oarlock.port, 1, 0.5, () => get(`/production${path(anyOf(count))}`, `cookie: ${cookie}`)))
+            .medianMs,
+    );
   }
   const perThousand = (oarlock, next) => async () => 1e6 / (await cleanLoad(oarlock.port, 64, seconds, next)).perSecond;
-  await compare('1,000 reads at 64 connections', ({ oarlock, count }) => perThousand(oarlock, reads(oarlock.key, count)));
-  await compare('1,000 deliveries at 64 connections', ({ oarlock, count }) => perThousand(oarlock, paddleEvents(ENDPOINT, count)));
+  await compare('1,000 reads at 64 connections', ({ oarlock, count }) =>
+    perThousand(oarlock, reads(oarlock.key, count)),
+  );
+  await compare('1,000 deliveries at 64 connections', ({ oarlock, count }) =>
+    perThousand(oarlock, paddleEvents(ENDPOINT, count)),
+  );
   const [small, large] = sizes.map(({ oarlock }) => peakMb(oarlock.server.pid));
   table('Ten times the data', [...rows, ['Peak memory, MB', whole(small), whole(large), (large / small).toFixed(2)]]);
 

@@ -8,7 +8,11 @@ import { ENDPOINT, startOarlock } from './subject';
 
 export async function throughput(postgresUrl, { rounds, seconds, chart }) {
   buildBaseline();
-  const [oarlock, sdk, stripe] = [await startOarlock(postgresUrl), await startBaseline(postgresUrl), await startBaseline(postgresUrl)];
+  const [oarlock, sdk, stripe] = [
+    await startOarlock(postgresUrl),
+    await startBaseline(postgresUrl),
+    await startBaseline(postgresUrl),
+  ];
   const requests = {
     'Oarlock ingest': [oarlock.port, paddleEvents(ENDPOINT)],
     'Paddle SDK and one upsert': [sdk.port, paddleEvents('/paddle')],
@@ -18,31 +22,77 @@ export async function throughput(postgresUrl, { rounds, seconds, chart }) {
   };
   // Long enough for every subscription to exist, and for the compilers to settle.
   for (const [port, next] of Object.values(requests)) await cleanLoad(port, 64, 3 * seconds, next);
-  const at = (connections) => inTurn(rounds, Object.fromEntries(Object.entries(requests).map(([name, [port, next]]) => [name, async () => (await cleanLoad(port, connections, seconds, next)).perSecond])));
+  const at = (connections) =>
+    inTurn(
+      rounds,
+      Object.fromEntries(
+        Object.entries(requests).map(([name, [port, next]]) => [
+          name,
+          async () => (await cleanLoad(port, connections, seconds, next)).perSecond,
+        ]),
+      ),
+    );
   const [many, one] = [await at(64), await at(1)];
   const [{ written }] = await query(stripe.databaseUrl, 'SELECT count(*)::int AS written FROM stripe.subscriptions');
   if (written === 0) throw new Error('stripe-sync-engine wrote nothing.');
 
-  table('Requests a second', [['Contender', '64 connections', '1 connection'], ...Object.keys(requests).map((name) => [name, spread(many[name]), spread(one[name])])]);
-  table('Ratios', [['Ratio', '64 connections', '1 connection'], ...[
-    ['Oarlock ingest', 'Paddle SDK and one upsert'], ['Oarlock ingest', 'stripe-sync-engine'], ['Oarlock ingest', 'Empty route'], ['Oarlock entitlement read', 'Empty route'],
-  ].map(([a, b]) => [`${a} ÷ ${b}`, ratio(many[a], many[b]), ratio(one[a], one[b])])]);
-  if (chart) writeFileSync(chart, barChart('Requests a second at 64 connections: median and range', Object.entries(many).map(([label, values]) => ({ label, values, ours: label.startsWith('Oarlock') }))));
+  table('Requests a second', [
+    ['Contender', '64 connections', '1 connection'],
+    ...Object.keys(requests).map((name) => [name, spread(many[name]), spread(one[name])]),
+  ]);
+  table('Ratios', [
+    ['Ratio', '64 connections', '1 connection'],
+    ...[
+      ['Oarlock ingest', 'Paddle SDK and one upsert'],
+      ['Oarlock ingest', 'stripe-sync-engine'],
+      ['Oarlock ingest', 'Empty route'],
+      ['Oarlock entitlement read', 'Empty route'],
+    ].map(([a, b]) => [`${a} ÷ ${b}`, ratio(many[a], many[b]), ratio(one[a], one[b])]),
+  ]);
+  if (chart)
+    writeFileSync(
+      chart,
+      barChart(
+        'Requests a second at 64 connections: median and range',
+        Object.entries(many).map(([label, values]) => ({ label, values, ours: label.startsWith('Oarlock') })),
+      ),
+    );
 
   const memory = [peakMb(oarlock.server.pid), peakMb(sdk.pid)];
   const ingest = requests['Oarlock ingest'][1];
-  const [, during] = await Promise.all([cleanLoad(oarlock.port, 64, seconds, ingest), cleanLoad(oarlock.port, 8, seconds, reads(oarlock.key))]);
+  const [, during] = await Promise.all([
+    cleanLoad(oarlock.port, 64, seconds, ingest),
+    cleanLoad(oarlock.port, 8, seconds, reads(oarlock.key)),
+  ]);
   const crowd = await load(oarlock.port, 256, 2 * seconds, ingest);
   const overload = await load(oarlock.port, 2000, 2 * seconds, ingest);
-  const [{ bytes }] = await query(oarlock.databaseUrl, 'SELECT pg_database_size(current_database())::float8 / count(*) AS bytes FROM events');
-  const answers = ({ statuses, slowest }) => Object.entries(statuses).map(([status, count]) => `${whole(count)} × ${status}${slowest[status] ? `, slowest ${whole(slowest[status])} ms` : ''}`).join('; ');
+  const [{ bytes }] = await query(
+    oarlock.databaseUrl,
+    'SELECT pg_database_size(current_database())::float8 / count(*) AS bytes FROM events',
+  );
+  const answers = ({ statuses, slowest }) =>
+    Object.entries(statuses)
+      .map(
+        ([status, count]) =>
+          `${whole(count)} × ${status}${slowest[status] ? `, slowest ${whole(slowest[status])} ms` : ''}`,
+      )
+      .join('; ');
   table('Under load', [
     ['Measure', 'Result'],
-    ['Peak memory, Oarlock and the SDK baseline', `${whole(memory[0])} MB and ${whole(memory[1])} MB: ${(memory[0] / memory[1]).toFixed(2)}`],
-    ['Reads on 8 connections during a 64-connection ingest', `all 200; median ${whole(during.medianMs)} ms, slowest ${whole(during.maxMs)} ms`],
+    [
+      'Peak memory, Oarlock and the SDK baseline',
+      `${whole(memory[0])} MB and ${whole(memory[1])} MB: ${(memory[0] / memory[1]).toFixed(2)}`,
+    ],
+    [
+      'Reads on 8 connections during a 64-connection ingest',
+      `all 200; median ${whole(during.medianMs)} ms, slowest ${whole(during.maxMs)} ms`,
+    ],
     ['256 senders', answers(crowd)],
     ['2,000 senders', answers(overload)],
-    ['Disk for each event, indexes and feed included', `${whole(bytes)} bytes, for a payload of ${whole(ingest().split('\r\n\r\n')[1].length)}`],
+    [
+      'Disk for each event, indexes and feed included',
+      `${whole(bytes)} bytes, for a payload of ${whole(ingest().split('\r\n\r\n')[1].length)}`,
+    ],
   ]);
   await oarlock.remove();
   [sdk, stripe].forEach(({ stop }) => stop());
@@ -52,7 +102,16 @@ export async function embedded(_postgresUrl, { rounds, seconds }) {
   const oarlock = await startOarlock();
   const [ingest, read] = [paddleEvents(ENDPOINT), reads(oarlock.key)];
   const rate = (connections, next) => async () => (await cleanLoad(oarlock.port, connections, seconds, next)).perSecond;
-  const results = await inTurn(rounds, { a: rate(64, ingest), b: rate(1, ingest), c: rate(64, read), d: rate(1, read) });
-  table(`The embedded database (peak memory ${whole(peakMb(oarlock.server.pid))} MB)`, [['Requests a second', '64 connections', '1 connection'], ['Ingest', spread(results.a), spread(results.b)], ['Entitlement read', spread(results.c), spread(results.d)]]);
+  const results = await inTurn(rounds, {
+    a: rate(64, ingest),
+    b: rate(1, ingest),
+    c: rate(64, read),
+    d: rate(1, read),
+  });
+  table(`The embedded database (peak memory ${whole(peakMb(oarlock.server.pid))} MB)`, [
+    ['Requests a second', '64 connections', '1 connection'],
+    ['Ingest', spread(results.a), spread(results.b)],
+    ['Entitlement read', spread(results.c), spread(results.d)],
+  ]);
   await oarlock.remove();
 }

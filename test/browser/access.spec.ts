@@ -6,14 +6,28 @@ import { PASSWORD } from '../support/instance';
 
 const FOR_ADMINS = /\/(settings|audit)/;
 const SUPPORT_MAY = [
-  'attention acknowledge', 'customers grant', 'customers revoke', 'events beginBulk', 'events countForBulk', 'events dismiss', 'events readBulk', 'events replay',
-  'profile changePassword', 'subscriptions fetchFromPaddle', 'subscriptions link', 'subscriptions unlink', 'subscriptions uploadLinks',
+  'attention acknowledge',
+  'customers grant',
+  'customers revoke',
+  'events beginBulk',
+  'events countForBulk',
+  'events dismiss',
+  'events readBulk',
+  'events replay',
+  'profile changePassword',
+  'subscriptions fetchFromPaddle',
+  'subscriptions link',
+  'subscriptions unlink',
+  'subscriptions uploadLinks',
 ];
 
 /** Calls an action as a browser would, whether or not any page offers it. */
 async function call(page, origin, action, fields = {}) {
-  const parts = Object.entries({ environment: 'production', ...fields }).map(([name, value]) => [`_1_${name}`, value]);
-  const response = await page.request.post(origin + action.page, { headers: { 'next-action': action.id }, multipart: { ...Object.fromEntries(parts), 0: '["$K1"]' } });
+  const multipart = new FormData();
+  for (const [name, value] of Object.entries({ environment: 'production', ...fields }))
+    multipart.set(`_1_${name}`, value);
+  multipart.set('0', '["$K1"]');
+  const response = await page.request.post(origin + action.page, { headers: { 'next-action': action.id }, multipart });
   return response.text();
 }
 
@@ -24,11 +38,20 @@ test('nobody reaches no page, route or action', async ({ page, shop: { oarlock, 
     const url = oarlock.url + path.replace('[id]', customer);
     const response = await page.request.get(url, { maxRedirects: 0 });
     expect([path, response.status(), response.headers().location?.split(/[,\n]/)[0]]).toEqual([path, 307, '/sign-in']);
-    expect((await response.text()) + (await (await page.request.get(url, { headers: { rsc: '1' } })).text())).not.toContain('private@');
+    expect(
+      (await response.text()) + (await (await page.request.get(url, { headers: { rsc: '1' } })).text()),
+    ).not.toContain('private@');
   }
-  for (const path of adminPaths('route.ts')) expect([path, (await page.request.get(oarlock.url + path.replace('[table]', 'customers'))).status()]).toEqual([path, 401]);
+  for (const path of adminPaths('route.ts'))
+    expect([path, (await page.request.get(oarlock.url + path.replace('[table]', 'customers'))).status()]).toEqual([
+      path,
+      401,
+    ]);
   expect(serverActions().length).toBeGreaterThan(40);
-  for (const action of serverActions()) expect(await call(page, oarlock.url, action), action.name).toContain(action.name.includes('createAdmin') ? 'This link is not valid' : 'You are signed out');
+  for (const action of serverActions())
+    expect(await call(page, oarlock.url, action), action.name).toContain(
+      action.name.includes('createAdmin') ? 'This link is not valid' : 'You are signed out',
+    );
 });
 
 test('support reaches the desk, and never settings, keys or users', async ({ page, shop: { oarlock, url } }) => {
@@ -38,14 +61,25 @@ test('support reaches the desk, and never settings, keys or users', async ({ pag
     expect([path, response.status()]).toEqual([path, FOR_ADMINS.test(path) ? 403 : path.includes('[id]') ? 404 : 200]);
     expect(await response.text()).not.toContain('admin@example.com');
   }
-  expect(await Promise.all(['events', 'audit', 'messages'].map(async (table) => (await page.request.get(`${url}/export/${table}`)).status()))).toEqual([200, 403, 403]);
+  expect(
+    await Promise.all(
+      ['events', 'audit', 'messages'].map(async (table) => (await page.request.get(`${url}/export/${table}`)).status()),
+    ),
+  ).toEqual([200, 403, 403]);
 
   const allowed = [];
   for (const action of serverActions().filter(({ name }) => !name.includes('createAdmin'))) {
     if (!(await call(page, oarlock.url, action)).includes('Only an admin can do that')) allowed.push(action.name);
   }
   expect(allowed.sort()).toEqual(SUPPORT_MAY);
-  expect(await call(page, oarlock.url, serverActions().find(({ name }) => name === 'events beginBulk'), { kind: 'void' })).toContain('Only an admin');
+  expect(
+    await call(
+      page,
+      oarlock.url,
+      serverActions().find(({ name }) => name === 'events beginBulk'),
+      { kind: 'void' },
+    ),
+  ).toContain('Only an admin');
 });
 
 test('an admin who is demoted or removed is refused at the next request', async ({ page, browser, shop: { url } }) => {
@@ -86,9 +120,16 @@ test('a new password signs one out, and the old one stops working', async ({ pag
   expect((await page.request.get(`${url}/pulse`)).status()).toBe(401);
 });
 
-test('behind a proxy that rewrites the host, redirects, actions and the webhook URL use the public origin', async ({ page, shop: { oarlock, server } }) => {
+test('behind a proxy that rewrites the host, redirects, actions and the webhook URL use the public origin', async ({
+  page,
+  shop: { oarlock, server },
+}) => {
   const proxy = createServer((incoming, outgoing) => {
-    const onward = request(oarlock.url.replace('localhost', '127.0.0.1') + incoming.url, { method: incoming.method, headers: { ...incoming.headers, host: 'internal:3000' } }, (answer) => answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)));
+    const onward = request(
+      oarlock.url.replace('localhost', '127.0.0.1') + incoming.url,
+      { method: incoming.method, headers: { ...incoming.headers, host: 'internal:3000' } },
+      (answer) => answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)),
+    );
     incoming.pipe(onward.on('error', () => outgoing.destroy()));
   });
   await once(proxy.listen(0, '127.0.0.1'), 'listening');

@@ -6,7 +6,10 @@ import { PADDLE_KEY } from '../support/seller';
 
 test.beforeEach(({ page, shop }) => signIn(page, shop.url, 'admin'));
 
-test('the journal holds still while events arrive, filters in its URL, exports, and acts in bulk', async ({ page, shop: { oarlock, seller, paddle, url } }) => {
+test('the journal holds still while events arrive, filters in its URL, exports, and acts in bulk', async ({
+  page,
+  shop: { oarlock, seller, paddle, url },
+}) => {
   for (let count = 0; count < 15; count += 1) seller.buy();
   await oarlock.flush(paddle);
   await page.goto(`${url}/events`);
@@ -25,8 +28,13 @@ test('the journal holds still while events arrive, filters in its URL, exports, 
   await page.getByLabel('Type').selectOption('subscription.created');
   await expect(page).toHaveURL(`${url}/events?type=subscription.created`);
   await expect(page.getByRole('row')).toHaveCount(1 + 16);
-  const [download] = await Promise.all([page.waitForEvent('download'), page.getByRole('link', { name: 'Export CSV' }).click()]);
-  expect(readFileSync(await download.path(), 'utf8').match(/subscription\.\w+/g)).toEqual(Array(16).fill('subscription.created'));
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByRole('link', { name: 'Export CSV' }).click(),
+  ]);
+  expect(readFileSync(await download.path(), 'utf8').match(/subscription\.\w+/g)).toEqual(
+    Array(16).fill('subscription.created'),
+  );
 
   await first.getByRole('checkbox').check();
   await inDialog(page, 'Dismiss selected', { Note: 'A test' }, 'Dismiss 1 event');
@@ -37,7 +45,10 @@ test('the journal holds still while events arrive, filters in its URL, exports, 
   await sees(page, 'Replayed. It is now stale.');
 });
 
-test('a customer is linked, granted, fetched and erased from their page, and the audit log says by whom', async ({ page, shop: { oarlock, seller, paddle, url } }) => {
+test('a customer is linked, granted, fetched and erased from their page, and the audit log says by whom', async ({
+  page,
+  shop: { oarlock, seller, paddle, url },
+}) => {
   const { id, customer } = seller.buy({ name: '<img src=x onerror=alert(1)>' });
   await oarlock.flush(paddle);
   await page.goto(`${url}/plans`);
@@ -72,18 +83,33 @@ test('a customer is linked, granted, fetched and erased from their page, and the
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('Erased customer');
 
   await page.getByRole('link', { name: 'Audit log' }).click();
-  for (const action of ['Catalogue changed', 'Subscription linked', 'Grant revoked', 'Paddle key set', 'Customer erased']) await expect(page.getByRole('row', { name: action })).toContainText('admin@example.com');
+  for (const action of [
+    'Catalogue changed',
+    'Subscription linked',
+    'Grant revoked',
+    'Paddle key set',
+    'Customer erased',
+  ])
+    await expect(page.getByRole('row', { name: action })).toContainText('admin@example.com');
 });
 
-test('links are uploaded with a preview, and policies show who they affect', async ({ page, shop: { oarlock, seller, paddle, url } }) => {
+test('links are uploaded with a preview, and policies show who they affect', async ({
+  page,
+  shop: { oarlock, seller, paddle, url },
+}) => {
   const [listed, unpaid] = [seller.buy(), seller.buy({ customData: { user: 7 } })];
   paddle.renew(seller.tick(), unpaid.id, { declined: true });
   await oarlock.flush(paddle);
   await page.goto(`${url}/subscriptions`);
   await expect(page.getByRole('link', { name: 'Paid but not linked' })).toHaveCount(0);
   await page.getByRole('link', { name: 'Upload links' }).click();
-  for (const [text, outcome] of [['x'.repeat(7_000_000), 'larger than 2 MiB'], [`Subscription ID;Account\r\n${listed.id};user-1\r\nnonsense;user-2\r\n`, 'Row 3: "nonsense" is not']]) {
-    await page.getByLabel('CSV file').setInputFiles({ name: 'links.csv', mimeType: 'text/csv', buffer: Buffer.from(text) });
+  for (const [text, outcome] of [
+    ['x'.repeat(7_000_000), 'larger than 2 MiB'],
+    [`Subscription ID;Account\r\n${listed.id};user-1\r\nnonsense;user-2\r\n`, 'Row 3: "nonsense" is not'],
+  ]) {
+    await page
+      .getByLabel('CSV file')
+      .setInputFiles({ name: 'links.csv', mimeType: 'text/csv', buffer: Buffer.from(text) });
     await button(page, 'Preview').click();
     await sees(page, outcome);
   }
@@ -91,7 +117,10 @@ test('links are uploaded with a preview, and policies show who they affect', asy
   await expect(page.getByRole('link', { name: 'Paid but not linked 1' })).toBeVisible();
 
   await page.goto(`${url}/settings/site`);
-  for (const [label, value, save, impact] of [['Account key', 'user', 'Save keys', 'gains account 7'], ['Days of access while past due', '3', 'Save limit', 'loses access']]) {
+  for (const [label, value, save, impact] of [
+    ['Account key', 'user', 'Save keys', 'gains account 7'],
+    ['Days of access while past due', '3', 'Save limit', 'loses access'],
+  ]) {
     await page.getByLabel(label).fill(value);
     await button(page, save).click();
     await sees(page, impact);
@@ -101,7 +130,10 @@ test('links are uploaded with a preview, and policies show who they affect', asy
   expect((await oarlock.api('/entitlements?account=7')).reason).toBe('past_due_limit');
 });
 
-test('the import is previewed, then run with a progress bar', async ({ page, shop: { seller, paddle, standIn, url } }) => {
+test('the import is previewed, then run with a progress bar', async ({
+  page,
+  shop: { seller, paddle, standIn, url },
+}) => {
   for (let count = 0; count < 250; count += 1) seller.buy();
   paddle.events.length = 0;
   await page.goto(`${url}/settings`);
@@ -120,7 +152,10 @@ test('the import is previewed, then run with a progress bar', async ({ page, sho
   await sees(page, 'added 250 subscriptions');
 });
 
-test('a site’s endpoint and a chat webhook are added, tested and sent to from the background', async ({ page, shop: { oarlock, seller, paddle, url } }) => {
+test('a site’s endpoint and a chat webhook are added, tested and sent to from the background', async ({
+  page,
+  shop: { oarlock, seller, paddle, url },
+}) => {
   const [site, chat] = [await startReceiver(), await startReceiver()];
   await page.goto(`${url}/settings/webhooks`);
   const dialog = await inDialog(page, 'Add endpoint', { URL: site.url });
@@ -130,7 +165,9 @@ test('a site’s endpoint and a chat webhook are added, tested and sent to from 
   await sees(page, 'Answered 200');
   seller.buy();
   await oarlock.flush(paddle);
-  await expect.poll(() => site.requests.map(({ body, headers }) => new Webhook(secret).verify(body, headers).type)).toEqual(['test', 'subscription.changed']);
+  await expect
+    .poll(() => site.requests.map(({ body, headers }) => new Webhook(secret).verify(body, headers).type))
+    .toEqual(['test', 'subscription.changed']);
   await page.getByRole('link', { name: 'Attempts' }).click();
   await button(page, 'Resend').first().click();
   await sees(page, '2 attempts');

@@ -8,7 +8,11 @@ const CASES = {
   'a purchase made in sandbox': ['zeno.marsh@example.com', [], 'This purchase was made in sandbox'],
   'a cancellation that was withdrawn': ['vera.tanaka@example.com', [], 'Cancellation withdrawn'],
   'a cancellation made after the renewal': ['xavi.stone@example.com', [], 'This came 2 hours after the renewal'],
-  'a second, forgotten subscription': ['willa.young@example.com', [], 'One subscription was canceled, but another is still billing'],
+  'a second, forgotten subscription': [
+    'willa.young@example.com',
+    [],
+    'One subscription was canceled, but another is still billing',
+  ],
 };
 
 test.beforeEach(({ page, demo }) => signIn(page, demo.url, 'support', demo.password));
@@ -27,19 +31,27 @@ for (const [name, [email, links, cause]] of Object.entries(CASES)) {
 test('by keyboard alone, support finds a customer and opens and leaves a fix', async ({ page }) => {
   await expect(page.getByRole('combobox', { name: 'Search' })).toBeEnabled();
   await page.keyboard.press('/');
-  await page.keyboard.type('varga');
+  await page.keyboard.type('teo.varga');
   await expect(page.getByRole('option')).toHaveCount(1);
   await page.keyboard.press('Enter');
   await sees(page, 'Money returned, still entitled');
   const grant = page.getByRole('button', { name: 'Grant access' });
-  for (let presses = 0; presses < 30 && !(await grant.evaluate((element) => element === document.activeElement)); presses += 1) await page.keyboard.press('Tab');
+  for (
+    let presses = 0;
+    presses < 30 && !(await grant.evaluate((element) => element === document.activeElement));
+    presses += 1
+  )
+    await page.keyboard.press('Tab');
   await page.keyboard.press('Enter');
   await expect(page.getByRole('dialog').getByLabel('For', { exact: true })).toBeFocused();
   await page.keyboard.press('Escape');
   await expect(grant).toBeFocused();
 });
 
-test('the demo shows a healed gap and a past answer, and its curl line and example site work', async ({ page, demo }) => {
+test('the demo shows a healed gap and a past answer, and its curl line and example site work', async ({
+  page,
+  demo,
+}) => {
   await sees(page, /Paddle sent \d+ events\. \d+ arrived, [1-9]\d* were fetched/);
   const [curl] = /curl .*/.exec(demo.output);
   expect(JSON.parse(execSync(`${curl} --silent --noproxy '*'`)).entitled).toBe(true);

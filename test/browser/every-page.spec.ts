@@ -6,8 +6,13 @@ async function expectUsable(page, name) {
   const { violations } = await new AxeBuilder({ page }).analyze();
   const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
   expect.soft(serious.map(({ id, nodes }) => `${name}: ${id}: ${nodes[0].html}`)).toEqual([]);
-  expect.soft(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), `${name} scrolls sideways`).toBeLessThanOrEqual(0);
-  if (process.env.TEST_SCREENSHOTS) await page.screenshot({ path: `${process.env.TEST_SCREENSHOTS}/${test.info().title.replace(/\W+/g, '-')}${name.replace(/\W+/g, '-')}.png` });
+  expect
+    .soft(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), `${name} scrolls sideways`)
+    .toBeLessThanOrEqual(0);
+  if (process.env.TEST_SCREENSHOTS)
+    await page.screenshot({
+      path: `${process.env.TEST_SCREENSHOTS}/${test.info().title.replace(/\W+/g, '-')}${name.replace(/\W+/g, '-')}.png`,
+    });
 }
 
 /** A page with an id is reached as a person reaches it: from its list. */
@@ -16,16 +21,25 @@ async function open(page, origin, path) {
   const list = path.replace('/[id]', '');
   await page.goto(origin + list);
   // The address is never called: nothing changes in the demo while this endpoint exists.
-  if (list.endsWith('webhooks')) await button(await inDialog(page, 'Add endpoint', { URL: 'https://site.invalid/hooks' }), 'Done').click();
-  await page.goto(origin + (await page.locator(`main a[href^="${list}/"]:not([href$="links"])`).first().getAttribute('href')));
+  if (list.endsWith('webhooks'))
+    await button(await inDialog(page, 'Add endpoint', { URL: 'https://site.invalid/hooks' }), 'Done').click();
+  await page.goto(
+    origin + (await page.locator(`main a[href^="${list}/"]:not([href$="links"])`).first().getAttribute('href')),
+  );
 }
 
-for (const [colorScheme, width] of [['light', 1360], ['dark', 1360], ['light', 390], ['dark', 390]]) {
+for (const [colorScheme, width] of [
+  ['light', 1360],
+  ['dark', 1360],
+  ['light', 390],
+  ['dark', 390],
+]) {
   test(`${colorScheme} at ${width} px`, async ({ page, demo }) => {
     test.setTimeout(400_000);
     await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
     await page.setViewportSize({ width, height: 860 });
-    for (const path of ['/sign-in', '/setup', '/no/such/page']) await page.goto(demo.url + path).then(() => expectUsable(page, path));
+    for (const path of ['/sign-in', '/setup', '/no/such/page'])
+      await page.goto(demo.url + path).then(() => expectUsable(page, path));
     await signIn(page, demo.url, 'admin', demo.password);
     for (const path of adminPaths('page.tsx')) {
       expect([path, (await open(page, demo.url, path))?.status() ?? 200]).toEqual([path, 200]);
@@ -41,7 +55,10 @@ for (const [colorScheme, width] of [['light', 1360], ['dark', 1360], ['light', 3
     await expect(page.getByRole('option').first()).toBeVisible();
     await expectUsable(page, '/search');
     await page.keyboard.press('Escape');
-    await expect(button(await inDialog(page, 'Map price', {}, 'Map and replay'), 'Confirm and save')).toHaveAttribute('aria-busy', 'false');
+    await expect(button(await inDialog(page, 'Map price', {}, 'Map and replay'), 'Confirm and save')).toHaveAttribute(
+      'aria-busy',
+      'false',
+    );
     await expectUsable(page, '/preview');
   });
 }

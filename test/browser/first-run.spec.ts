@@ -26,7 +26,10 @@ test('a new user gets from the one-time link to an answer, and sees access end a
 
   await page.getByRole('link', { name: 'Add destination' }).click();
   await sees(page, `${oarlock.url}/paddle/webhook/sandbox`);
-  const dialog = await inDialog(page, 'Add destination', { Name: 'Paddle', 'Signing secret': 'ntfset_01h8c6wjs0pcm0rf7y4gmnb2aa' });
+  const dialog = await inDialog(page, 'Add destination', {
+    Name: 'Paddle',
+    'Signing secret': 'ntfset_01h8c6wjs0pcm0rf7y4gmnb2aa',
+  });
   await sees(dialog, 'That is the destination’s id, not its secret');
   await dialog.getByLabel('Signing secret').fill(SECRETS.sandbox);
   await button(dialog, 'Add destination').click();
@@ -44,8 +47,15 @@ test('a new user gets from the one-time link to an answer, and sees access end a
   await page.getByRole('link', { name: 'subscription.created' }).click();
   for (const [index] of created.data.items.entries()) {
     await expect(button(page, 'Map price')).toHaveCount(created.data.items.length - index);
-    await inDialog(page, button(page, 'Map price').first(), index === 0 ? { 'New plan’s key': 'pro' } : {}, 'Map and replay');
-    await expect(dialog.getByText('Gaining: 1 subscription').or(page.getByText('Nobody’s access changed'))).toBeVisible();
+    await inDialog(
+      page,
+      button(page, 'Map price').first(),
+      index === 0 ? { 'New plan’s key': 'pro' } : {},
+      'Map and replay',
+    );
+    await expect(
+      dialog.getByText('Gaining: 1 subscription').or(page.getByText('Nobody’s access changed')),
+    ).toBeVisible();
     if (index === 0) await button(dialog, 'Confirm and save').click();
   }
   await sees(page, 'This event was written to the mirror');
@@ -55,7 +65,13 @@ test('a new user gets from the one-time link to an answer, and sees access end a
   const question = `/entitlements?customer_id=${created.data.customer_id}&plan=pro`;
   expect((await oarlock.api(question)).entitled).toBe(true);
 
-  const later = (seconds, status) => ({ ...created, event_id: `evt_${status}`, event_type: 'subscription.updated', occurred_at: new Date(Date.parse(created.occurred_at) + seconds * 1000).toISOString(), data: { ...created.data, status } });
+  const later = (seconds, status) => ({
+    ...created,
+    event_id: `evt_${status}`,
+    event_type: 'subscription.updated',
+    occurred_at: new Date(Date.parse(created.occurred_at) + seconds * 1000).toISOString(),
+    data: { ...created.data, status },
+  });
   await oarlock.deliver(later(20, 'canceled'), sandbox);
   expect((await oarlock.deliver(later(10, 'active'), sandbox)).outcome).toBe('stale');
   await page.reload();

@@ -11,7 +11,12 @@ test('the runbook undoes a forger’s work for good', async ({ page, shop: { oar
     seller.event(victim.id, { id: paddle.newId('sub', Date.now()), customer_id: 'ctm_forger' }),
   ];
   for (const event of forged) await oarlock.deliver(event);
-  const entitled = () => Promise.all([victim.customer, 'ctm_forger'].map(async (id) => (await oarlock.api(`/entitlements?customer_id=${id}`)).entitled));
+  const entitled = () =>
+    Promise.all(
+      [victim.customer, 'ctm_forger'].map(
+        async (id) => (await oarlock.api(`/entitlements?customer_id=${id}`)).entitled,
+      ),
+    );
   expect(await entitled()).toEqual([false, true]);
 
   await signIn(page, url, 'admin');
@@ -36,10 +41,11 @@ test('the runbook undoes a forger’s work for good', async ({ page, shop: { oar
   await sees(page, 'Gaining: 1 subscription or grant. Losing: 1 subscription or grant.');
   expect(await entitled()).toEqual([false, true]);
   await button(page, 'Run the forced resync').click();
-  await sees(page, 'corrected 1 subscription and ended 1 subscription that Paddle does not know');
+  await sees(page, 'Oarlock corrected 1 subscription and ended 1 subscription that Paddle does not know');
   expect(await entitled()).toEqual([true, false]);
 
-  for (const event of forged) expect((await oarlock.api(`/events/${event.event_id}/replay`, 'POST')).error.code).toBe('conflict');
+  for (const event of forged)
+    expect((await oarlock.api(`/events/${event.event_id}/replay`, 'POST')).error.code).toBe('conflict');
   paddle.end(Date.now(), victim.id);
   await oarlock.flush(paddle, { secret: 'pdl_ntfset_replacement' });
   expect(await entitled()).toEqual([false, false]);

@@ -2,7 +2,13 @@ import { parseArgs } from 'node:util';
 import { MUTANTS, withMutant } from './mutants';
 import { runDrill } from './run';
 
-const { values } = parseArgs({ options: { deliveries: { type: 'string', default: '20000' }, seed: { type: 'string', default: '1' }, mutants: { type: 'boolean' } } });
+const { values } = parseArgs({
+  options: {
+    deliveries: { type: 'string', default: '20000' },
+    seed: { type: 'string', default: '1' },
+    mutants: { type: 'boolean' },
+  },
+});
 const size = { deliveries: Number(values.deliveries), seed: Number(values.seed) };
 let passed = true;
 

@@ -27,9 +27,16 @@ export function faultsFor({ oarlock, instances, postgres, databaseUrl, proxy, se
       await blocker.query('BEGIN; LOCK TABLE events');
       const until = Date.now() + 6000;
       // Each of these waits on the lock, holding a connection.
-      await Promise.all(instances.flatMap(({ origin }) => Array.from({ length: 12 }, async () => {
-        while (Date.now() < until) await fetch(`${origin}/api/v1/events`, { headers: { authorization: `Bearer ${oarlock.key}` } }).then((response) => response.text());
-      })));
+      await Promise.all(
+        instances.flatMap(({ origin }) =>
+          Array.from({ length: 12 }, async () => {
+            while (Date.now() < until)
+              await fetch(`${origin}/api/v1/events`, { headers: { authorization: `Bearer ${oarlock.key}` } }).then(
+                (response) => response.text(),
+              );
+          }),
+        ),
+      );
       await blocker.end();
     },
     async 'swap the secret'() {

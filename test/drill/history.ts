@@ -5,13 +5,21 @@ import { pick } from '../../lib/stand-in/random';
 export function makeHistory(seller, random, events) {
   const { paddle } = seller;
   const steps = [
-    (at, id) => paddle.renew(at, id), (at, id) => paddle.renew(at, id, { declined: true }), (at, id) => paddle.scheduleCancel(at, id), (at, id) => paddle.withdraw(at, id),
-    (at, id) => paddle.end(at, id, 'paused'), (at, id) => paddle.changePrice(at, id, pick(random, [seller.listing, seller.slot]), 1 + Math.floor(random() * 5)),
+    (at, id) => paddle.renew(at, id),
+    (at, id) => paddle.renew(at, id, { declined: true }),
+    (at, id) => paddle.scheduleCancel(at, id),
+    (at, id) => paddle.withdraw(at, id),
+    (at, id) => paddle.end(at, id, 'paused'),
+    (at, id) => paddle.changePrice(at, id, pick(random, [seller.listing, seller.slot]), 1 + Math.floor(random() * 5)),
   ];
   for (let at = Date.now() - 20 * DAY; paddle.events.length < events; at += 1000) {
     const id = paddle.purchase(at, paddle.addCustomer(at, `buyer-${at}@example.com`), seller.listing);
     let last = at;
-    for (let count = 0; count < 4; count += 1) pick(random, steps)((last = paddle.events.at(-1).event_type.startsWith('sub') && random() < 0.3 ? last + 0.002 : last + 50), id);
+    for (let count = 0; count < 4; count += 1)
+      pick(random, steps)(
+        (last = paddle.events.at(-1).event_type.startsWith('sub') && random() < 0.3 ? last + 0.002 : last + 50),
+        id,
+      );
     if (random() < 0.3) paddle.end(last + 50, id);
   }
   return paddle.takeEvents();
@@ -20,7 +28,9 @@ export function makeHistory(seller, random, events) {
 /** Repeats some, and moves each up to a hundred places, so that one subscription's events race. */
 export function asPaddleSends(events, random) {
   return events
-    .flatMap((event, place) => Array.from({ length: random() < 0.15 ? 2 : 1 }, () => ({ event, place: place + 100 * random() })))
+    .flatMap((event, place) =>
+      Array.from({ length: random() < 0.15 ? 2 : 1 }, () => ({ event, place: place + 100 * random() })),
+    )
     .sort((a, b) => a.place - b.place)
     .map(({ event }) => event);
 }
@@ -30,7 +40,8 @@ export function modelOf(events, planOf) {
   const newest = new Map();
   for (const { event_id, event_type, occurred_at, data } of events) {
     const rank = [occurred_at, data.updated_at, Number(data.status === 'canceled'), event_id].join();
-    if (event_type.startsWith('subscription.') && rank > (newest.get(data.id)?.rank ?? '')) newest.set(data.id, { rank, data });
+    if (event_type.startsWith('subscription.') && rank > (newest.get(data.id)?.rank ?? ''))
+      newest.set(data.id, { rank, data });
   }
   return [...newest.values()].map(({ data }) => ({
     id: data.id,

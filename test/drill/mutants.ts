@@ -21,7 +21,21 @@ export const MUTANTS = {
 export async function withMutant({ file, from, to }, work) {
   const folder = resolve('test-results/mutant');
   rmSync(folder, { recursive: true, force: true });
-  for (const path of ['app', 'client/src', 'components', 'example', 'lib', 'prisma', 'scripts', 'next.config.ts', 'package.json', 'postcss.config.js', 'prisma.config.ts', 'tsconfig.json']) cpSync(path, join(folder, path), { recursive: true });
+  for (const path of [
+    'app',
+    'client/src',
+    'components',
+    'example',
+    'lib',
+    'prisma',
+    'scripts',
+    'next.config.ts',
+    'package.json',
+    'postcss.config.js',
+    'prisma.config.ts',
+    'tsconfig.json',
+  ])
+    cpSync(path, join(folder, path), { recursive: true });
   const source = readFileSync(join(folder, file), 'utf8');
   if (!source.includes(from)) throw new Error(`${file} no longer has the line that this mutant breaks.`);
   writeFileSync(join(folder, file), source.replace(from, to));

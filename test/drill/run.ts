@@ -14,10 +14,17 @@ import { newSender } from './sender';
 
 /** How many break each rule. */
 async function account({ databaseUrl, client, replica, sender, model }) {
-  const journalled = new Set((await query(databaseUrl, 'SELECT event_id FROM events JOIN payloads USING (environment, event_id)')).map(({ event_id }) => event_id));
-  const twice = await query(databaseUrl, `
+  const journalled = new Set(
+    (await query(databaseUrl, 'SELECT event_id FROM events JOIN payloads USING (environment, event_id)')).map(
+      ({ event_id }) => event_id,
+    ),
+  );
+  const twice = await query(
+    databaseUrl,
+    `
     SELECT event_id FROM deliveries WHERE outcome NOT IN ('duplicate', 'failed') GROUP BY 1 HAVING count(*) > 1
-    UNION SELECT event_id FROM changes WHERE event_id IS NOT NULL GROUP BY 1 HAVING count(*) > 1`);
+    UNION SELECT event_id FROM changes WHERE event_id IS NOT NULL GROUP BY 1 HAVING count(*) > 1`,
+  );
   const firsts = sender.acknowledged.filter(({ outcome }) => outcome !== 'duplicate').map(({ event_id }) => event_id);
   const questions = model.map(({ id }) => ({ subscription_id: id }));
   const answers = await client.checkMany(questions);
@@ -26,8 +33,15 @@ async function account({ databaseUrl, client, replica, sender, model }) {
   return {
     'acknowledged and missing': sender.acknowledged.filter(({ event_id }) => !journalled.has(event_id)).length,
     'applied twice': twice.length + firsts.length - new Set(firsts).size,
-    'mirror differs from the model': Math.max(0, mirrored - model.length) + model.filter((expected, index) => !isDeepStrictEqual({ ...answers[index].subscriptions[0], ...expected }, answers[index].subscriptions[0])).length,
-    'replica differs from the mirror': questions.filter((question, index) => !isDeepStrictEqual(replica.check(question), answers[index])).length,
+    'mirror differs from the model':
+      Math.max(0, mirrored - model.length) +
+      model.filter(
+        (expected, index) =>
+          !isDeepStrictEqual({ ...answers[index].subscriptions[0], ...expected }, answers[index].subscriptions[0]),
+      ).length,
+    'replica differs from the mirror': questions.filter(
+      (question, index) => !isDeepStrictEqual(replica.check(question), answers[index]),
+    ).length,
     'no answer in five seconds from a running instance': sender.late,
     'answered 500': sender.statuses[500] ?? 0,
   };
@@ -42,12 +56,20 @@ export async function runDrill({ deliveries, seed, program }) {
   const [postgres, standIn] = [await startPostgres({ fsync: true }), await startStandIn()];
   const databaseUrl = await createDatabase(postgres.url);
   const proxy = await startFaultyProxy(databaseUrl);
-  const oarlock = await newInstallation({ DATABASE_URL: proxy.url, OARLOCK_POOL_SIZE: '5', PADDLE_API_URL: standIn.url }, { program });
+  const oarlock = await newInstallation(
+    { DATABASE_URL: proxy.url, OARLOCK_POOL_SIZE: '5', PADDLE_API_URL: standIn.url },
+    { program },
+  );
   try {
     await oarlock.connect();
     const instances = [oarlock.env.PORT, String(await freePort())].map((PORT) => {
       const origin = `http://127.0.0.1:${PORT}`;
-      const instance = { origin, url: `${origin}/paddle/webhook/production`, process: null, start: async () => (instance.process = await oarlock.start({ PORT })) };
+      const instance = {
+        origin,
+        url: `${origin}/paddle/webhook/production`,
+        process: null,
+        start: async () => (instance.process = await oarlock.start({ PORT })),
+      };
       return instance;
     });
     await Promise.all(instances.map(({ start }) => start()));
@@ -72,8 +94,12 @@ export async function runDrill({ deliveries, seed, program }) {
 
     const model = modelOf(events, (price) => (price === seller.listing.id ? 'listing' : 'slot'));
     const breaches = await account({ databaseUrl, client, replica, sender, model }).finally(() => replica.stop());
-    console.log(`  ${queue.length} deliveries of ${events.length} events for ${model.length} subscriptions. Slowest answer: ${Math.round(sender.slowestMs)} ms. Attempts:`, sender.statuses);
-    for (const [rule, count] of Object.entries(breaches)) console.log(`  ${count === 0 ? 'ok  ' : 'FAIL'} ${rule}: ${count}`);
+    console.log(
+      `  ${queue.length} deliveries of ${events.length} events for ${model.length} subscriptions. Slowest answer: ${Math.round(sender.slowestMs)} ms. Attempts:`,
+      sender.statuses,
+    );
+    for (const [rule, count] of Object.entries(breaches))
+      console.log(`  ${count === 0 ? 'ok  ' : 'FAIL'} ${rule}: ${count}`);
     return breaches;
   } finally {
     await oarlock.remove();

@@ -7,13 +7,23 @@ const GIVES_UP_AFTER_MS = 5 * 60_000;
 
 /** Sends as Paddle does: to whichever instance, signed afresh, five seconds to answer, and again until it hears 200. */
 export function newSender(queue, instances, random, secret) {
-  const sender = { secret, acknowledged: [], statuses: {}, late: 0, slowestMs: 0, allowed: 0, run: () => Promise.all(Array.from({ length: AT_ONCE }, work)) };
+  const sender = {
+    secret,
+    acknowledged: [],
+    statuses: {},
+    late: 0,
+    slowestMs: 0,
+    allowed: 0,
+    run: () => Promise.all(Array.from({ length: AT_ONCE }, work)),
+  };
   let next = 0;
 
   async function attempt(event) {
     const instance = pick(random, instances);
     const [process, started] = [instance.process, performance.now()];
-    const answer = await deliver(instance.url, sender.secret, JSON.stringify(event)).catch((error) => ({ status: error.name === 'TimeoutError' ? 'timeout' : 'no connection' }));
+    const answer = await deliver(instance.url, sender.secret, JSON.stringify(event)).catch((error) => ({
+      status: error.name === 'TimeoutError' ? 'timeout' : 'no connection',
+    }));
     sender.statuses[answer.status] = (sender.statuses[answer.status] ?? 0) + 1;
     if (process && instance.process === process) {
       sender.slowestMs = Math.max(sender.slowestMs, performance.now() - started);

@@ -20,7 +20,9 @@ function connect(key = keys.manage) {
 
 it('checks, batches past the server’s limit, makes tokens and pushes the catalogue', async () => {
   const { client } = connect();
-  expect((await client.pushCatalogue({ plans: [{ key: 'pro', price_ids: [seller.listing.id] }] })).plans).toMatchObject([{ key: 'pro' }]);
+  expect((await client.pushCatalogue({ plans: [{ key: 'pro', price_ids: [seller.listing.id] }] })).plans).toMatchObject(
+    [{ key: 'pro' }],
+  );
   await bought({ customData: await client.checkoutToken({ account: 'a&b=c' }) });
   expect((await client.check({ account: 'a&b=c', plan: 'pro' })).entitled).toBe(true);
   const answers = await client.checkMany([...Array(1200).fill({ account: 'x' }), { account: 'a&b=c' }]);
@@ -30,11 +32,16 @@ it('checks, batches past the server’s limit, makes tokens and pushes the catal
 it('throws, and never says no, when it does not know or the question is malformed', async () => {
   const { client, network } = connect();
   await expect(client.check({ account: 'a', plan: undefined })).rejects.toMatchObject({ code: 'invalid_request' });
-  await expect(connect('wrong').client.check({ account: 'a' })).rejects.toMatchObject({ code: 'unauthorized', status: 401 });
+  await expect(connect('wrong').client.check({ account: 'a' })).rejects.toMatchObject({
+    code: 'unauthorized',
+    status: 401,
+  });
   await expect(connect('wrong').client.replica().start()).rejects.toMatchObject({ code: 'unauthorized' });
   expect(() => client.replica().check({ account: 'a' })).toThrow('has not synced');
   network.up = false;
-  await expect(client.waitForAccess({ account: 'a' }, { timeoutMs: 50 })).rejects.toMatchObject({ code: 'unreachable' });
+  await expect(client.waitForAccess({ account: 'a' }, { timeoutMs: 50 })).rejects.toMatchObject({
+    code: 'unreachable',
+  });
 });
 
 it('waits for access on the thank-you page', async () => {
@@ -50,28 +57,61 @@ it('has a replica that answers every question as the server does, after any hist
   const { client } = connect();
   const subscriptions = [await bought(), await bought({ price: seller.slot }), await bought({ price: seller.legacy })];
   const one = fc.constantFrom;
-  const [id, customer, account, resource, plan] = [one(...subscriptions.map((each) => each.id)), one(...subscriptions.map((each) => each.customer)), one('a', 'b'), one('x', 'y'), one('listing', 'slot')];
+  const [id, customer, account, resource, plan] = [
+    one(...subscriptions.map((each) => each.id)),
+    one(...subscriptions.map((each) => each.customer)),
+    one('a', 'b'),
+    one('x', 'y'),
+    one('listing', 'slot'),
+  ];
   const step = fc.oneof(
-    fc.tuple(id, one('active', 'trialing', 'past_due', 'paused', 'canceled'), customer).map(([id, status, customer_id]) => () => deliver(seller.event(id, { status, customer_id }))),
-    fc.tuple(id, fc.option(fc.record({ account, resource: fc.option(resource) }))).map(([id, link]) => () => setLink(ADMIN, id, link)),
-    fc.tuple(one(seller.listing.id, seller.legacy.id), fc.option(plan)).map(([price, key]) => () => changeRules(ADMIN, { catalogue: assign('price', price, key) })),
+    fc.tuple(id, one('active', 'trialing', 'past_due', 'paused', 'canceled'), customer).map(
+      ([id, status, customer_id]) =>
+        () =>
+          deliver(seller.event(id, { status, customer_id })),
+    ),
+    fc.tuple(id, fc.option(fc.record({ account, resource: fc.option(resource) }))).map(
+      ([id, link]) =>
+        () =>
+          setLink(ADMIN, id, link),
+    ),
+    fc.tuple(one(seller.listing.id, seller.legacy.id), fc.option(plan)).map(
+      ([price, key]) =>
+        () =>
+          changeRules(ADMIN, { catalogue: assign('price', price, key) }),
+    ),
     one(null, 1, 30).map((past_due_days) => () => changeRules(ADMIN, { policy: { past_due_days } })),
-    fc.tuple(fc.oneof(fc.record({ account }), fc.record({ customer_id: customer })), plan).map(([who, plan]) => () => createGrant(ADMIN, { ...who, plan, note: 'Test', ends_at: fromNow(HOUR) })),
+    fc.tuple(fc.oneof(fc.record({ account }), fc.record({ customer_id: customer })), plan).map(
+      ([who, plan]) =>
+        () =>
+          createGrant(ADMIN, { ...who, plan, note: 'Test', ends_at: fromNow(HOUR) }),
+    ),
     fc.constant(() => vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + DAY, shouldAdvanceTime: true })),
   );
   const question = fc
-    .tuple(fc.oneof(fc.record({ account }), fc.record({ customer_id: customer }), fc.record({ subscription_id: id })), fc.record({ plan, resource, feature: one('directory', 'featured') }, { requiredKeys: [] }))
+    .tuple(
+      fc.oneof(fc.record({ account }), fc.record({ customer_id: customer }), fc.record({ subscription_id: id })),
+      fc.record({ plan, resource, feature: one('directory', 'featured') }, { requiredKeys: [] }),
+    )
     .map(([subject, narrowing]) => ({ ...subject, ...narrowing }));
 
   const following = client.replica();
-  await fc.assert(fc.asyncProperty(fc.array(step, { maxLength: 4 }), fc.array(question, { minLength: 20, maxLength: 20 }), async (steps, questions) => {
-    for (const take of steps) await take();
-    const [fresh, loaded] = [client.replica(), client.replica()];
-    await Promise.all([following.sync(), following.sync(), fresh.sync()]);
-    loaded.load(following.save());
-    const answers = await client.checkMany(questions);
-    for (const replica of [following, fresh, loaded]) expect(questions.map((each) => replica.check(each))).toEqual(answers);
-  }), { seed: 4, numRuns: 60 });
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(step, { maxLength: 4 }),
+      fc.array(question, { minLength: 20, maxLength: 20 }),
+      async (steps, questions) => {
+        for (const take of steps) await take();
+        const [fresh, loaded] = [client.replica(), client.replica()];
+        await Promise.all([following.sync(), following.sync(), fresh.sync()]);
+        loaded.load(following.save());
+        const answers = await client.checkMany(questions);
+        for (const replica of [following, fresh, loaded])
+          expect(questions.map((each) => replica.check(each))).toEqual(answers);
+      },
+    ),
+    { seed: 4, numRuns: 60 },
+  );
 });
 
 it('answers through an outage until its maximum age, and catches up afterwards', async () => {

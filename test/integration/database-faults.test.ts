@@ -15,7 +15,10 @@ describe.skipIf(ON_PGLITE)('on a pool of two', () => {
     proxy.stop();
     await postgres.stop();
   });
-  withOarlock({ server: () => postgres.url, target: async (url) => ({ url: (proxy = await startFaultyProxy(url)).url, poolSize: 2 }) });
+  withOarlock({
+    server: () => postgres.url,
+    target: async (url) => ({ url: (proxy = await startFaultyProxy(url)).url, poolSize: 2 }),
+  });
 
   const anEvent = () => seller.event(seller.buy().id);
   const recovers = (event) => expect.poll(async () => (await deliver(event)).status, { timeout: 60_000 }).toBe(200);
@@ -25,16 +28,28 @@ describe.skipIf(ON_PGLITE)('on a pool of two', () => {
     expect(new Set(answers.map(({ outcome }) => outcome))).toEqual(new Set(['applied']));
   });
 
-  it.each([['stopped', () => postgres.crash(), () => postgres.start()], ['frozen', () => proxy.freeze(), () => proxy.thaw()]])('answers 503, never "no", while the database is %s, and recovers by itself', async (_name, fail, mend) => {
+  it.each([
+    ['stopped', () => postgres.crash(), () => postgres.start()],
+    ['frozen', () => proxy.freeze(), () => proxy.thaw()],
+  ])('answers 503, never "no", while the database is %s, and recovers by itself', async (_name, fail, mend) => {
     const { id } = await bought();
     const event = anEvent();
     await fail();
-    const answers = await Promise.all([deliver(event), api(`/entitlements?subscription_id=${id}`), handle('/api/health'), handle('/api/ping')]);
+    const answers = await Promise.all([
+      deliver(event),
+      api(`/entitlements?subscription_id=${id}`),
+      handle('/api/health'),
+      handle('/api/ping'),
+    ]);
     expect(answers.map(({ status }) => status)).toEqual([503, 503, 503, 200]);
     await mend();
     await recovers(event);
-    await expect.poll(() => sql('SELECT state FROM events WHERE event_id = $1', [event.event_id])).toEqual([{ state: 'applied' }]);
-    await expect.poll(async () => (await Promise.all([handle('/api/health'), handle('/api/health')])).map(({ status }) => status)).toEqual([200, 200]);
+    await expect
+      .poll(() => sql('SELECT state FROM events WHERE event_id = $1', [event.event_id]))
+      .toEqual([{ state: 'applied' }]);
+    await expect
+      .poll(async () => (await Promise.all([handle('/api/health'), handle('/api/health')])).map(({ status }) => status))
+      .toEqual([200, 200]);
   });
 
   it('turns away only the subscription whose row is locked elsewhere', async () => {

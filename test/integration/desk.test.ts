@@ -10,19 +10,44 @@ import { search } from '@/lib/desk/search';
 import { acknowledgeFinding, listFindings, REVIEW_KINDS } from '@/lib/journal/findings';
 import { formatDay } from '@/lib/platform/format';
 import { DAY, fromNow, HOUR } from '@/lib/platform/time';
-import { ADMIN, bought, deliver, flush, paddle, reconciled, seller, sql, tokenFor, viewOf, withOarlock } from '../support/oarlock';
+import {
+  ADMIN,
+  bought,
+  deliver,
+  flush,
+  paddle,
+  reconciled,
+  seller,
+  sql,
+  tokenFor,
+  viewOf,
+  withOarlock,
+} from '../support/oarlock';
 
 withOarlock();
 
 describe('search', () => {
   it('finds by any part, case, accent or id, with stray spaces', async () => {
-    const { id, customer } = await bought({ email: 'soren.m@example.com', name: 'Søren Müller', customData: await tokenFor('User-42', 'harbour-bakery') });
+    const { id, customer } = await bought({
+      email: 'soren.m@example.com',
+      name: 'Søren Müller',
+      customData: await tokenFor('User-42', 'harbour-bakery'),
+    });
     await bought({ email: 'other@example.org' });
     const [, created, , paid] = paddle.events;
     const cases = [
-      [' SOREN.M@example.com ', customer], ['ren.m@exa', customer], ['muller  søren', customer], ['Søren <soren.m@example.com>', customer], [customer.toUpperCase(), customer],
-      [`#${paid.data.invoice_number}`, customer], [paid.data.id, customer], ['user-42', 'User-42'], ['BAKERY', 'User-42'], [` ${id}\n`, id],
-      [created.event_id, created.event_id], [created.notification_id, created.event_id],
+      [' SOREN.M@example.com ', customer],
+      ['ren.m@exa', customer],
+      ['muller  søren', customer],
+      ['Søren <soren.m@example.com>', customer],
+      [customer.toUpperCase(), customer],
+      [`#${paid.data.invoice_number}`, customer],
+      [paid.data.id, customer],
+      ['user-42', 'User-42'],
+      ['BAKERY', 'User-42'],
+      [` ${id}\n`, id],
+      [created.event_id, created.event_id],
+      [created.notification_id, created.event_id],
     ];
     for (const [text, found] of cases) expect([text, (await search('production', text))[0]?.id]).toEqual([text, found]);
     for (const text of ['%%%', '___', '\0', "' OR 1=1 --", '\\']) expect(await search('production', text)).toEqual([]);
@@ -31,12 +56,18 @@ describe('search', () => {
   it('says when the match is in the other environment, and suggests a similar address', async () => {
     const { customer } = await bought({ email: 'jane.doe@work.example', name: 'Jane Doe' });
     expect(await search('sandbox', 'jane.doe')).toMatchObject([{ id: customer, environment: 'production' }]);
-    expect(await search('production', 'jane_doe+shop@home.example')).toMatchObject([{ id: customer, detail: 'Jane Doe · similar address' }]);
+    expect(await search('production', 'jane_doe+shop@home.example')).toMatchObject([
+      { id: customer, detail: 'Jane Doe · similar address' },
+    ]);
   });
 });
 
 describe('the timeline', () => {
-  const titlesOf = async (subject) => (await readDossier('production', subject)).timeline.moments.filter(({ minor }) => !minor).map(({ title }) => title).reverse();
+  const titlesOf = async (subject) =>
+    (await readDossier('production', subject)).timeline.moments
+      .filter(({ minor }) => !minor)
+      .map(({ title }) => title)
+      .reverse();
 
   it('tells what happened in words and in order, whatever order it arrived in', async () => {
     const { id, customer } = await bought();
@@ -48,9 +79,23 @@ describe('the timeline', () => {
     await createGrant(ADMIN, { customer_id: customer, plan: 'listing', note: 'Sorry', ends_at: fromNow(DAY) });
     const period = expect.stringContaining('New billing period');
     expect(await titlesOf({ customer_id: customer })).toEqual([
-      'Became a customer', 'Subscription active', 'Access began', 'Purchased, EUR 29.00 charged', `Cancellation scheduled for ${end}`, 'Cancellation withdrawn',
-      period, 'Renewed, EUR 29.00 charged', 'Refunded, EUR 29.00', period, 'Card declined', 'Payment overdue', 'Arrived late, and changed nothing', 'Canceled',
-      'Access ended', 'Access granted by admin@example.com', 'Access began',
+      'Became a customer',
+      'Subscription active',
+      'Access began',
+      'Purchased, EUR 29.00 charged',
+      `Cancellation scheduled for ${end}`,
+      'Cancellation withdrawn',
+      period,
+      'Renewed, EUR 29.00 charged',
+      'Refunded, EUR 29.00',
+      period,
+      'Card declined',
+      'Payment overdue',
+      'Arrived late, and changed nothing',
+      'Canceled',
+      'Access ended',
+      'Access granted by admin@example.com',
+      'Access began',
     ]);
   });
 
@@ -67,7 +112,13 @@ describe('the timeline', () => {
     await sql(`UPDATE changes SET at = now() - interval '8 days'`);
     await setLink(ADMIN, id, { account: 'second', resource: null });
     const told = async (account, days) => (await answerAt('production', { account }, fromNow(days * DAY))).entitled;
-    expect([await told('first', -9), await told('first', -7), await told('second', -7), await told('first', 1), await told('second', 1)]).toEqual([false, true, false, false, true]);
+    expect([
+      await told('first', -9),
+      await told('first', -7),
+      await told('second', -7),
+      await told('first', 1),
+      await told('second', 1),
+    ]).toEqual([false, true, false, false, true]);
   });
 });
 
@@ -75,7 +126,9 @@ describe('money and access', () => {
   async function listed() {
     await flush();
     await sweepForReview('production');
-    return (await listFindings('production', { kinds: REVIEW_KINDS }, undefined, 20)).rows.map(({ kind, subject_id }) => `${kind} ${subject_id}`);
+    return (await listFindings('production', { kinds: REVIEW_KINDS }, undefined, 20)).rows.map(
+      ({ kind, subject_id }) => `${kind} ${subject_id}`,
+    );
   }
 
   it('lists a full refund without changing the flag, until it is acknowledged or happens again', async () => {
@@ -103,26 +156,40 @@ describe('money and access', () => {
   });
 
   it('lists two live subscriptions only for one account, resource and plan', async () => {
-    for (const [resource, price] of [['x', seller.listing], ['y', seller.listing], ['x', seller.slot]]) seller.buy({ price, customData: await tokenFor('a', resource) });
+    for (const [resource, price] of [
+      ['x', seller.listing],
+      ['y', seller.listing],
+      ['x', seller.slot],
+    ])
+      seller.buy({ price, customData: await tokenFor('a', resource) });
     expect(await listed()).toEqual([]);
     const { id } = seller.buy({ customData: await tokenFor('a', 'x') });
     expect(await listed()).toEqual([`duplicate ${id}`]);
   });
 
   it('lists a long past due, and a period long over', async () => {
-    const [unpaid, silent] = ['ctm_1', 'ctm_2'].map((customer) => paddle.purchase(Date.now() - 70 * DAY, customer, seller.listing));
+    const [unpaid, silent] = ['ctm_1', 'ctm_2'].map((customer) =>
+      paddle.purchase(Date.now() - 70 * DAY, customer, seller.listing),
+    );
     paddle.renew(Date.now() - 31 * DAY, unpaid, { declined: true });
     expect((await listed()).sort()).toEqual([`long_past_due ${unpaid}`, `overdue ${silent}`]);
   });
 });
 
 describe('export', () => {
-  const download = async (table, query = {}) => parse(Buffer.from(await new Response(EXPORTS.get(table).open('production', query)).arrayBuffer()), { bom: true, columns: true });
+  const download = async (table, query = {}) =>
+    parse(Buffer.from(await new Response(EXPORTS.get(table).open('production', query)).arrayBuffer()), {
+      bom: true,
+      columns: true,
+    });
 
   it('keeps buyers’ text as text', async () => {
     const names = ['=1+1', '+1', '-1', '@SUM(A1)', '\t=1', 'Søren, "S"\nMüller'];
     for (const name of names) await bought({ name });
-    expect((await download('customers')).map(({ name }) => name).reverse()).toEqual([...names.slice(0, 5).map((name) => `'${name}`), names[5]]);
+    expect((await download('customers')).map(({ name }) => name).reverse()).toEqual([
+      ...names.slice(0, 5).map((name) => `'${name}`),
+      names[5],
+    ]);
   });
 
   it('has every row of the filter, over several pages', async () => {
@@ -130,6 +197,8 @@ describe('export', () => {
     paddle.events.length = 0;
     await reconciled();
     await deliver(seller.event(ids[0], { status: 'paused' }));
-    expect((await download('subscriptions', { status: 'active' })).map(({ subscription_id }) => subscription_id)).toEqual(ids.slice(1).reverse());
+    expect(
+      (await download('subscriptions', { status: 'active' })).map(({ subscription_id }) => subscription_id),
+    ).toEqual(ids.slice(1).reverse());
   });
 });

@@ -2,7 +2,20 @@ import { describe, expect, it } from 'vitest';
 import { changeRules, previewRules, takeBackCatalogue } from '@/lib/access/change-rules';
 import { assign, removePlan } from '@/lib/catalogue/edits';
 import { listSiteKeys, revokeSiteKey } from '@/lib/settings/site-keys';
-import { ADMIN, api, ask, bought, deliver, dump, flush, keys, paddle, seller, viewOf, withOarlock } from '../support/oarlock';
+import {
+  ADMIN,
+  api,
+  ask,
+  bought,
+  deliver,
+  dump,
+  flush,
+  keys,
+  paddle,
+  seller,
+  viewOf,
+  withOarlock,
+} from '../support/oarlock';
 import { API_ROUTES } from '../support/routes';
 
 withOarlock();
@@ -10,19 +23,35 @@ withOarlock();
 const put = (body) => api('/catalogue', { method: 'PUT', body });
 
 describe('the answer', () => {
-  it.each([['active', true], ['trialing', true], ['past_due', true], ['paused', false], ['canceled', false]])('for %s is %s', async (status, entitled) => {
+  it.each([
+    ['active', true],
+    ['trialing', true],
+    ['past_due', true],
+    ['paused', false],
+    ['canceled', false],
+  ])('for %s is %s', async (status, entitled) => {
     const { id, customer } = seller.buy({ quantity: 2 });
     await deliver(seller.event(id, { status }));
     expect(await ask({ customer_id: customer })).toMatchObject({
-      entitled, reason: status, plans: entitled ? [{ key: 'listing', quantity: 2 }] : [], features: entitled ? ['directory'] : [],
-      subscriptions: [{ id, status, entitled, account: null, resource: null, plans: [{ key: 'listing', quantity: 2 }] }],
+      entitled,
+      reason: status,
+      plans: entitled ? [{ key: 'listing', quantity: 2 }] : [],
+      features: entitled ? ['directory'] : [],
+      subscriptions: [
+        { id, status, entitled, account: null, resource: null, plans: [{ key: 'listing', quantity: 2 }] },
+      ],
     });
   });
 
   it('is not changed by a period that is over, or by a scheduled change that is due', async () => {
     const { id } = seller.buy();
     const scheduled_change = { action: 'cancel', effective_at: '2020-02-01T00:00:00Z', resume_at: null };
-    await deliver(seller.event(id, { scheduled_change, current_billing_period: { starts_at: '2020-01-01T00:00:00Z', ends_at: '2020-02-01T00:00:00Z' } }));
+    await deliver(
+      seller.event(id, {
+        scheduled_change,
+        current_billing_period: { starts_at: '2020-01-01T00:00:00Z', ends_at: '2020-02-01T00:00:00Z' },
+      }),
+    );
     expect(await viewOf(id)).toMatchObject({ entitled: true, scheduled_change });
   });
 
@@ -32,7 +61,11 @@ describe('the answer', () => {
     const b = seller.buy({ customer: a.customer });
     paddle.end(seller.tick(), a.id);
     await flush();
-    expect(await ask({ customer_id: a.customer, plan: 'listing' })).toMatchObject({ entitled: true, decided_by: b.id, plans: [{ key: 'listing', quantity: 1 }] });
+    expect(await ask({ customer_id: a.customer, plan: 'listing' })).toMatchObject({
+      entitled: true,
+      decided_by: b.id,
+      plans: [{ key: 'listing', quantity: 1 }],
+    });
   });
 
   it('needs one subscription to meet the whole question', async () => {
@@ -47,15 +80,31 @@ describe('the answer', () => {
     expect([body.entitled, body.reason, headers.get('cache-control')]).toEqual([false, 'no_subscription', 'no-store']);
   });
 
-  it.each(['', 'plan=listing', 'customer_id=', 'customer_id=%20', 'customer_id=a&account=b', 'customer_id=a&customer_id=a', 'customer_id=a&plan=', 'customer_id=a&plna=x', 'customer_id=%00', 'customer_id=a&__proto__=x'])('to "%s" is a 400', async (query) => {
-    expect(await api(`/entitlements?${query}`)).toMatchObject({ status: 400, body: { error: { code: 'invalid_request' } } });
+  it.each([
+    '',
+    'plan=listing',
+    'customer_id=',
+    'customer_id=%20',
+    'customer_id=a&account=b',
+    'customer_id=a&customer_id=a',
+    'customer_id=a&plan=',
+    'customer_id=a&plna=x',
+    'customer_id=%00',
+    'customer_id=a&__proto__=x',
+  ])('to "%s" is a 400', async (query) => {
+    expect(await api(`/entitlements?${query}`)).toMatchObject({
+      status: 400,
+      body: { error: { code: 'invalid_request' } },
+    });
   });
 
   it('comes in order for a batch of up to 1,000', async () => {
     const { id } = await bought();
     const queries = Array.from({ length: 1000 }, (_, index) => ({ subscription_id: index % 3 ? 'sub_none' : id }));
     const batch = (list) => api('/entitlements/batch', { method: 'POST', body: { queries: list } });
-    expect((await batch(queries)).body.results.map(({ entitled }) => entitled)).toEqual(queries.map((_, index) => index % 3 === 0));
+    expect((await batch(queries)).body.results.map(({ entitled }) => entitled)).toEqual(
+      queries.map((_, index) => index % 3 === 0),
+    );
     expect((await batch([...queries, queries[0]])).status).toBe(400);
     expect((await batch([queries[0], {}])).body.error.message).toContain('queries.1');
   });
@@ -65,14 +114,22 @@ describe('the catalogue', () => {
   it('leaves an unmapped price entitled but to no plan, until it is mapped', async () => {
     const { id } = await bought({ price: seller.legacy });
     expect(await viewOf(id)).toMatchObject({ entitled: true, unmapped_price_ids: [seller.legacy.id] });
-    expect(await ask({ subscription_id: id, plan: 'listing' })).toMatchObject({ entitled: false, reason: 'unmapped_price' });
+    expect(await ask({ subscription_id: id, plan: 'listing' })).toMatchObject({
+      entitled: false,
+      reason: 'unmapped_price',
+    });
     await changeRules(ADMIN, { catalogue: assign('price', seller.legacy.id, 'listing') });
     expect((await ask({ subscription_id: id, plan: 'listing' })).entitled).toBe(true);
   });
 
   it('lets a price win over its product', async () => {
     const { id } = await bought();
-    await put({ plans: [{ key: 'by-product', product_ids: [seller.listing.product_id] }, { key: 'by-price', price_ids: [seller.listing.id] }] });
+    await put({
+      plans: [
+        { key: 'by-product', product_ids: [seller.listing.product_id] },
+        { key: 'by-price', price_ids: [seller.listing.id] },
+      ],
+    });
     expect((await viewOf(id)).plans).toEqual([{ key: 'by-price', quantity: 1 }]);
     await put({ plans: [{ key: 'by-product', product_ids: [seller.listing.product_id] }] });
     expect((await viewOf(id)).plans).toEqual([{ key: 'by-product', quantity: 1 }]);
@@ -86,14 +143,21 @@ describe('the catalogue', () => {
   });
 
   it('refuses a price in two plans, and keeps what it had', async () => {
-    const { body } = await put({ plans: [{ key: 'a', price_ids: ['pri_1'] }, { key: 'b', price_ids: ['pri_1'] }] });
+    const { body } = await put({
+      plans: [
+        { key: 'a', price_ids: ['pri_1'] },
+        { key: 'b', price_ids: ['pri_1'] },
+      ],
+    });
     expect(body.error.message).toBe('pri_1 is in both plan "a" and plan "b".');
     expect((await api('/catalogue')).body).toMatchObject(seller.catalogue);
   });
 
   it('is read-only once a site has pushed it, until it is taken back', async () => {
     await put(seller.catalogue);
-    await expect(changeRules(ADMIN, { catalogue: removePlan('slot') })).rejects.toThrow('Your site manages this catalogue');
+    await expect(changeRules(ADMIN, { catalogue: removePlan('slot') })).rejects.toThrow(
+      'Your site manages this catalogue',
+    );
     await takeBackCatalogue(ADMIN);
     expect((await changeRules(ADMIN, { catalogue: removePlan('slot') })).catalogue.plans).toHaveLength(1);
   });
@@ -103,7 +167,9 @@ describe('the catalogue', () => {
     await bought({ price: seller.slot });
     const before = await dump();
     expect(await previewRules('production', { catalogue: assign('price', seller.listing.id, 'slot') })).toMatchObject({
-      gaining: 1, losing: 1, named: [{ id, gains: ['plan slot', 'feature featured'], loses: ['plan listing', 'feature directory'] }],
+      gaining: 1,
+      losing: 1,
+      named: [{ id, gains: ['plan slot', 'feature featured'], loses: ['plan listing', 'feature directory'] }],
     });
     expect(await dump()).toEqual(before);
   });
@@ -119,7 +185,12 @@ describe('keys', () => {
         if ((await call(keys.site)).status !== 403) open.push(path);
       }
     }
-    expect(open.sort()).toEqual(['/api/v1/changes', '/api/v1/checkout-tokens', '/api/v1/entitlements', '/api/v1/entitlements/batch']);
+    expect(open.sort()).toEqual([
+      '/api/v1/changes',
+      '/api/v1/checkout-tokens',
+      '/api/v1/entitlements',
+      '/api/v1/entitlements/batch',
+    ]);
   });
 
   it('stop working when revoked', async () => {

@@ -6,13 +6,28 @@ import { assign } from '@/lib/catalogue/edits';
 import { publishExpiries } from '@/lib/feed/expiry';
 import { withTurn } from '@/lib/feed/turn';
 import { DAY, fromNow } from '@/lib/platform/time';
-import { ADMIN, api, ask, bought, deliver, flush, keys, ON_PGLITE, paddle, seller, sql, viewOf, withOarlock } from '../support/oarlock';
+import {
+  ADMIN,
+  api,
+  ask,
+  bought,
+  deliver,
+  flush,
+  keys,
+  ON_PGLITE,
+  paddle,
+  seller,
+  sql,
+  viewOf,
+  withOarlock,
+} from '../support/oarlock';
 
 withOarlock();
 afterEach(() => vi.useRealTimers());
 
 const read = async (query = '') => (await api(`/changes?${query}`)).body;
-const grant = (terms?) => createGrant(ADMIN, { account: 'friend', plan: 'listing', note: 'Goodwill', ends_at: fromNow(DAY), ...terms });
+const grant = (terms?) =>
+  createGrant(ADMIN, { account: 'friend', plan: 'listing', note: 'Goodwill', ends_at: fromNow(DAY), ...terms });
 const skipAhead = (ms) => vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + ms, shouldAdvanceTime: true });
 
 describe('a grant', () => {
@@ -20,7 +35,12 @@ describe('a grant', () => {
     const { id, customer } = await bought();
     await deliver(seller.event(id, { status: 'canceled' }));
     const granted = await grant({ account: undefined, customer_id: customer });
-    expect(await ask({ customer_id: customer, feature: 'directory' })).toMatchObject({ entitled: true, reason: 'grant', decided_by: granted, subscriptions: [{ status: 'canceled', entitled: false }] });
+    expect(await ask({ customer_id: customer, feature: 'directory' })).toMatchObject({
+      entitled: true,
+      reason: 'grant',
+      decided_by: granted,
+      subscriptions: [{ status: 'canceled', entitled: false }],
+    });
     await revokeGrant(ADMIN, granted);
     expect((await ask({ customer_id: customer })).entitled).toBe(false);
   });
@@ -31,20 +51,35 @@ describe('a grant', () => {
     expect(await ask({ account: 'friend' })).toMatchObject({ entitled: false, reason: 'grant_expired' });
   });
 
-  it.each([[{ plan: 'none' }, 'no plan'], [{ note: '' }, 'note'], [{ ends_at: new Date(0) }, 'has passed'], [{ customer_id: 'ctm_1' }, 'customer or for an account']])('is refused with %j', async (terms, words) => {
+  it.each([
+    [{ plan: 'none' }, 'no plan'],
+    [{ note: '' }, 'note'],
+    [{ ends_at: new Date(0) }, 'has passed'],
+    [{ customer_id: 'ctm_1' }, 'customer or for an account'],
+  ])('is refused with %j', async (terms, words) => {
     await expect(grant(terms)).rejects.toThrow(words);
   });
 });
 
 describe('the limit on past due', () => {
-  it.each([['in order', (events) => events], ['backwards', (events) => events.reverse()]])('counts from the start of the present spell, delivered %s', async (_name, order) => {
+  it.each([
+    ['in order', (events) => events],
+    ['backwards', (events) => events.reverse()],
+  ])('counts from the start of the present spell, delivered %s', async (_name, order) => {
     const { id } = seller.buy();
-    const events = ['past_due', 'active', 'past_due', 'past_due'].map((status) => (seller.tick(DAY), seller.event(id, { status })));
+    const events = ['past_due', 'active', 'past_due', 'past_due'].map(
+      (status) => (seller.tick(DAY), seller.event(id, { status })),
+    );
     const start = Date.parse(events[2].occurred_at);
     await flush(order(events));
     expect(await viewOf(id)).toMatchObject({ entitled: true, entitled_until: null });
     await changeRules(ADMIN, { policy: { past_due_days: 5 } });
-    expect(await viewOf(id)).toMatchObject({ entitled: false, reason: 'past_due_limit', status: 'past_due', entitled_until: new Date(start + 5 * DAY).toISOString() });
+    expect(await viewOf(id)).toMatchObject({
+      entitled: false,
+      reason: 'past_due_limit',
+      status: 'past_due',
+      entitled_until: new Date(start + 5 * DAY).toISOString(),
+    });
   });
 });
 
@@ -59,10 +94,15 @@ it('has a change, with its cause, for whatever changes an answer, and none other
   const { id } = seller.buy({ price: seller.legacy });
   expect(await causesOf(flush)).toEqual(['event']);
   expect(await causesOf(() => deliver(seller.event(id)))).toEqual([]);
-  expect(await causesOf(() => changeRules(ADMIN, { catalogue: assign('price', seller.legacy.id, 'listing') }))).toEqual(['catalogue']);
+  expect(await causesOf(() => changeRules(ADMIN, { catalogue: assign('price', seller.legacy.id, 'listing') }))).toEqual(
+    ['catalogue'],
+  );
   expect(await causesOf(() => (paddle.changePrice(seller.tick(), id, seller.slot), flush()))).toEqual(['event']);
   expect(await causesOf(() => setLink(ADMIN, id, { account: 'a', resource: null }))).toEqual(['link']);
-  expect(await causesOf(() => (paddle.renew(seller.tick(), id, { declined: true }), flush()))).toEqual(['event', 'event']);
+  expect(await causesOf(() => (paddle.renew(seller.tick(), id, { declined: true }), flush()))).toEqual([
+    'event',
+    'event',
+  ]);
   expect(await causesOf(() => changeRules(ADMIN, { policy: { past_due_days: 11 } }))).toEqual(['policy']);
   expect(await causesOf(grant)).toEqual(['grant']);
   skipAhead(2 * DAY);
@@ -74,7 +114,10 @@ it('brings a new reader to the current state of everything, while it changes und
   for (let count = 0; count < 9; count += 1) ids.push((await bought()).id);
   const seen = new Map();
   for (let page = { has_more: true, cursor: '' }, turn = 0; page.has_more; turn += 1) {
-    if (turn < 4) await deliver(seller.event(ids[turn % 2 ? 0 : 8 - turn], { status: ['paused', 'canceled', 'past_due', 'trialing'][turn] }));
+    if (turn < 4)
+      await deliver(
+        seller.event(ids[turn % 2 ? 0 : 8 - turn], { status: ['paused', 'canceled', 'past_due', 'trialing'][turn] }),
+      );
     page = await read(`limit=2${page.cursor && `&after=${page.cursor}`}`);
     for (const { subscription } of page.changes) seen.set(subscription.id, subscription);
   }
@@ -91,11 +134,17 @@ it.skipIf(ON_PGLITE)('never skips a transaction that commits late', async () => 
   });
   await expect.poll(() => commit).toBeDefined();
   const second = setLink(ADMIN, quick.id, { account: 'quick', resource: null });
-  await expect.poll(() => sql(`SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()`)).toHaveLength(1);
+  await expect
+    .poll(() => sql(`SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()`))
+    .toHaveLength(1);
   const meanwhile = await read(`after=${cursor}`);
   commit();
   await Promise.all([first, second]);
-  expect([...meanwhile.changes, ...(await read(`after=${meanwhile.cursor}`)).changes].map(({ subscription }) => subscription.account)).toEqual(['slow', 'quick']);
+  expect(
+    [...meanwhile.changes, ...(await read(`after=${meanwhile.cursor}`)).changes].map(
+      ({ subscription }) => subscription.account,
+    ),
+  ).toEqual(['slow', 'quick']);
 });
 
 it('holds far more long polls than the pool has connections, and wakes them all', async () => {

@@ -8,16 +8,31 @@ import { dismissEvent } from '@/lib/ingest/close';
 import { replayNewlyMapped, retryFailedEvents } from '@/lib/ingest/retry';
 import { tallies } from '@/lib/journal/counts';
 import { countEvents } from '@/lib/journal/read';
-import { ADMIN, api, bought, deliver, flush, journalled, keys, paddle, sabotage, seller, sql, withOarlock } from '../support/oarlock';
+import {
+  ADMIN,
+  api,
+  bought,
+  deliver,
+  flush,
+  journalled,
+  keys,
+  paddle,
+  sabotage,
+  seller,
+  sql,
+  withOarlock,
+} from '../support/oarlock';
 
 withOarlock();
 
 const eventOn = (price, envelope?) => seller.event(seller.buy({ price }).id, {}, envelope);
 
 it('pages without skipping rows that share a time, while more arrive', async () => {
-  const events = await flush(Array.from({ length: 7 }, () => eventOn(seller.listing, { occurred_at: '2025-01-01T00:00:00.123456Z' })));
+  const events = await flush(
+    Array.from({ length: 7 }, () => eventOn(seller.listing, { occurred_at: '2025-01-01T00:00:00.123456Z' })),
+  );
   const seen = [];
-  for (let page = { has_more: true, cursor: '' }; page.has_more; ) {
+  for (let page = { has_more: true, cursor: '' }; page.has_more;) {
     page = (await api(`/events?limit=3${page.cursor && `&after=${page.cursor}`}`)).body;
     seen.push(...page.events.map(({ event_id }) => event_id));
     await deliver(eventOn(seller.listing));
@@ -34,15 +49,24 @@ it('keeps each environment’s events to its own keys', async () => {
 it('filters by type, day and any id', async () => {
   const { id, customer } = await bought();
   const [old] = await flush([eventOn(seller.listing, { occurred_at: '2025-03-01T23:59:59Z' })]);
-  const counts = [{ type: 'subscription.created' }, { from: '2025-03-01', to: '2025-03-01' }, { id: ` ${id.toUpperCase()} ` }, { id: customer }, { id: old.notification_id }].map((filter) => countEvents('production', filter));
+  const counts = [
+    { type: 'subscription.created' },
+    { from: '2025-03-01', to: '2025-03-01' },
+    { id: ` ${id.toUpperCase()} ` },
+    { id: customer },
+    { id: old.notification_id },
+  ].map((filter) => countEvents('production', filter));
   expect(await Promise.all(counts)).toEqual([1, 1, 3, 4, 1]);
 });
 
 it('groups what needs attention by cause, and clears it once the price is mapped', async () => {
   const prices = Array.from({ length: 4 }, (_, index) => paddle.addPrice('Legacy', `Tier ${index}`, 100));
   await Promise.all(Array.from({ length: 120 }, (_, index) => deliver(eventOn(prices[index % 4]))));
-  expect(await countAttention('production')).toMatchObject({ events: 120, items: 4 });
-  expect(await listAttention('production', 10)).toContainEqual(expect.objectContaining({ count: 30, title: 'Legacy · Tier 0 · EUR 1.00 is in no plan' }));
+  expect(await countAttention('production')).toMatchObject({ open: 120 });
+  expect(await listAttention('production', 10)).toHaveLength(4);
+  expect(await listAttention('production', 10)).toContainEqual(
+    expect.objectContaining({ count: 30, title: 'Legacy · Tier 0 · EUR 1.00 is in no plan' }),
+  );
   await changeRules(ADMIN, { catalogue: assign('product', prices[0].product_id, 'listing') });
   await replayNewlyMapped('production');
   expect(await tallies('production', 'state')).toEqual({ applied: 120 });
@@ -55,13 +79,16 @@ it('dismisses with a note, audits it, and treats a redelivery as a duplicate', a
   await dismissEvent(ADMIN, event.event_id, 'A test purchase');
   expect((await deliver(event)).outcome).toBe('duplicate');
   expect(await journalled(event)).toMatchObject({ state: 'dismissed', note: 'A test purchase' });
-  expect((await listAudit('production', { q: event.event_id }, undefined, 5)).rows).toMatchObject([{ actor: ADMIN.actor, action: 'event.dismissed' }]);
+  expect((await listAudit('production', { q: event.event_id }, undefined, 5)).rows).toMatchObject([
+    { actor: ADMIN.actor, action: 'event.dismissed' },
+  ]);
 });
 
 it('retries a failed event when its backoff is over, each time later', async () => {
   const event = eventOn(seller.listing);
   const mend = await sabotage(event.data.id);
-  const wait = async () => Number((await sql('SELECT extract(epoch FROM retry_at - now()) AS seconds FROM events'))[0].seconds);
+  const wait = async () =>
+    Number((await sql('SELECT extract(epoch FROM retry_at - now()) AS seconds FROM events'))[0].seconds);
   const retryNow = () => sql('UPDATE events SET retry_at = now()').then(retryFailedEvents);
   await deliver(event);
   const first = await wait();
@@ -81,7 +108,12 @@ it('replays a whole filter past a bad event, and dismisses a selection', async (
   const replay = await startBulk(ADMIN, 'replay', { state: 'needs_attention' }, '');
   expect(await bulkProgress('production', replay)).toMatchObject({ total: 130, done: 0 });
   await runNextBulk();
-  expect(await bulkProgress('production', replay)).toEqual({ total: 130, done: 130, finished: true, outcomes: { unmapped: 129, failed: 1 } });
+  expect(await bulkProgress('production', replay)).toEqual({
+    total: 130,
+    done: 130,
+    finished: true,
+    outcomes: { unmapped: 129, failed: 1 },
+  });
 
   await startBulk(ADMIN, 'dismiss', { event_ids: events.slice(0, 3).map(({ event_id }) => event_id) }, 'Not ours');
   await runNextBulk();

@@ -3,7 +3,21 @@ import { changeRules } from '@/lib/access/change-rules';
 import { importLinks, planLinks } from '@/lib/access/link-import';
 import { usesLinks } from '@/lib/access/links';
 import { listSubscriptions } from '@/lib/desk/lists';
-import { ADMIN, api, ask, bought, deliver, flush, keys, paddle, seller, sql, tokenFor, viewOf, withOarlock } from '../support/oarlock';
+import {
+  ADMIN,
+  api,
+  ask,
+  bought,
+  deliver,
+  flush,
+  keys,
+  paddle,
+  seller,
+  sql,
+  tokenFor,
+  viewOf,
+  withOarlock,
+} from '../support/oarlock';
 
 withOarlock();
 
@@ -16,14 +30,28 @@ it('links by token, per resource, so that one customer’s ending subscription t
   await bought({ customer: first.customer, customData: await tokenFor('b') });
   paddle.end(seller.tick(), first.id);
   await flush();
-  expect(await Promise.all([{ account: 'a', resource: 'shop-1' }, { account: 'a', resource: 'shop-2' }, { account: 'b' }, { account: 'b', resource: 'shop-2' }].map(entitled))).toEqual([false, true, true, false]);
+  expect(
+    await Promise.all(
+      [
+        { account: 'a', resource: 'shop-1' },
+        { account: 'a', resource: 'shop-2' },
+        { account: 'b' },
+        { account: 'b', resource: 'shop-2' },
+      ].map(entitled),
+    ),
+  ).toEqual([false, true, true, false]);
 });
 
 it('links nothing by a forged, altered or sandbox token, a plain key or an email', async () => {
   const real = await tokenFor('victim');
   await bought({ customData: real });
   const [version, , signature] = (await tokenFor('mine')).oarlock.split('.');
-  for (const customData of [{ oarlock: 'victim' }, { oarlock: `${version}.${real.oarlock.split('.')[1]}.${signature}` }, await tokenFor('victim', undefined, { key: keys.sandbox }), { account: 'victim' }]) {
+  for (const customData of [
+    { oarlock: 'victim' },
+    { oarlock: `${version}.${real.oarlock.split('.')[1]}.${signature}` },
+    await tokenFor('victim', undefined, { key: keys.sandbox }),
+    { account: 'victim' },
+  ]) {
     const { id } = await bought({ customData, email: 'victim' });
     expect((await viewOf(id)).account).toBeNull();
     await deliver(seller.event(id, { status: 'canceled' }));
@@ -33,7 +61,9 @@ it('links nothing by a forged, altered or sandbox token, a plain key or an email
 
 it('takes the link from the newest event that has one, even when that arrives stale', async () => {
   const { id } = seller.buy();
-  const events = [await tokenFor('old'), await tokenFor('new'), null].map((custom_data) => seller.event(id, { custom_data }));
+  const events = [await tokenFor('old'), await tokenFor('new'), null].map((custom_data) =>
+    seller.event(id, { custom_data }),
+  );
   await flush(events.reverse());
   expect((await viewOf(id)).account).toBe('new');
 });
@@ -51,13 +81,21 @@ it('applies a trusted key to what is already mirrored, with 42 and "42" as one a
 
 it('puts a person’s link or unlink above any token, through renewals, and audits both', async () => {
   const { id } = await bought({ customData: await tokenFor('token') });
-  for (const [method, account] of [['PUT', 'chosen'], ['DELETE', null]]) {
-    expect((await api(`/subscriptions/${id}/link`, { method, body: account ? { account } : undefined })).body.account).toBe(account);
+  for (const [method, account] of [
+    ['PUT', 'chosen'],
+    ['DELETE', null],
+  ]) {
+    expect(
+      (await api(`/subscriptions/${id}/link`, { method, body: account ? { account } : undefined })).body.account,
+    ).toBe(account);
     paddle.renew(seller.tick(), id);
     await flush();
     expect((await viewOf(id)).account).toBe(account);
   }
-  expect(await sql('SELECT action FROM audit_entries WHERE subject = $1 ORDER BY id', [id])).toEqual([{ action: 'subscription.linked' }, { action: 'subscription.unlinked' }]);
+  expect(await sql('SELECT action FROM audit_entries WHERE subject = $1 ORDER BY id', [id])).toEqual([
+    { action: 'subscription.linked' },
+    { action: 'subscription.unlinked' },
+  ]);
   expect((await api('/subscriptions/sub_none/link', { method: 'PUT', body: { account: 'a' } })).status).toBe(404);
 });
 
@@ -73,9 +111,15 @@ it('previews a file, then links its good rows', async () => {
   const first = await bought();
   const second = await bought({ customer: first.customer });
   const torn = await bought();
-  const file = Buffer.from(`id;account;resource\n${first.customer};all;\n${second.id};own;shop\nsub_none;x;\n${torn.id};a;\n${torn.id};b;\n`);
+  const file = Buffer.from(
+    `id;account;resource\n${first.customer};all;\n${second.id};own;shop\nsub_none;x;\n${torn.id};a;\n${torn.id};b;\n`,
+  );
   expect((await planLinks('production', file)).errors.map(({ row }) => row)).toEqual([4, 5, 6]);
   expect((await viewOf(first.id)).account).toBeNull();
   await importLinks(ADMIN, file);
-  expect(await Promise.all([first, second, torn].map(({ id }) => viewOf(id)))).toMatchObject([{ account: 'all' }, { account: 'own', resource: 'shop' }, { account: null }]);
+  expect(await Promise.all([first, second, torn].map(({ id }) => viewOf(id)))).toMatchObject([
+    { account: 'all' },
+    { account: 'own', resource: 'shop' },
+    { account: null },
+  ]);
 });

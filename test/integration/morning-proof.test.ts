@@ -3,49 +3,87 @@ import { composeDigest } from '@/lib/notify/digest';
 import { formatNumber } from '@/lib/platform/format';
 import { DAY, HOUR } from '@/lib/platform/time';
 import { readProof } from '@/lib/status/proof';
-import { api, bought, deliver, expectMirrorToEqualPaddle, flush, paddle, reconciled, seller, standIn, withOarlock } from '../support/oarlock';
+import {
+  api,
+  bought,
+  deliver,
+  expectMirrorToEqualPaddle,
+  flush,
+  paddle,
+  reconciled,
+  seller,
+  standIn,
+  withOarlock,
+} from '../support/oarlock';
 
 withOarlock();
 
-it('heals a third of 5,000 subscriptions’ deliveries while more arrive, and says so', { timeout: 300_000 }, async () => {
-  seller.tick(10 * DAY - 6 * HOUR);
-  const ids = Array.from({ length: 5000 }, () => paddle.purchase(seller.tick(), 'ctm_one', seller.listing, { trialDays: 14 }));
-  for (const id of ids.filter((_, index) => index % 7 === 0)) paddle.end(seller.tick(), id);
-  const sent = paddle.takeEvents();
-  const arriving = sent.filter((_, index) => index % 3 !== 0);
-  const dropped = sent.length - arriving.length;
-  await Promise.all(Array.from({ length: 50 }, (_, lane) => flush(arriving.filter((_, index) => index % 50 === lane))));
+it(
+  'heals a third of 5,000 subscriptions’ deliveries while more arrive, and says so',
+  { timeout: 300_000 },
+  async () => {
+    seller.tick(10 * DAY - 6 * HOUR);
+    const ids = Array.from({ length: 5000 }, () =>
+      paddle.purchase(seller.tick(), 'ctm_one', seller.listing, { trialDays: 14 }),
+    );
+    for (const id of ids.filter((_, index) => index % 7 === 0)) paddle.end(seller.tick(), id);
+    const sent = paddle.takeEvents();
+    const arriving = sent.filter((_, index) => index % 3 !== 0);
+    const dropped = sent.length - arriving.length;
+    await Promise.all(
+      Array.from({ length: 50 }, (_, lane) => flush(arriving.filter((_, index) => index % 50 === lane))),
+    );
 
-  // Each page is out of date by the time that it arrives.
-  let changed = 0;
-  standIn.intercept = async ({ pathname }) => {
-    if (pathname !== '/subscriptions') return;
-    paddle.change(seller.tick(), ids[200 * changed++ + 5], { status: 'past_due' });
-    paddle.purchase(seller.tick(), 'ctm_two', seller.slot, { trialDays: 14 });
-    if (changed === 20) standIn.intercept = undefined;
-    await flush();
-  };
-  expect(await reconciled()).toMatchObject({ result: 'healed', report: { fetched: dropped } });
-  await expectMirrorToEqualPaddle();
-  expect(standIn.requests.filter(({ pathname }) => pathname === '/subscriptions')).toHaveLength(26);
+    // Each page is out of date by the time that it arrives.
+    let changed = 0;
+    standIn.intercept = async ({ pathname }) => {
+      if (pathname !== '/subscriptions') return;
+      paddle.change(seller.tick(), ids[200 * changed++ + 5], { status: 'past_due' });
+      paddle.purchase(seller.tick(), 'ctm_two', seller.slot, { trialDays: 14 });
+      if (changed === 20) standIn.intercept = undefined;
+      await flush();
+    };
+    expect(await reconciled()).toMatchObject({ result: 'healed', report: { fetched: dropped } });
+    await expectMirrorToEqualPaddle();
+    expect(standIn.requests.filter(({ pathname }) => pathname === '/subscriptions')).toHaveLength(26);
 
-  const all = paddle.events.length;
-  const sentence = `Last 24 hours: Paddle sent ${formatNumber(all)} events. ${formatNumber(all - dropped)} arrived, ${formatNumber(dropped)} were fetched, none needs attention.`;
-  expect(await readProof('production')).toEqual({ verdict: 'well', sentence, notes: [`Reconciliation fetched ${formatNumber(dropped)} missing events.`] });
-  expect(await composeDigest()).toMatchObject({ subject: expect.stringContaining('production is well'), text: expect.stringContaining(`${sentence}\nReconciliation fetched`) });
-});
+    const all = paddle.events.length;
+    const sentence = `Last 24 hours: Paddle sent ${formatNumber(all)} events. ${formatNumber(all - dropped)} arrived, ${formatNumber(dropped)} were fetched, none needs attention.`;
+    expect(await readProof('production')).toEqual({
+      verdict: 'well',
+      sentence,
+      notes: [`Reconciliation fetched ${formatNumber(dropped)} missing events.`],
+    });
+    expect(await composeDigest()).toMatchObject({
+      subject: expect.stringContaining('production is well'),
+      text: expect.stringContaining(`${sentence}\nReconciliation fetched`),
+    });
+  },
+);
 
 it('says that it could not check, and why', async () => {
   await bought();
-  expect(await readProof('production')).toMatchObject({ verdict: 'unchecked', sentence: expect.stringContaining('could not confirm'), notes: ['No Paddle API key is saved.'] });
+  expect(await readProof('production')).toMatchObject({
+    verdict: 'unchecked',
+    sentence: expect.stringContaining('could not confirm'),
+    notes: ['No Paddle API key is saved.'],
+  });
   standIn.accounts.clear();
   await reconciled();
-  expect(await readProof('production')).toMatchObject({ verdict: 'unchecked', notes: [expect.stringContaining('Paddle refused the API key')] });
+  expect(await readProof('production')).toMatchObject({
+    verdict: 'unchecked',
+    notes: [expect.stringContaining('Paddle refused the API key')],
+  });
 });
 
 it('gives Prometheus the counts', async () => {
   await bought();
   await deliver('not JSON');
   const { body } = await api('/metrics');
-  for (const line of ['oarlock_ok{environment="production"} 0', 'oarlock_subscriptions{status="active",environment="production"} 1', 'oarlock_deliveries_total{outcome="invalid",environment="production"} 1']) expect(body).toContain(line);
+  for (const line of [
+    'oarlock_ok{environment="production"} 0',
+    'oarlock_subscriptions{status="active",environment="production"} 1',
+    'oarlock_deliveries_total{outcome="invalid",environment="production"} 1',
+  ])
+    expect(body).toContain(line);
 });

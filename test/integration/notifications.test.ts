@@ -23,8 +23,12 @@ let smtp, slack, mail;
 beforeEach(async () => {
   mail = [];
   smtp = new SMTPServer({
-    authOptional: true, disabledCommands: ['STARTTLS'], disableReverseLookup: true, closeTimeout: 100,
-    onData: (stream, { envelope }, done) => text(stream).then((body) => (mail.push({ to: envelope.rcptTo.map(({ address }) => address), body }), done())),
+    authOptional: true,
+    disabledCommands: ['STARTTLS'],
+    disableReverseLookup: true,
+    closeTimeout: 100,
+    onData: (stream, { envelope }, done) =>
+      text(stream).then((body) => (mail.push({ to: envelope.rcptTo.map(({ address }) => address), body }), done())),
   });
   await once(smtp.listen(0, '127.0.0.1'), 'listening');
   slack = await startReceiver();
@@ -47,7 +51,9 @@ it('sends one digest a day on both channels, on a good day too', async () => {
   await reconciled();
   expect(await told(queueDigestIfDue)).toEqual(one(/production is well/));
   expect(await told(queueDigestIfDue)).toEqual([]);
-  expect(mail).toEqual([{ to: ['ops@example.com', 'owner@example.com'], body: expect.stringContaining('Subject: Oarlock daily digest') }]);
+  expect(mail).toEqual([
+    { to: ['ops@example.com', 'owner@example.com'], body: expect.stringContaining('Subject: Oarlock daily digest') },
+  ]);
 });
 
 it('alerts once for a cause, with names kept as text, and gives the all-clear', async () => {
@@ -63,7 +69,8 @@ it('alerts once for a cause, with names kept as text, and gives the all-clear', 
 });
 
 it('alerts on a run of rejections, but not on one', async () => {
-  const reject = (count) => Promise.all(Array.from({ length: count }, () => deliver('{}', { secret: 'wrong' }))).then(saveRejections);
+  const reject = (count) =>
+    Promise.all(Array.from({ length: count }, () => deliver('{}', { secret: 'wrong' }))).then(saveRejections);
   await reject(1);
   expect(await told()).toEqual([]);
   await reject(4);
@@ -83,7 +90,13 @@ it('alerts on a failed reconciliation, and on a key that Paddle says is expiring
   await reconciled();
   expect(await told()).toEqual(one(/Reconciliation fell short.*subscription\.read/s));
   await setPaddleKey(ADMIN, PADDLE_KEY);
-  await deliver(seller.event(seller.buy().id, { id: 'apikey_01testtesttesttesttesttest', expires_at: fromNow(6 * DAY).toISOString() }, { event_type: 'api_key.expiring' }));
+  await deliver(
+    seller.event(
+      seller.buy().id,
+      { id: 'apikey_01testtesttesttesttesttest', expires_at: fromNow(6 * DAY).toISOString() },
+      { event_type: 'api_key.expiring' },
+    ),
+  );
   expect(await told()).toEqual(one(/API key expires on/));
 });
 

@@ -12,7 +12,9 @@ const ajv = addFormats(new Ajv({ strict: false }));
 
 /** The document leaves room for new fields. This test does not, so one that is not described fails it. */
 function errorsIn(value, { content }) {
-  const closed = JSON.parse(JSON.stringify(content['application/json'].schema), (_key, part) => (part?.type === 'object' ? { ...part, additionalProperties: false } : part));
+  const closed = JSON.parse(JSON.stringify(content['application/json'].schema), (_key, part) =>
+    part?.type === 'object' ? { ...part, additionalProperties: false } : part,
+  );
   return ajv.validate(closed, value) ? null : ajv.errorsText();
 }
 
@@ -23,8 +25,15 @@ it('describes every route, and every real request and response', async () => {
   await createGrant(ADMIN, { customer_id: customer, plan: 'slot', note: 'Test', ends_at: fromNow(DAY) });
   await reconciled();
   const calls = {
-    check: { query: `?customer_id=${customer}` }, checkMany: { body: { queries: [{ customer_id: customer }] } }, createCheckoutToken: { body: { account: 'a' } },
-    putCatalogue: { body: seller.catalogue }, getEvent: { id: event.event_id }, replayEvent: { id: event.event_id }, link: { id, body: { account: 'a', resource: 'x' } }, unlink: { id }, eraseCustomer: { id: customer },
+    check: { query: `?customer_id=${customer}` },
+    checkMany: { body: { queries: [{ customer_id: customer }] } },
+    createCheckoutToken: { body: { account: 'a' } },
+    putCatalogue: { body: seller.catalogue },
+    getEvent: { id: event.event_id },
+    replayEvent: { id: event.event_id },
+    link: { id, body: { account: 'a', resource: 'x' } },
+    unlink: { id },
+    eraseCustomer: { id: customer },
   };
   const { paths } = (await api('/openapi.json', { key: null })).body;
 
@@ -37,10 +46,18 @@ it('describes every route, and every real request and response', async () => {
       const answer = await call();
       expect([operationId, answer.status]).toEqual([operationId, 200]);
       if (body) expect(errorsIn(body, requestBody)).toBeNull();
-      if (operationId !== 'getMetrics') expect([operationId, errorsIn(answer.body, responses[200])]).toEqual([operationId, null]);
+      if (operationId !== 'getMetrics')
+        expect([operationId, errorsIn(answer.body, responses[200])]).toEqual([operationId, null]);
       expect(errorsIn((await call(null)).body, responses.default)).toBeNull();
     }
   }
   expect(Object.keys(paths)).toHaveLength(API_ROUTES.length - 1);
-  expect(paths['/entitlements'].get.parameters.map(({ name }) => name)).toEqual(['customer_id', 'account', 'subscription_id', 'plan', 'feature', 'resource']);
+  expect(paths['/entitlements'].get.parameters.map(({ name }) => name)).toEqual([
+    'customer_id',
+    'account',
+    'subscription_id',
+    'plan',
+    'feature',
+    'resource',
+  ]);
 });

@@ -4,7 +4,22 @@ import { changeRules } from '@/lib/access/change-rules';
 import { applyArrivals } from '@/lib/ingest/arrive';
 import { readEvent } from '@/lib/paddle/event';
 import { formatMicros, microsNow } from '@/lib/paddle/timestamp';
-import { ADMIN, api, bought, deliver, flush, journalled, ON_PGLITE, paddle, sabotage, seller, sql, tokenFor, viewOf, withOarlock } from '../support/oarlock';
+import {
+  ADMIN,
+  api,
+  bought,
+  deliver,
+  flush,
+  journalled,
+  ON_PGLITE,
+  paddle,
+  sabotage,
+  seller,
+  sql,
+  tokenFor,
+  viewOf,
+  withOarlock,
+} from '../support/oarlock';
 
 withOarlock();
 
@@ -17,12 +32,29 @@ it('gives one mirror for any order, repetition and batching of a history', async
   await changeRules(ADMIN, { policy: { past_due_days: 3000, trusted_account_key: 'user' } });
   const template = seller.event(seller.buy().id);
   const base = microsNow() - 1e9;
-  const customData = fc.constantFrom(null, null, await tokenFor('a'), await tokenFor('b'), { user: 1 }, { user: 2 }, { other: 3 });
+  const customData = fc.constantFrom(
+    null,
+    null,
+    await tokenFor('a'),
+    await tokenFor('b'),
+    { user: 1 },
+    { user: 2 },
+    { other: 3 },
+  );
   // So few instants that ties at every level are common.
-  const step = fc.record({ at: fc.constantFrom(0, 1, 2, 5000, 9000), updated: fc.nat(1), status: fc.constantFrom('active', 'past_due', 'past_due', 'paused', 'canceled'), customData });
+  const step = fc.record({
+    at: fc.constantFrom(0, 1, 2, 5000, 9000),
+    updated: fc.nat(1),
+    status: fc.constantFrom('active', 'past_due', 'past_due', 'paused', 'canceled'),
+    customData,
+  });
   const plan = fc.array(step, { minLength: 1, maxLength: 7 }).chain((steps) => {
     const repeated = [...steps.keys(), ...steps.keys()];
-    return fc.record({ steps: fc.constant(steps), order: fc.shuffledSubarray(repeated, { minLength: repeated.length }), batch: fc.integer({ min: 1, max: 6 }) });
+    return fc.record({
+      steps: fc.constant(steps),
+      order: fc.shuffledSubarray(repeated, { minLength: repeated.length }),
+      batch: fc.integer({ min: 1, max: 6 }),
+    });
   });
   let run = 0;
 
@@ -30,29 +62,53 @@ it('gives one mirror for any order, repetition and batching of a history', async
     const id = `sub_${(run += 1)}`;
     const events = order.map((index) => {
       const { at, updated, status, customData } = steps[index];
-      return { ...template, event_id: `evt_${run}_${index}`, occurred_at: formatMicros(base + at), data: { ...template.data, id, status, custom_data: customData, updated_at: formatMicros(base + updated), items: [{ ...template.data.items[0], quantity: index + 1 }] } };
+      return {
+        ...template,
+        event_id: `evt_${run}_${index}`,
+        occurred_at: formatMicros(base + at),
+        data: {
+          ...template.data,
+          id,
+          status,
+          custom_data: customData,
+          updated_at: formatMicros(base + updated),
+          items: [{ ...template.data.items[0], quantity: index + 1 }],
+        },
+      };
     });
-    for (let start = 0; start < events.length; start += batch) await applyArrivals('production', events.slice(start, start + batch).map(arrivalOf));
+    for (let start = 0; start < events.length; start += batch)
+      await applyArrivals('production', events.slice(start, start + batch).map(arrivalOf));
     return { ...(await viewOf(id)), id: undefined };
   }
 
-  await fc.assert(fc.asyncProperty(plan, async ({ steps, order, batch }) => {
-    const rank = (index) => `${String(steps[index].at).padStart(4, '0')} ${steps[index].updated} ${Number(steps[index].status === 'canceled')} ${index}`;
-    const inOrder = [...steps.keys()].sort((a, b) => (rank(a) < rank(b) ? -1 : 1));
-    const mirror = await mirrorAfter(steps, order, batch);
-    expect(mirror).toMatchObject({ status: steps[inOrder.at(-1)].status, plans: [{ quantity: inOrder.at(-1) + 1 }] });
-    expect(mirror).toEqual(await mirrorAfter(steps, inOrder, 7));
-  }), { seed: 3, numRuns: 80 });
+  await fc.assert(
+    fc.asyncProperty(plan, async ({ steps, order, batch }) => {
+      const rank = (index) =>
+        `${String(steps[index].at).padStart(4, '0')} ${steps[index].updated} ${Number(steps[index].status === 'canceled')} ${index}`;
+      const inOrder = [...steps.keys()].sort((a, b) => (rank(a) < rank(b) ? -1 : 1));
+      const mirror = await mirrorAfter(steps, order, batch);
+      expect(mirror).toMatchObject({ status: steps[inOrder.at(-1)].status, plans: [{ quantity: inOrder.at(-1) + 1 }] });
+      expect(mirror).toEqual(await mirrorAfter(steps, inOrder, 7));
+    }),
+    { seed: 3, numRuns: 80 },
+  );
 });
 
 it('keeps the later of created and activated when they race, 100 times', async () => {
   for (let round = 0; round < 100; round += 1) {
     const { id } = seller.buy();
-    const pair = [seller.event(id, { status: 'trialing' }, { event_type: 'subscription.created' }), seller.event(id, {}, { event_type: 'subscription.activated' })];
+    const pair = [
+      seller.event(id, { status: 'trialing' }, { event_type: 'subscription.created' }),
+      seller.event(id, {}, { event_type: 'subscription.activated' }),
+    ];
     // Each in its own transaction, as on two instances.
-    await Promise.all((round % 2 ? pair : pair.reverse()).map((event) => applyArrivals('production', [arrivalOf(event)])));
+    await Promise.all(
+      (round % 2 ? pair : pair.reverse()).map((event) => applyArrivals('production', [arrivalOf(event)])),
+    );
   }
-  expect(await sql('SELECT status, count(*)::int FROM subscriptions GROUP BY 1')).toEqual([{ status: 'active', count: 100 }]);
+  expect(await sql('SELECT status, count(*)::int FROM subscriptions GROUP BY 1')).toEqual([
+    { status: 'active', count: 100 },
+  ]);
 });
 
 it('applies once an event delivered 20 times at once', async () => {
@@ -73,28 +129,39 @@ it('stays canceled after an older update, and after its replay', async () => {
   expect(await viewOf(id)).toMatchObject({ status: 'canceled', entitled: false });
 });
 
-it.each([[0, 1], [1, 0]])('puts canceled last at equal times, in the order %i %i', async (...order) => {
+it.each([
+  [0, 1],
+  [1, 0],
+])('puts canceled last at equal times, in the order %i %i', async (...order) => {
   const { id } = seller.buy();
   const canceled = seller.event(id, { status: 'canceled' });
-  const pair = [canceled, seller.event(id, { updated_at: canceled.data.updated_at }, { occurred_at: canceled.occurred_at })];
+  const pair = [
+    canceled,
+    seller.event(id, { updated_at: canceled.data.updated_at }, { occurred_at: canceled.occurred_at }),
+  ];
   await flush(order.map((index) => pair[index]));
   expect((await viewOf(id)).status).toBe('canceled');
 });
 
-it.each(['012', '021', '102', '120', '201', '210'])('ends a failed renewal past due and entitled, in the order %s', async (order) => {
-  const { id } = await bought();
-  paddle.renew(seller.tick(), id, { declined: true });
-  const events = paddle.takeEvents().filter(({ event_type }) => event_type.startsWith('subscription'));
-  await flush([...order].map((index) => events[index]));
-  expect(await viewOf(id)).toMatchObject({ status: 'past_due', entitled: true });
-});
+it.each(['012', '021', '102', '120', '201', '210'])(
+  'ends a failed renewal past due and entitled, in the order %s',
+  async (order) => {
+    const { id } = await bought();
+    paddle.renew(seller.tick(), id, { declined: true });
+    const events = paddle.takeEvents().filter(({ event_type }) => event_type.startsWith('subscription'));
+    await flush([...order].map((index) => events[index]));
+    expect(await viewOf(id)).toMatchObject({ status: 'past_due', entitled: true });
+  },
+);
 
 it.skipIf(ON_PGLITE)('keeps the newer event when the older is held between its read and its write', async () => {
   const { id } = seller.buy();
   const [older, newer] = [seller.event(id), seller.event(id, { status: 'canceled' })];
   await sabotage(id, `IF NEW.status = 'active' THEN PERFORM pg_sleep(1); END IF`);
   const held = deliver(older);
-  await expect.poll(() => sql(`SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()`)).toHaveLength(1);
+  await expect
+    .poll(() => sql(`SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()`))
+    .toHaveLength(1);
   await Promise.all([applyArrivals('production', [arrivalOf(newer)]), held]);
   expect((await viewOf(id)).status).toBe('canceled');
 });

@@ -3,22 +3,53 @@ import { createGrant } from '@/lib/access/grants';
 import { DAY, fromNow } from '@/lib/platform/time';
 import { applyRetention } from '@/lib/privacy/retention';
 import { setRetention } from '@/lib/settings/environment-settings';
-import { ADMIN, api, ask, bought, deliver, dump, flush, journalled, paddle, reconciled, seller, sql, tokenFor, withOarlock } from '../support/oarlock';
+import {
+  ADMIN,
+  api,
+  ask,
+  bought,
+  deliver,
+  dump,
+  flush,
+  journalled,
+  paddle,
+  reconciled,
+  seller,
+  sql,
+  tokenFor,
+  withOarlock,
+} from '../support/oarlock';
 
 withOarlock();
 
-const tablesNaming = async (pattern) => Object.entries(await dump()).filter(([, text]) => pattern.test(text)).map(([table]) => table);
+const tablesNaming = async (pattern) =>
+  Object.entries(await dump())
+    .filter(([, text]) => pattern.test(text))
+    .map(([table]) => table);
 
 it('erases a customer from every table for good, and leaves their access and everyone else', async () => {
   const HER = /hildegard|quillfeather|lantern lane/i;
   await bought({ email: 'bystander@example.com' });
-  const { id, customer } = await bought({ email: 'hildegard@example.com', name: 'Hildegard Quillfeather', customData: { ...(await tokenFor('user-1')), nickname: 'Hildegard' } });
+  const { id, customer } = await bought({
+    email: 'hildegard@example.com',
+    name: 'Hildegard Quillfeather',
+    customData: { ...(await tokenFor('user-1')), nickname: 'Hildegard' },
+  });
   paddle.changeCustomer(seller.tick(), customer, { email: 'quillfeather@example.org' });
   paddle.emit(seller.tick(), 'address.created', { id: 'add_1', customer_id: customer, first_line: '4 Lantern Lane' });
-  paddle.emit(seller.tick(), 'transaction.paid', { id: 'txn_1', customer_id: customer, payments: [{ method_details: { card: { cardholder_name: 'H Quillfeather' } } }] });
+  paddle.emit(seller.tick(), 'transaction.paid', {
+    id: 'txn_1',
+    customer_id: customer,
+    payments: [{ method_details: { card: { cardholder_name: 'H Quillfeather' } } }],
+  });
   await flush();
   await deliver(`{"broken": "${customer} Hildegard`);
-  await createGrant(ADMIN, { account: 'user-1', plan: 'slot', note: 'HILDEGARD@example.com wrote in', ends_at: fromNow(DAY) });
+  await createGrant(ADMIN, {
+    account: 'user-1',
+    plan: 'slot',
+    note: 'HILDEGARD@example.com wrote in',
+    ends_at: fromNow(DAY),
+  });
   expect(await tablesNaming(HER)).toEqual(['audit_entries', 'payloads', 'subscriptions', 'customers', 'grants']);
 
   expect((await api(`/customers/${customer}/personal-data`, { method: 'DELETE' })).status).toBe(200);
@@ -32,7 +63,9 @@ it('erases a customer from every table for good, and leaves their access and eve
   await reconciled('force');
   for (const event of paddle.events) {
     expect((await deliver(event)).outcome).toBe('duplicate');
-    expect((await api(`/events/${event.event_id}/replay`, { method: 'POST' })).body.state).toMatch(/applied|stale|recorded/);
+    expect((await api(`/events/${event.event_id}/replay`, { method: 'POST' })).body.state).toMatch(
+      /applied|stale|recorded/,
+    );
   }
   expect(await tablesNaming(HER)).toEqual([]);
   expect(await tablesNaming(/bystander/)).toEqual(['payloads', 'customers']);
@@ -44,18 +77,34 @@ it('answers 404 for a customer it has never heard of', async () => {
 });
 
 it('drops old payloads and deliveries only when asked, and keeps ids and what needs attention', async () => {
-  const [old, unmapped] = await flush([seller.event(seller.buy().id), seller.event(seller.buy({ price: seller.legacy }).id)]);
-  await sql(`UPDATE events SET received_at = now() - interval '40 days'; UPDATE deliveries SET received_at = now() - interval '40 days'`);
+  const [old, unmapped] = await flush([
+    seller.event(seller.buy().id),
+    seller.event(seller.buy({ price: seller.legacy }).id),
+  ]);
+  await sql(
+    `UPDATE events SET received_at = now() - interval '40 days'; UPDATE deliveries SET received_at = now() - interval '40 days'`,
+  );
   const [recent] = await flush([seller.event(seller.buy().id)]);
-  const kept = () => Promise.all([old, unmapped, recent].map(async (event) => {
-    const { body, deliveries } = await journalled(event);
-    return [body !== null, deliveries.length];
-  }));
+  const kept = () =>
+    Promise.all(
+      [old, unmapped, recent].map(async (event) => {
+        const { body, deliveries } = await journalled(event);
+        return [body !== null, deliveries.length];
+      }),
+    );
   await applyRetention('production');
-  expect(await kept()).toEqual([[true, 1], [true, 1], [true, 1]]);
+  expect(await kept()).toEqual([
+    [true, 1],
+    [true, 1],
+    [true, 1],
+  ]);
   await setRetention(ADMIN, '30');
   await applyRetention('production');
-  expect(await kept()).toEqual([[false, 0], [true, 1], [true, 1]]);
+  expect(await kept()).toEqual([
+    [false, 0],
+    [true, 1],
+    [true, 1],
+  ]);
   expect((await deliver(old)).outcome).toBe('duplicate');
   expect((await api(`/events/${old.event_id}/replay`, { method: 'POST' })).status).toBe(410);
 });

@@ -3,7 +3,23 @@ import { listRejections, saveRejections } from '@/lib/journal/rejections';
 import { signatureHeader } from '@/lib/paddle/signature';
 import { addDestination, revokeDestination } from '@/lib/settings/destinations';
 import { setTolerance } from '@/lib/settings/environment-settings';
-import { ADMIN, api, ask, bought, deliver, dump, flush, journalled, keys, paddle, sabotage, seller, sql, viewOf, withOarlock } from '../support/oarlock';
+import {
+  ADMIN,
+  api,
+  ask,
+  bought,
+  deliver,
+  dump,
+  flush,
+  journalled,
+  keys,
+  paddle,
+  sabotage,
+  seller,
+  sql,
+  viewOf,
+  withOarlock,
+} from '../support/oarlock';
 import { handle } from '../support/routes';
 import { SECRETS } from '../support/seller';
 
@@ -13,7 +29,12 @@ const anEvent = (changes?, envelope?) => seller.event(seller.buy().id, changes, 
 const rejections = () => saveRejections().then(() => listRejections('production'));
 
 describe('the signature', () => {
-  it.each([[-8, 200], [-299, 200], [-302, 401], [302, 401]])('signed %i s from now gets %i', async (skew, status) => {
+  it.each([
+    [-8, 200],
+    [-299, 200],
+    [-302, 401],
+    [302, 401],
+  ])('signed %i s from now gets %i', async (skew, status) => {
     expect(await deliver(anEvent(), { at: Date.now() + skew * 1000 })).toMatchObject({ status });
   });
 
@@ -25,11 +46,24 @@ describe('the signature', () => {
   it('gives every refusal the same answer, and the admin the reason', async () => {
     const event = anEvent();
     const answers = [];
-    for (const options of [{ header: null }, { header: 'ts=1;h1=' }, { header: 'ts=1;h1=abc' }, { secret: 'wrong' }, { secret: SECRETS.sandbox }, { at: Date.now() + 412_500 }]) answers.push(await deliver(event, options));
-    expect(new Set(answers.map(({ status, error }) => `${status} ${error.message}`))).toEqual(new Set(['401 The signature is not valid.']));
+    for (const options of [
+      { header: null },
+      { header: 'ts=1;h1=' },
+      { header: 'ts=1;h1=abc' },
+      { secret: 'wrong' },
+      { secret: SECRETS.sandbox },
+      { at: Date.now() + 412_500 },
+    ])
+      answers.push(await deliver(event, options));
+    expect(new Set(answers.map(({ status, error }) => `${status} ${error.message}`))).toEqual(
+      new Set(['401 The signature is not valid.']),
+    );
     expect(Object.fromEntries((await rejections()).map(({ reason, detail }) => [reason, detail]))).toEqual({
-      missing: expect.any(String), malformed: expect.any(String), wrong_secret: expect.any(String),
-      other_environment: expect.stringContaining('Signed with the sandbox secret'), ahead: expect.stringMatching(/41\d s ahead of this server’s clock/),
+      missing: expect.any(String),
+      malformed: expect.any(String),
+      wrong_secret: expect.any(String),
+      other_environment: expect.stringContaining('Signed with the sandbox secret'),
+      ahead: expect.stringMatching(/41\d s ahead of this server’s clock/),
     });
     expect(await sql('SELECT FROM events')).toHaveLength(0);
   });
@@ -47,7 +81,11 @@ describe('the signature', () => {
 });
 
 describe('destinations', () => {
-  it.each([['ntfset_01h8c6wjs0pcm0rf7y4gmnb2aa', 'id, not its secret'], ['pdl_live_apikey_made_up', 'an API key'], [SECRETS.sandbox, 'belongs to a sandbox destination']])('explains %s pasted as the secret', async (secret, words) => {
+  it.each([
+    ['ntfset_01h8c6wjs0pcm0rf7y4gmnb2aa', 'id, not its secret'],
+    ['pdl_live_apikey_made_up', 'an API key'],
+    [SECRETS.sandbox, 'belongs to a sandbox destination'],
+  ])('explains %s pasted as the secret', async (secret, words) => {
     await expect(addDestination(ADMIN, 'New', secret)).rejects.toThrow(words);
   });
 
@@ -56,7 +94,10 @@ describe('destinations', () => {
     const event = anEvent();
     await deliver(event);
     await deliver(event, { secret: 'pdl_ntf_second+secret/2' });
-    expect((await journalled(event)).deliveries).toMatchObject([{ destination: 'Paddle', outcome: 'applied' }, { destination: 'Second', outcome: 'duplicate' }]);
+    expect((await journalled(event)).deliveries).toMatchObject([
+      { destination: 'Paddle', outcome: 'applied' },
+      { destination: 'Second', outcome: 'duplicate' },
+    ]);
     await revokeDestination(ADMIN, 'Paddle');
     expect((await deliver(event)).status).toBe(401);
   });
@@ -79,17 +120,28 @@ describe('an authentic event', () => {
     const body = JSON.stringify(event, null, 3);
     expect(await deliver(body)).toMatchObject({ status: 200, outcome: 'applied' });
     expect(await ask({ customer_id: event.data.customer_id })).toMatchObject({ entitled: true, reason: 'active' });
-    expect(await journalled(event)).toMatchObject({ state: 'applied', body, deliveries: [{ notification_id: event.notification_id }] });
+    expect(await journalled(event)).toMatchObject({
+      state: 'applied',
+      body,
+      deliveries: [{ notification_id: event.notification_id }],
+    });
   });
 
-  it.each([['Søren Müller', 'Søren Müller'], ['a\0b\ud800', 'a\uFFFDb\uFFFD']])('stores a customer named %j', async (name, stored) => {
+  it.each([
+    ['Søren Müller', 'Søren Müller'],
+    ['a\0b\ud800', 'a\uFFFDb\uFFFD'],
+  ])('stores a customer named %j', async (name, stored) => {
     await bought({ name });
     expect(await sql('SELECT name FROM customers')).toEqual([{ name: stored }]);
   });
 
   it.each([
-    ['an unknown key', { brand_new: [1] }], ['a missing field that we do not use', { currency_code: undefined, billing_cycle: undefined }],
-    ...[null, {}, { user: 42 }, { a: { b: [{}] } }, { '\0': '\0' }, 'text'].map((custom_data) => [`custom_data ${JSON.stringify(custom_data)}`, { custom_data }]),
+    ['an unknown key', { brand_new: [1] }],
+    ['a missing field that we do not use', { currency_code: undefined, billing_cycle: undefined }],
+    ...[null, {}, { user: 42 }, { a: { b: [{}] } }, { '\0': '\0' }, 'text'].map((custom_data) => [
+      `custom_data ${JSON.stringify(custom_data)}`,
+      { custom_data },
+    ]),
   ])('is applied with %s', async (_name, changes) => {
     expect((await deliver(anEvent(changes, { event_type: 'subscription.brand_new' }))).outcome).toBe('applied');
   });
@@ -101,13 +153,17 @@ describe('an authentic event', () => {
   });
 
   it.each([
-    ['an unknown status', { status: 'frozen' }, {}], ['no id', { status: 'canceled' }, { event_id: undefined }], ['no time', { status: 'canceled' }, { occurred_at: 'soon' }],
+    ['an unknown status', { status: 'frozen' }, {}],
+    ['no id', { status: 'canceled' }, { event_id: undefined }],
+    ['no time', { status: 'canceled' }, { occurred_at: 'soon' }],
     ['a date two hours ahead', { status: 'canceled' }, { occurred_at: new Date(Date.now() + 7_200_000).toISOString() }],
   ])('is kept as invalid with %s, and changes nothing', async (_name, changes, envelope) => {
     const { id } = await bought();
     expect(await deliver(seller.event(id, changes, envelope))).toMatchObject({ status: 200, outcome: 'invalid' });
     expect(await viewOf(id)).toMatchObject({ status: 'active' });
-    expect((await api('/events?state=needs_attention')).body.events).toMatchObject([{ state: 'invalid', reason: expect.any(String) }]);
+    expect((await api('/events?state=needs_attention')).body.events).toMatchObject([
+      { state: 'invalid', reason: expect.any(String) },
+    ]);
   });
 
   it('is kept once when it is not JSON', async () => {
@@ -119,7 +175,10 @@ describe('an authentic event', () => {
     const { id } = await bought();
     const older = seller.event(id, { status: 'paused' });
     for (const event_type of ['transaction.completed', 'payout.paid']) {
-      expect((await deliver(seller.event(id, { id: 'txn_1', subscription_id: id, status: 'completed' }, { event_type }))).outcome).toBe('recorded');
+      expect(
+        (await deliver(seller.event(id, { id: 'txn_1', subscription_id: id, status: 'completed' }, { event_type })))
+          .outcome,
+      ).toBe('recorded');
     }
     expect((await deliver(older)).outcome).toBe('applied');
   });
@@ -140,7 +199,10 @@ describe('a failure', () => {
     const event = anEvent();
     const mend = await sabotage(event.data.id);
     expect((await deliver(event)).status).toBe(500);
-    expect(await journalled(event)).toMatchObject({ state: 'failed', reason: expect.stringContaining('the disk is on fire') });
+    expect(await journalled(event)).toMatchObject({
+      state: 'failed',
+      reason: expect.stringContaining('the disk is on fire'),
+    });
     expect(await sql('SELECT FROM subscriptions UNION ALL SELECT FROM changes')).toHaveLength(0);
     await mend();
     expect((await deliver(event)).outcome).toBe('applied');

@@ -11,7 +11,23 @@ import { webhookUrl } from '@/lib/settings/destinations';
 import { paddleAccess, setPaddleKey } from '@/lib/settings/paddle-key';
 import { paddleError } from '@/lib/stand-in/api';
 import { destinationPayload } from '@/lib/stand-in/payloads';
-import { ADMIN, api, bought, deliver, dump, expectMirrorToEqualPaddle, flush, journalled, paddle, reconciled, seller, sql, standIn, viewOf, withOarlock } from '../support/oarlock';
+import {
+  ADMIN,
+  api,
+  bought,
+  deliver,
+  dump,
+  expectMirrorToEqualPaddle,
+  flush,
+  journalled,
+  paddle,
+  reconciled,
+  seller,
+  sql,
+  standIn,
+  viewOf,
+  withOarlock,
+} from '../support/oarlock';
 import { startReceiver } from '../support/receiver';
 import { PADDLE_KEY, SECRETS } from '../support/seller';
 
@@ -61,8 +77,12 @@ describe('comparing', () => {
     paddle.changeCustomer(seller.tick(), seller.buy({ email: 'gone@example.com' }).customer, { status: 'archived' });
     forgetEvents();
     expect(await reconciled()).toMatchObject({ result: 'healed', report: { added: 1, customers: 1 } });
-    expect(await sql('SELECT email, status FROM customers')).toEqual([{ email: 'gone@example.com', status: 'archived' }]);
-    expect(await sql('SELECT product_name FROM prices WHERE id = ANY($1) ORDER BY 1', [[custom.id, seller.legacy.id]])).toEqual([{ product_name: 'Bespoke' }, { product_name: 'Old listing' }]);
+    expect(await sql('SELECT email, status FROM customers')).toEqual([
+      { email: 'gone@example.com', status: 'archived' },
+    ]);
+    expect(
+      await sql('SELECT product_name FROM prices WHERE id = ANY($1) ORDER BY 1', [[custom.id, seller.legacy.id]]),
+    ).toEqual([{ product_name: 'Bespoke' }, { product_name: 'Old listing' }]);
     expect(Object.values(await dump()).join()).not.toContain('buyer-portal');
     expect((await reconciled()).result).toBe('clean');
   });
@@ -74,7 +94,11 @@ describe('comparing', () => {
     forgetEvents();
     expect((await reconciled()).report).toMatchObject({ compared: 230, corrected: 1 });
     const correction = await journalled((await api('/events?limit=1')).body.events[0]);
-    expect(JSON.parse(correction.body).data).toMatchObject({ id, before: { status: 'active' }, after: { status: 'canceled' } });
+    expect(JSON.parse(correction.body).data).toMatchObject({
+      id,
+      before: { status: 'active' },
+      after: { status: 'canceled' },
+    });
     await expectMirrorToEqualPaddle();
   });
 
@@ -108,7 +132,14 @@ describe('comparing', () => {
     await setPaddleKey(ADMIN, PADDLE_KEY);
     const [before, report] = [await dump(), emptyReport()];
     await reconcile('production', report, { kind: 'preview' });
-    expect(report.impact).toMatchObject({ gaining: 1, losing: 1, named: [{ id: loser.id, gains: [] }, { id: gainer.id, loses: [] }] });
+    expect(report.impact).toMatchObject({
+      gaining: 1,
+      losing: 1,
+      named: [
+        { id: loser.id, gains: [] },
+        { id: gainer.id, loses: [] },
+      ],
+    });
     expect(await dump()).toEqual(before);
   });
 
@@ -141,7 +172,10 @@ describe('when Paddle is difficult', () => {
   it('never looks clean after stopping halfway, and carries on from there', async () => {
     const ids = buyMany(450);
     forgetEvents();
-    standIn.intercept = (url) => (url.pathname === '/subscriptions' && url.searchParams.has('after') ? { status: 200, body: 'maintenance' } : undefined);
+    standIn.intercept = (url) =>
+      url.pathname === '/subscriptions' && url.searchParams.has('after')
+        ? { status: 200, body: 'maintenance' }
+        : undefined;
     expect((await reconciled()).result).toBe('incomplete');
     standIn.intercept = undefined;
     expect((await reconciled('catch_up')).result).toBe('clean');
@@ -155,23 +189,36 @@ describe('when Paddle is difficult', () => {
 
   it('is incomplete over a row that it cannot read', async () => {
     paddle.change(seller.tick(), seller.buy().id, { status: 'frozen' }, []);
-    expect(await reconciled()).toMatchObject({ result: 'incomplete', reason: expect.stringContaining('1 row from Paddle could not be read') });
+    expect(await reconciled()).toMatchObject({
+      result: 'incomplete',
+      reason: expect.stringContaining('1 row from Paddle could not be read'),
+    });
   });
 
   it('names an expired key, the other environment’s key and a missing permission', async () => {
     await expect(setPaddleKey(ADMIN, 'pdl_sdbx_apikey_made_up')).rejects.toThrow('That is a sandbox key');
     await setPaddleKey(ADMIN, 'pdl_live_apikey_made_up', new Date('2025-05-03'));
-    expect(await reconciled()).toMatchObject({ result: 'not_checked', reason: expect.stringContaining('expired on 3 May 2025') });
+    expect(await reconciled()).toMatchObject({
+      result: 'not_checked',
+      reason: expect.stringContaining('expired on 3 May 2025'),
+    });
 
     await setPaddleKey(ADMIN, PADDLE_KEY);
     standIn.forbidden.add('events');
     seller.buy();
-    expect(await reconciled()).toMatchObject({ result: 'incomplete', reason: 'The Paddle API key lacks the notification.read permission.', report: { added: 1 } });
+    expect(await reconciled()).toMatchObject({
+      result: 'incomplete',
+      reason: 'The Paddle API key lacks the notification.read permission.',
+      report: { added: 1 },
+    });
   });
 
   it('sends the key to no other host, by a redirect or by `next`', async () => {
     const other = await startReceiver();
-    standIn.intercept = (url) => (url.searchParams.has('after') ? { status: 307, headers: { location: other.url } } : { status: 200, body: { data: [{ id: 'x' }], meta: { pagination: { has_more: true, next: other.url } } } });
+    standIn.intercept = (url) =>
+      url.searchParams.has('after')
+        ? { status: 307, headers: { location: other.url } }
+        : { status: 200, body: { data: [{ id: 'x' }], meta: { pagination: { has_more: true, next: other.url } } } };
     expect((await reconciled('catch_up')).result).toBe('incomplete');
     expect(other.requests).toEqual([]);
     other.stop();
@@ -190,7 +237,9 @@ it('makes a second run wait for the first', async () => {
 it('schedules the import, then a catch-up every few minutes and a comparison every night', async () => {
   await setPaddleKey(ADMIN, PADDLE_KEY);
   async function after(interval) {
-    await sql(`UPDATE environments SET paddle_key_saved_at = paddle_key_saved_at - interval '${interval}'; UPDATE runs SET finished_at = finished_at - interval '${interval}'`);
+    await sql(
+      `UPDATE environments SET paddle_key_saved_at = paddle_key_saved_at - interval '${interval}'; UPDATE runs SET finished_at = finished_at - interval '${interval}'`,
+    );
     await scheduleRuns('production');
     const queued = await sql(`SELECT kind FROM runs WHERE state = 'queued'`);
     await executeNextRun('production');
@@ -206,7 +255,14 @@ it('says what is wrong with the destination on Paddle’s side, and keeps no sec
   await setPaddleKey(ADMIN, PADDLE_KEY);
   const check = async () => checkDestination(await paddleAccess('production'));
   expect((await check()).problems).toEqual([`No destination in Paddle points at ${webhookUrl('production')}.`]);
-  paddle.destinations.push(destinationPayload('ntfset_1', webhookUrl('production'), SECRETS.production, NEEDED_EVENTS.filter((name) => name !== 'subscription.paused')));
+  paddle.destinations.push(
+    destinationPayload(
+      'ntfset_1',
+      webhookUrl('production'),
+      SECRETS.production,
+      NEEDED_EVENTS.filter((name) => name !== 'subscription.paused'),
+    ),
+  );
   expect((await check()).problems).toEqual(['The destination is not subscribed to subscription.paused.']);
   expect(Object.values(await dump()).join()).not.toContain(SECRETS.production);
   paddle.destinations[0].active = false;
@@ -221,6 +277,9 @@ it('refuses a forced resync with another account’s key, and changes nothing', 
   const before = await dump(['subscriptions', 'events']);
   paddle.subscriptions.clear();
   seller.buy();
-  expect(await reconciled('force')).toMatchObject({ result: 'not_checked', reason: expect.stringContaining('another account’s') });
+  expect(await reconciled('force')).toMatchObject({
+    result: 'not_checked',
+    reason: expect.stringContaining('another account’s'),
+  });
   expect(await dump(['subscriptions', 'events'])).toEqual(before);
 });

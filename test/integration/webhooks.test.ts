@@ -17,7 +17,11 @@ async function endpoint(answer?) {
   onTestFinished(receiver.stop);
   const secret = await addEndpoint(ADMIN, receiver.url);
   const { id } = (await listEndpoints('production')).at(-1);
-  return Object.assign(receiver, { id, verified: () => receiver.requests.map(({ body, headers }) => new Webhook(secret).verify(body, headers)), messages: async () => (await listMessages('production', id, undefined, 50)).rows });
+  return Object.assign(receiver, {
+    id,
+    verified: () => receiver.requests.map(({ body, headers }) => new Webhook(secret).verify(body, headers)),
+    messages: async () => (await listMessages('production', id, undefined, 50)).rows,
+  });
 }
 const sendAll = () => Promise.all([dispatch(), dispatch()]).then(dispatched);
 const refuse = (response) => response.writeHead(500).end();
@@ -29,7 +33,10 @@ it('sends each change once, signed, with a rising version', async () => {
   await sendAll();
   await sendAll();
   expect(site.verified().sort((a, b) => a.data.version - b.data.version)).toMatchObject([
-    { type: 'subscription.changed', data: { environment: 'production', cause: 'event', subscription: { id, entitled: true } } },
+    {
+      type: 'subscription.changed',
+      data: { environment: 'production', cause: 'event', subscription: { id, entitled: true } },
+    },
     { data: { subscription: { id, entitled: false } } },
   ]);
 });
@@ -40,7 +47,9 @@ it('retries under one id for over three days, raises attention, and clears it af
   let waited = 0;
   for (await sendAll(); (await site.messages())[0].state === 'pending'; await sendAll()) {
     waited += (await site.messages())[0].next_attempt_at - Date.now();
-    await sql(`UPDATE messages SET next_attempt_at = now() - interval '1 second'; UPDATE endpoints SET failing_since = now() - interval '1 hour'`);
+    await sql(
+      `UPDATE messages SET next_attempt_at = now() - interval '1 second'; UPDATE endpoints SET failing_since = now() - interval '1 hour'`,
+    );
   }
   expect(waited).toBeGreaterThan(3 * 86_400_000);
   expect(new Set(site.requests.map(({ headers }) => headers['webhook-id'])).size).toBe(1);
@@ -74,7 +83,12 @@ it('does not follow a redirect', async () => {
 it('refuses a private target when saving and again when sending, without connecting', async () => {
   const site = await endpoint();
   setVariables({ OARLOCK_ALLOW_PRIVATE_TARGETS: '0' });
-  for (const attempt of [() => addEndpoint(ADMIN, site.url), () => setWebhookChannel('admin', site.url), () => sendTest(ADMIN, site.id), () => postJson(site.url.replace('127.0.0.1', 'localhost'), '{}')]) {
+  for (const attempt of [
+    () => addEndpoint(ADMIN, site.url),
+    () => setWebhookChannel('admin', site.url),
+    () => sendTest(ADMIN, site.id),
+    () => postJson(site.url.replace('127.0.0.1', 'localhost'), '{}'),
+  ]) {
     await expect(async () => attempt()).rejects.toThrow('private address');
   }
   expect(site.requests).toEqual([]);

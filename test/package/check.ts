@@ -9,16 +9,28 @@ import { newInstallation, PASSWORD } from '../support/instance';
 import { newSeller } from '../support/seller';
 
 const folder = mkdtempSync(join(tmpdir(), 'oarlock-package-'));
-const run = (command, args, cwd = folder) => execFileSync(command, args, { cwd, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] }).trim();
-const pack = (source) => join(folder, run('npm', ['pack', '--silent', '--pack-destination', folder], resolve(source)).split('\n').at(-1));
-const installedFiles = () => readdirSync(folder, { recursive: true }).map((path) => `${path} ${statSync(join(folder, path)).mtimeMs}`);
+const run = (command, args, cwd = folder) =>
+  execFileSync(command, args, { cwd, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] }).trim();
+const pack = (source) =>
+  join(folder, run('npm', ['pack', '--silent', '--pack-destination', folder], resolve(source)).split('\n').at(-1));
+const installedFiles = () =>
+  readdirSync(folder, { recursive: true }).map((path) => `${path} ${statSync(join(folder, path)).mtimeMs}`);
 
 writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
-run('npm', ['install', '--no-audit', '--no-fund', process.argv.includes('--git') ? `git+file://${resolve('.')}` : pack('.'), pack('client')]);
+run('npm', [
+  'install',
+  '--no-audit',
+  '--no-fund',
+  process.argv.includes('--git') ? `git+file://${resolve('.')}` : pack('.'),
+  pack('client'),
+]);
 assert.match(run('npx', ['--no', '--', 'oarlock', '--version']), /^\d+\.\d+\.\d+$/);
 const before = installedFiles();
 
-const oarlock = await newInstallation({ PADDLE_API_URL: (await startStandIn()).url }, { program: join(folder, 'node_modules/.bin/oarlock') });
+const oarlock = await newInstallation(
+  { PADDLE_API_URL: (await startStandIn()).url },
+  { program: join(folder, 'node_modules/.bin/oarlock') },
+);
 await oarlock.connect();
 await oarlock.must('user add admin@example.com --role admin', PASSWORD);
 const server = await oarlock.start();
@@ -34,15 +46,23 @@ for (const path of ['', '/events', `/customers/${customer}`, '/settings/notifica
   assert.ok([...assets].some((asset) => asset.endsWith('.css')));
   for (const asset of [...assets, '/icon.svg']) assert.equal((await fetch(oarlock.url + asset)).status, 200, asset);
 }
-for (const path of ['metrics', 'openapi.json']) assert.equal((await fetch(`${oarlock.url}/api/v1/${path}`, { headers: { authorization: `Bearer ${oarlock.key}` } })).status, 200, path);
+for (const path of ['metrics', 'openapi.json'])
+  assert.equal(
+    (await fetch(`${oarlock.url}/api/v1/${path}`, { headers: { authorization: `Bearer ${oarlock.key}` } })).status,
+    200,
+    path,
+  );
 assert.deepEqual(installedFiles(), before, 'It wrote inside its own package.');
 assert.deepEqual(readdirSync(oarlock.folder), ['data']);
 
-writeFileSync(join(folder, 'site.ts'), `import { type Answer, Oarlock } from 'oarlock-client';
+writeFileSync(
+  join(folder, 'site.ts'),
+  `import { type Answer, Oarlock } from 'oarlock-client';
   const replica = new Oarlock({ url: '${oarlock.url}', key: '${oarlock.key}' }).replica();
   await replica.sync();
   const answer: Answer = replica.check({ customer_id: '${customer}' });
-  console.log(answer.reason);`);
+  console.log(answer.reason);`,
+);
 run(resolve('node_modules/.bin/tsc'), ['--strict', '--module', 'nodenext', 'site.ts']);
 assert.equal(run(process.execPath, ['site.js']), 'active');
 

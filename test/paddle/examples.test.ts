@@ -15,6 +15,11 @@ it.skipIf(ABSENT).each(ABSENT ? ['each of them'] : readdirSync(folder))('takes P
   expect((await deliver(body)).outcome).toBe({ subscription: 'unmapped', customer: 'applied' }[entity] ?? 'recorded');
   if (entity === 'customer') expect(await sql('SELECT email FROM customers')).toEqual([{ email: data.email }]);
   if (entity === 'subscription') {
-    expect(await viewOf(data.id)).toMatchObject({ status: data.status, current_period: data.current_billing_period, scheduled_change: data.scheduled_change, unmapped_price_ids: data.items.map(({ price }) => price.id).sort() });
+    expect(await viewOf(data.id)).toMatchObject({
+      status: data.status,
+      current_period: data.current_billing_period,
+      scheduled_change: data.scheduled_change,
+      unmapped_price_ids: data.items.map(({ price }) => price.id).sort(),
+    });
   }
 });

@@ -19,7 +19,14 @@ beforeAll(async () => {
   for (const step of ['scheduleCancel', 'renew', 'refund', 'end']) paddle[step](seller.tick(), id);
   paddle.changeCustomer(seller.tick(), customer, { status: 'archived' });
   for (let count = 0; count < 449; count += 1) seller.buy();
-  paddle.destinations.push(destinationPayload(paddle.newId('ntfset', 1), 'https://example.com', `pdl_ntfset_${'a'.repeat(26)}_${'b'.repeat(32)}`, NEEDED_EVENTS));
+  paddle.destinations.push(
+    destinationPayload(
+      paddle.newId('ntfset', 1),
+      'https://example.com',
+      `pdl_ntfset_${'a'.repeat(26)}_${'b'.repeat(32)}`,
+      NEEDED_EVENTS,
+    ),
+  );
   standIn = await startStandIn();
   standIn.accounts.set(PADDLE_KEY, paddle);
 });
@@ -35,23 +42,34 @@ it('can be paged by Paddle’s own SDK, hiding what Paddle hides', async () => {
     return items;
   }
   expect(await all(sdk.subscriptions.list({ perPage: 999 }))).toEqual([...paddle.subscriptions.keys()].reverse());
-  expect(await all(sdk.events.list({ perPage: 200, orderBy: 'id[ASC]' }))).toEqual(paddle.events.map(({ event_id }) => event_id).sort());
+  expect(await all(sdk.events.list({ perPage: 200, orderBy: 'id[ASC]' }))).toEqual(
+    paddle.events.map(({ event_id }) => event_id).sort(),
+  );
   expect(await all(sdk.customers.list())).toHaveLength(449);
   expect(await all(sdk.customers.list({ status: ['active', 'archived'] }))).toHaveLength(450);
   expect(await all(sdk.prices.list())).toHaveLength(2);
-  await expect(all(new Paddle('wrong', { environment: standIn.url }).prices.list())).rejects.toMatchObject({ code: 'invalid_token' });
+  await expect(all(new Paddle('wrong', { environment: standIn.url }).prices.list())).rejects.toMatchObject({
+    code: 'invalid_token',
+  });
 });
 
 it.skipIf(ABSENT)('answers as Paddle’s OpenAPI file says', async () => {
   const spec = parse(readFileSync(join(PADDLE_FILES, 'openapi.yaml'), 'utf8'), { maxAliasCount: -1 });
-  const ajv = addFormats(new Ajv({ strict: false, validateSchema: false, allErrors: true, logger: false, unicodeRegExp: false })).addSchema({ components: spec.components, paths: spec.paths }, 'paddle');
-  const errorsIn = (pointer, body) => (ajv.validate({ $ref: `paddle#/${pointer}` }, body) ? null : ajv.errorsText(ajv.errors.slice(0, 8)));
+  const ajv = addFormats(
+    new Ajv({ strict: false, validateSchema: false, allErrors: true, logger: false, unicodeRegExp: false }),
+  ).addSchema({ components: spec.components, paths: spec.paths }, 'paddle');
+  const errorsIn = (pointer, body) =>
+    ajv.validate({ $ref: `paddle#/${pointer}` }, body) ? null : ajv.errorsText(ajv.errors.slice(0, 8));
   for (const list of ['subscriptions', 'customers', 'prices', 'products', 'events', 'notification-settings']) {
     const body = await (await get(`/${list}?order_by=id[ASC]&per_page=20`)).json();
     expect(body.data.length).toBeGreaterThan(0);
-    expect.soft([list, errorsIn(`paths/~1${list}/get/responses/200/content/application~1json/schema`, body)]).toEqual([list, null]);
+    expect
+      .soft([list, errorsIn(`paths/~1${list}/get/responses/200/content/application~1json/schema`, body)])
+      .toEqual([list, null]);
   }
-  expect(errorsIn('paths/~1prices/get/responses/200/content/application~1json/schema', { data: [{ id: 'wrong' }] })).not.toBeNull();
+  expect(
+    errorsIn('paths/~1prices/get/responses/200/content/application~1json/schema', { data: [{ id: 'wrong' }] }),
+  ).not.toBeNull();
   expect(errorsIn('components/schemas/error', await (await get('/prices', 'wrong')).json())).toBeNull();
 });
 

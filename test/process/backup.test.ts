@@ -14,9 +14,16 @@ const FIXTURE = resolve('test/process/fixtures/0.1.0.backup');
 function rowsIn(file) {
   const tables = {};
   let table;
-  for (const line of gunzipSync(readFileSync(file)).toString().trim().split('\n').map((text) => JSON.parse(text))) {
+  for (const line of gunzipSync(readFileSync(file))
+    .toString()
+    .trim()
+    .split('\n')
+    .map((text) => JSON.parse(text))) {
     if (line.table) tables[(table = line.table)] = [];
-    else if (Array.isArray(line)) tables[table].push(...line.map((row) => ({ ...row, feed_epoch: undefined, feed_head: undefined, rules_revision: undefined })));
+    else if (Array.isArray(line))
+      tables[table].push(
+        ...line.map((row) => ({ ...row, feed_epoch: undefined, feed_head: undefined, rules_revision: undefined })),
+      );
   }
   for (const rows of Object.values(tables)) rows.sort((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1));
   return tables;
@@ -59,8 +66,12 @@ it('refuses a file that is cut short, is no backup or is newer, before it touche
   const whole = readFileSync(FIXTURE);
   const text = gunzipSync(whole).toString();
   for (const [bytes, words] of [
-    [whole.subarray(0, whole.length / 2), 'cut short'], [whole.subarray(0, -2), 'cut short'], [gzipSync(text.replace(/\n[^\n]+\n$/, '\n')), 'cut short'], ['', 'cut short'],
-    ['id,account\n', 'not an Oarlock backup'], [gzipSync(text.replace('0001_initial', '9999_future')), 'newer Oarlock'],
+    [whole.subarray(0, whole.length / 2), 'cut short'],
+    [whole.subarray(0, -2), 'cut short'],
+    [gzipSync(text.replace(/\n[^\n]+\n$/, '\n')), 'cut short'],
+    ['', 'cut short'],
+    ['id,account\n', 'not an Oarlock backup'],
+    [gzipSync(text.replace('0001_initial', '9999_future')), 'newer Oarlock'],
   ]) {
     writeFileSync(join(oarlock.folder, 'bad'), bytes);
     expect(await oarlock.run('restore bad')).toMatchObject({ code: 1, stderr: expect.stringContaining(words) });
@@ -84,7 +95,8 @@ it('opens the backup that 0.1.0 made, whole', async () => {
 
   await oarlock.start();
   oarlock.key = key;
-  for (const [question, answer] of Object.entries(answers)) expect(await oarlock.api(`/entitlements?${question}`)).toMatchObject(answer);
+  for (const [question, answer] of Object.entries(answers))
+    expect(await oarlock.api(`/entitlements?${question}`)).toMatchObject(answer);
   const seller = newSeller(99);
   const { id } = seller.buy({ customData: token });
   await oarlock.flush(seller.paddle);

@@ -7,7 +7,13 @@ import { freePort } from '../support/ports';
 import { query } from '../support/postgres';
 import { newSeller, SECRETS } from '../support/seller';
 
-it.each([['PORT', 'eighty'], ['DATABASE_URL', 'mysql://user:hunter2@127.0.0.1/x'], ['OARLOCK_URL', 'example.com'], ['OARLOCK_SECRET', 'short'], ['SMTP_URL', 'mail']])('refuses a bad %s in one line', async (name, value) => {
+it.each([
+  ['PORT', 'eighty'],
+  ['DATABASE_URL', 'mysql://user:hunter2@127.0.0.1/x'],
+  ['OARLOCK_URL', 'example.com'],
+  ['OARLOCK_SECRET', 'short'],
+  ['SMTP_URL', 'mail'],
+])('refuses a bad %s in one line', async (name, value) => {
   const { code, stderr } = await (await installed({ embedded: true })).run('start', '', { [name]: value });
   expect(code).toBe(1);
   expect(stderr).toMatch(new RegExp(`^oarlock: ${name} must [^\n]+\n$`));
@@ -21,7 +27,10 @@ it('keeps what it acknowledged on the embedded database through kill -9, and tak
   const first = await oarlock.start();
   expect(first.stdout).toMatch(/never calls fsync.*\/setup\?token=/s);
   await oarlock.flush(seller.paddle);
-  expect(await oarlock.run('user add a@example.com --role admin', PASSWORD)).toMatchObject({ code: 1, stderr: expect.stringContaining('Another Oarlock process is using the embedded database') });
+  expect(await oarlock.run('user add a@example.com --role admin', PASSWORD)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('Another Oarlock process is using the embedded database'),
+  });
   await first.stop('SIGKILL');
 
   const second = await oarlock.start();
@@ -38,9 +47,16 @@ it('sets security headers, and takes a trailing slash without a redirect', async
   const page = await fetch(`${oarlock.url}/sign-in`);
   const [, nonce] = /script-src 'self' 'nonce-([^']+)'/.exec(page.headers.get('content-security-policy'));
   expect(await page.text()).toContain(`nonce="${nonce}"`);
-  expect(Object.fromEntries(page.headers)).toMatchObject({ 'x-frame-options': 'DENY', 'x-content-type-options': 'nosniff' });
-  expect((await fetch(`${oarlock.url}/paddle/webhook/production/`, { method: 'POST', redirect: 'manual' })).status).toBe(401);
-  expect((await fetch(`${oarlock.url}/api/auth/callback/credentials`, { method: 'POST', body: 'x'.repeat(20_000) })).status).toBe(413);
+  expect(Object.fromEntries(page.headers)).toMatchObject({
+    'x-frame-options': 'DENY',
+    'x-content-type-options': 'nosniff',
+  });
+  expect(
+    (await fetch(`${oarlock.url}/paddle/webhook/production/`, { method: 'POST', redirect: 'manual' })).status,
+  ).toBe(401);
+  expect(
+    (await fetch(`${oarlock.url}/api/auth/callback/credentials`, { method: 'POST', body: 'x'.repeat(20_000) })).status,
+  ).toBe(413);
 });
 
 it('answers 503 with a clear message under the wrong secret, until that is reset', async () => {
@@ -67,9 +83,20 @@ describe.skipIf(NO_POSTGRES)('on PostgreSQL', () => {
     await blocker.connect();
     await blocker.query('BEGIN; LOCK TABLE payloads');
     const delivery = oarlock.deliver(seller.event(seller.buy().id));
-    await expect.poll(() => query(oarlock.env.DATABASE_URL, `SELECT FROM pg_locks WHERE NOT granted AND relation = 'payloads'::regclass`)).toHaveLength(1);
+    await expect
+      .poll(() =>
+        query(oarlock.env.DATABASE_URL, `SELECT FROM pg_locks WHERE NOT granted AND relation = 'payloads'::regclass`),
+      )
+      .toHaveLength(1);
     const stopped = server.stop();
-    await expect.poll(() => fetch(`${oarlock.url}/api/ping`).then(() => 'open', () => 'closed')).toBe('closed');
+    await expect
+      .poll(() =>
+        fetch(`${oarlock.url}/api/ping`).then(
+          () => 'open',
+          () => 'closed',
+        ),
+      )
+      .toBe('closed');
     await blocker.end();
     expect([(await delivery).status, (await stopped).code]).toEqual([200, 0]);
   });
@@ -83,12 +110,20 @@ describe.skipIf(NO_POSTGRES)('on PostgreSQL', () => {
     await oarlock.must('destination revoke --environment production --name Paddle');
     await expect.poll(async () => (await oarlock.deliver({})).status).toBe(503);
     expect(await query(oarlock.env.DATABASE_URL, 'SELECT FROM installation')).toHaveLength(1);
-    expect((await oarlock.run('start')).stderr).toBe(`oarlock: Port ${ports[0]} is in use. Stop what is using it, or set PORT.\n`);
+    expect((await oarlock.run('start')).stderr).toBe(
+      `oarlock: Port ${ports[0]} is in use. Stop what is using it, or set PORT.\n`,
+    );
   });
 
   it('refuses a database that a newer build has migrated', async () => {
     const oarlock = await (await installed()).connect();
-    await query(oarlock.env.DATABASE_URL, `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at) VALUES ('x', 'x', '9999_future', now())`);
-    expect(await oarlock.run('start')).toMatchObject({ code: 1, stderr: expect.stringContaining('upgraded by a newer Oarlock') });
+    await query(
+      oarlock.env.DATABASE_URL,
+      `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at) VALUES ('x', 'x', '9999_future', now())`,
+    );
+    expect(await oarlock.run('start')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('upgraded by a newer Oarlock'),
+    });
   });
 });

@@ -4,7 +4,12 @@ import { readdirSync, readFileSync } from 'node:fs';
 export function adminPaths(file) {
   return readdirSync('app/(admin)', { recursive: true })
     .filter((path) => path.endsWith(`/${file}`))
-    .map((path) => `/${path}`.replace(`/${file}`, '').replace(/\/\(\w+\)/g, '').replace('[environment]', 'production'))
+    .map((path) =>
+      `/${path}`
+        .replace(`/${file}`, '')
+        .replace(/\/\(\w+\)/g, '')
+        .replace('[environment]', 'production'),
+    )
     .sort();
 }
 
@@ -13,6 +18,9 @@ export function serverActions() {
   return Object.entries(node).map(([id, { workers, filename, exportedName }]) => ({
     id,
     name: `${filename.replace(/.*\[environment]\/|\/actions\.ts|\/\(\w+\)/g, '')} ${exportedName}`,
-    page: Object.keys(workers)[0].replace(/^app|\/page$|\/\(\w+\)/g, '').replace('[environment]', 'production').replace('[id]', 'x'),
+    page: Object.keys(workers)[0]
+      .replace(/^app|\/page$|\/\(\w+\)/g, '')
+      .replace('[environment]', 'production')
+      .replace('[id]', 'x'),
   }));
 }

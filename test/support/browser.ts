@@ -12,7 +12,10 @@ export const test = base.extend({
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('console', (message) => message.text().includes('Content Security Policy') && faults.push(message.text()));
-    page.on('request', (request) => /^https?:\/\/(?!localhost|127\.0\.0\.1)/.test(request.url()) && faults.push(request.url()));
+    page.on(
+      'request',
+      (request) => /^https?:\/\/(?!localhost|127\.0\.0\.1)/.test(request.url()) && faults.push(request.url()),
+    );
     await use(page);
     expect(faults).toEqual([]);
   },
@@ -23,22 +26,30 @@ export const test = base.extend({
     const standIn = await startStandIn();
     standIn.accounts.set(PADDLE_KEY, seller.paddle);
     const postgres = process.env.TEST_POSTGRES_URL;
-    const oarlock = await newInstallation({ PADDLE_API_URL: standIn.url, OARLOCK_ALLOW_PRIVATE_TARGETS: '1', DATABASE_URL: postgres && (await createDatabase(postgres)) });
+    const oarlock = await newInstallation({
+      PADDLE_API_URL: standIn.url,
+      OARLOCK_ALLOW_PRIVATE_TARGETS: '1',
+      DATABASE_URL: postgres && (await createDatabase(postgres)),
+    });
     await oarlock.connect();
-    for (const role of ['admin', 'support']) await oarlock.must(`user add ${role}@example.com --role ${role}`, PASSWORD);
+    for (const role of ['admin', 'support'])
+      await oarlock.must(`user add ${role}@example.com --role ${role}`, PASSWORD);
     const server = await oarlock.start();
     await use({ oarlock, server, seller, paddle: seller.paddle, standIn, url: `${oarlock.url}/production` });
     await oarlock.remove();
     standIn.stop();
   },
 
-  demo: [async ({}, use) => {
-    const installation = await newInstallation();
-    const server = await installation.start({}, { command: 'demo', ready: 'Ctrl-C' });
-    await use({ url: installation.url, output: server.stdout, password: /Password: (\S+)/.exec(server.stdout)[1] });
-    await server.stop();
-    await installation.remove();
-  }, { scope: 'worker', timeout: 180_000 }],
+  demo: [
+    async ({}, use) => {
+      const installation = await newInstallation();
+      const server = await installation.start({}, { command: 'demo', ready: 'Ctrl-C' });
+      await use({ url: installation.url, output: server.stdout, password: /Password: (\S+)/.exec(server.stdout)[1] });
+      await server.stop();
+      await installation.remove();
+    },
+    { scope: 'worker', timeout: 180_000 },
+  ],
 });
 
 export async function signIn(page, url, role, password = PASSWORD) {
@@ -57,7 +68,9 @@ export async function inDialog(page, opener, fields = {}, submit = opener) {
   const dialog = page.getByRole('dialog');
   for (const [label, value] of Object.entries(fields)) {
     const field = dialog.getByLabel(label, { exact: true });
-    await ((await field.evaluate((element) => element.tagName)) === 'SELECT' ? field.selectOption(value) : field.fill(value));
+    await ((await field.evaluate((element) => element.tagName)) === 'SELECT'
+      ? field.selectOption(value)
+      : field.fill(value));
   }
   await button(dialog, submit).click();
   return dialog;

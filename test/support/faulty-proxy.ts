@@ -7,10 +7,20 @@ export async function startFaultyProxy(databaseUrl) {
   const links = new Set();
   let frozen = false;
   const server = createServer({ noDelay: true }, (near) => {
-    const link = { near, far: connect({ port: Number(target.port), host: target.hostname, noDelay: true }), dead: frozen };
+    const link = {
+      near,
+      far: connect({ port: Number(target.port), host: target.hostname, noDelay: true }),
+      dead: frozen,
+    };
     links.add(link);
-    for (const [from, to] of [[link.near, link.far], [link.far, link.near]]) {
-      from.on('data', (data) => link.dead || to.write(data)).on('error', () => undefined).on('close', () => link.dead || to.destroy());
+    for (const [from, to] of [
+      [link.near, link.far],
+      [link.far, link.near],
+    ]) {
+      from
+        .on('data', (data) => link.dead || to.write(data))
+        .on('error', () => undefined)
+        .on('close', () => link.dead || to.destroy());
     }
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -8,7 +8,10 @@ export const NO_POSTGRES = !process.env.TEST_POSTGRES_URL;
 
 /** For one test: on PostgreSQL where there is one, unless `embedded`. */
 export async function installed({ embedded = NO_POSTGRES, ...settings } = {}) {
-  const installation = await newInstallation({ ...(embedded ? {} : { DATABASE_URL: await createDatabase(process.env.TEST_POSTGRES_URL) }), ...settings });
+  const installation = await newInstallation({
+    ...(embedded ? {} : { DATABASE_URL: await createDatabase(process.env.TEST_POSTGRES_URL) }),
+    ...settings,
+  });
   onTestFinished(installation.remove);
   return installation;
 }

@@ -14,7 +14,13 @@ export const PASSWORD = 'correct horse battery';
 export async function newInstallation(settings = {}, { program = resolve('dist/oarlock.js'), nodeFlags = [] } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'oarlock-instance-'));
   const port = await freePort();
-  const env = { PATH: process.env.PATH, PADDLE_API_URL: process.env.PADDLE_API_URL, OARLOCK_DATA_DIR: join(folder, 'data'), PORT: String(port), ...settings };
+  const env = {
+    PATH: process.env.PATH,
+    PADDLE_API_URL: process.env.PADDLE_API_URL,
+    OARLOCK_DATA_DIR: join(folder, 'data'),
+    PORT: String(port),
+    ...settings,
+  };
   if (!env.PADDLE_API_URL) throw new Error('PADDLE_API_URL must point at a stand-in.');
   const children = new Set();
   const killAll = () => children.forEach((child) => child.kill('SIGKILL'));
@@ -23,7 +29,13 @@ export async function newInstallation(settings = {}, { program = resolve('dist/o
   function launch(args, input, extra) {
     const child = spawn(process.execPath, [...nodeFlags, program, ...args], { cwd: folder, env: { ...env, ...extra } });
     children.add(child);
-    const run = { pid: child.pid, stdout: '', stderr: '', code: undefined, stop: (signal = 'SIGTERM') => (child.kill(signal), run.ended) };
+    const run = {
+      pid: child.pid,
+      stdout: '',
+      stderr: '',
+      code: undefined,
+      stop: (signal = 'SIGTERM') => (child.kill(signal), run.ended),
+    };
     child.stdout.on('data', (data) => (run.stdout += data));
     child.stderr.on('data', (data) => (run.stderr += data));
     child.stdin.on('error', () => undefined).end(input);
@@ -32,7 +44,9 @@ export async function newInstallation(settings = {}, { program = resolve('dist/o
   }
 
   const installation = {
-    folder, env, launch,
+    folder,
+    env,
+    launch,
     url: `http://localhost:${env.PORT}`,
     key: '',
     run: (line, input = '', extra = {}) => launch(line.split(' '), input, extra).ended,
@@ -59,7 +73,8 @@ export async function newInstallation(settings = {}, { program = resolve('dist/o
       return installation;
     },
 
-    deliver: (event, { environment = 'production', secret = SECRETS[environment] } = {}) => deliver(`${installation.url}/paddle/webhook/${environment}`, secret, JSON.stringify(event)),
+    deliver: (event, { environment = 'production', secret = SECRETS[environment] } = {}) =>
+      deliver(`${installation.url}/paddle/webhook/${environment}`, secret, JSON.stringify(event)),
 
     async flush(paddle, options?) {
       for (const event of paddle.takeEvents()) {
@@ -69,16 +84,30 @@ export async function newInstallation(settings = {}, { program = resolve('dist/o
     },
 
     async api(path, method = 'GET', body = undefined) {
-      const response = await fetch(`${installation.url}/api/v1${path}`, { method, body: body && JSON.stringify(body), headers: { authorization: `Bearer ${installation.key}` } });
+      const response = await fetch(`${installation.url}/api/v1${path}`, {
+        method,
+        body: body && JSON.stringify(body),
+        headers: { authorization: `Bearer ${installation.key}` },
+      });
       return response.json();
     },
 
     /** Returns the session's cookie. */
     async signIn(email) {
-      const cookiesOf = (response) => response.headers.getSetCookie().map((cookie) => cookie.split(';')[0]).join('; ');
+      const cookiesOf = (response) =>
+        response.headers
+          .getSetCookie()
+          .map((cookie) => cookie.split(';')[0])
+          .join('; ');
       const csrf = await fetch(`${installation.url}/api/auth/csrf`);
       const body = new URLSearchParams({ ...(await csrf.json()), email, password: PASSWORD, json: 'true' });
-      return cookiesOf(await fetch(`${installation.url}/api/auth/callback/credentials`, { method: 'POST', body, headers: { cookie: cookiesOf(csrf) } }));
+      return cookiesOf(
+        await fetch(`${installation.url}/api/auth/callback/credentials`, {
+          method: 'POST',
+          body,
+          headers: { cookie: cookiesOf(csrf) },
+        }),
+      );
     },
 
     async remove() {

@@ -34,18 +34,28 @@ export async function sql(text, values?) {
 async function emptyDatabase(blank) {
   await saveRejections();
   await sql(`TRUNCATE ${TABLES.join(', ')}, sessions, sign_in_attempts; DROP FUNCTION IF EXISTS sabotage CASCADE`);
-  for (const [table, rows] of Object.entries(blank)) await sql(`INSERT INTO ${table} SELECT * FROM json_populate_recordset(NULL::${table}, $1)`, [JSON.stringify(rows)]);
+  for (const [table, rows] of Object.entries(blank))
+    await sql(`INSERT INTO ${table} SELECT * FROM json_populate_recordset(NULL::${table}, $1)`, [JSON.stringify(rows)]);
   for (const name of ['rules', 'token issuers', 'paddle requests']) forgetShared(name);
   await bindSecret();
 }
 
 /** Gives the file its own database, and each test a connected seller with the catalogue saved. */
-export function withOarlock({ target = async (url) => ({ url, poolSize: 10 }), server = () => process.env.TEST_POSTGRES_URL } = {}) {
+export function withOarlock({
+  target = async (url) => ({ url, poolSize: 10 }),
+  server = () => process.env.TEST_POSTGRES_URL,
+} = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'oarlock-test-'));
   let embedded, blank;
   beforeAll(async () => {
     standIn = await startStandIn();
-    setVariables({ OARLOCK_SECRET: 'a secret for tests, long enough to pass', OARLOCK_LOG_LEVEL: 'silent', OARLOCK_URL: 'https://oarlock.example', PADDLE_API_URL: standIn.url, SMTP_URL: '' });
+    setVariables({
+      OARLOCK_SECRET: 'a secret for tests, long enough to pass',
+      OARLOCK_LOG_LEVEL: 'silent',
+      OARLOCK_URL: 'https://oarlock.example',
+      PADDLE_API_URL: standIn.url,
+      SMTP_URL: '',
+    });
     if (ON_PGLITE) connect((embedded = await startEmbedded(folder, process.cwd())));
     else {
       databaseUrl = await createDatabase(server());
@@ -53,15 +63,29 @@ export function withOarlock({ target = async (url) => ({ url, poolSize: 10 }), s
       connect({ connection: { connectionString: url }, poolSize, embedded: false });
     }
     await migrate(readMigrations(process.cwd()));
-    blank = { installation: await sql('SELECT * FROM installation'), environments: await sql('SELECT * FROM environments') };
+    blank = {
+      installation: await sql('SELECT * FROM installation'),
+      environments: await sql('SELECT * FROM environments'),
+    };
   });
   beforeEach(async () => {
     await emptyDatabase(blank);
     seller = newSeller();
     ({ paddle } = seller);
-    Object.assign(standIn, { accounts: new Map([[PADDLE_KEY, paddle]]), requests: [], forbidden: new Set(), requestsAMinute: Infinity, intercept: undefined });
-    for (const environment of ['sandbox', 'production']) await addDestination({ ...ADMIN, environment }, 'Paddle', SECRETS[environment]);
-    keys = { manage: await createSiteKey(ADMIN, 'Manage', 'manage'), site: await createSiteKey(ADMIN, 'Site', 'site'), sandbox: await createSiteKey({ ...ADMIN, environment: 'sandbox' }, 'Sandbox', 'manage') };
+    Object.assign(standIn, {
+      accounts: new Map([[PADDLE_KEY, paddle]]),
+      requests: [],
+      forbidden: new Set(),
+      requestsAMinute: Infinity,
+      intercept: undefined,
+    });
+    for (const environment of ['sandbox', 'production'])
+      await addDestination({ ...ADMIN, environment }, 'Paddle', SECRETS[environment]);
+    keys = {
+      manage: await createSiteKey(ADMIN, 'Manage', 'manage'),
+      site: await createSiteKey(ADMIN, 'Site', 'site'),
+      sandbox: await createSiteKey({ ...ADMIN, environment: 'sandbox' }, 'Sandbox', 'manage'),
+    };
     await changeRules(ADMIN, { catalogue: () => seller.catalogue });
   });
   afterAll(async () => {
@@ -72,7 +96,10 @@ export function withOarlock({ target = async (url) => ({ url, poolSize: 10 }), s
   });
 }
 
-export async function deliver(event, { environment = 'production', secret = SECRETS[environment], at = Date.now(), header = undefined } = {}) {
+export async function deliver(
+  event,
+  { environment = 'production', secret = SECRETS[environment], at = Date.now(), header = undefined } = {},
+) {
   const body = typeof event === 'string' || event instanceof Uint8Array ? event : JSON.stringify(event);
   const headers = header === null ? {} : { 'paddle-signature': header ?? signatureHeader(secret, body, at) };
   const response = await handle(`/paddle/webhook/${environment}`, { method: 'POST', body, headers });
@@ -92,9 +119,17 @@ export async function bought(options?) {
 }
 
 export async function api(path, { method = 'GET', body = undefined, key = keys.manage } = {}) {
-  const response = await handle(`/api/v1${path}`, { method, body: body === undefined || typeof body === 'string' ? body : JSON.stringify(body), headers: key ? { authorization: `Bearer ${key}` } : {} });
+  const response = await handle(`/api/v1${path}`, {
+    method,
+    body: body === undefined || typeof body === 'string' ? body : JSON.stringify(body),
+    headers: key ? { authorization: `Bearer ${key}` } : {},
+  });
   const text = await response.text();
-  return { status: response.status, headers: response.headers, body: response.headers.get('content-type').includes('json') ? JSON.parse(text) : text };
+  return {
+    status: response.status,
+    headers: response.headers,
+    body: response.headers.get('content-type').includes('json') ? JSON.parse(text) : text,
+  };
 }
 
 export async function ask(question, options?) {
@@ -116,8 +151,14 @@ export async function tokenFor(account, resource?, options?) {
 }
 
 export async function reconciled(kind = 'full') {
-  if (!(await sql(`SELECT FROM environments WHERE paddle_key IS NOT NULL`)).length) await setPaddleKey(ADMIN, PADDLE_KEY);
-  return runNow(ADMIN, kind, () => undefined, () => undefined);
+  if (!(await sql(`SELECT FROM environments WHERE paddle_key IS NOT NULL`)).length)
+    await setPaddleKey(ADMIN, PADDLE_KEY);
+  return runNow(
+    ADMIN,
+    kind,
+    () => undefined,
+    () => undefined,
+  );
 }
 
 /** Makes the database run `statement` whenever this subscription is written. Returns the way to undo that. */
@@ -138,8 +179,27 @@ export async function dump(tables = TABLES) {
 }
 
 export async function expectMirrorToEqualPaddle() {
-  const essence = (id, status, customer, period, change, prices) => [id, status, customer, period?.ends_at, change?.action, ...prices].join(' ');
-  const mirrored = (await sql('SELECT id, state FROM subscriptions')).map(({ id, state }) => essence(id, state.status, state.customer_id, state.current_period, state.scheduled_change, state.items.map((item) => item.price_id)));
-  const real = [...paddle.subscriptions.values()].map((each) => essence(each.id, each.status, each.customer_id, each.current_billing_period, each.scheduled_change, each.items.map((item) => item.price.id)));
+  const essence = (id, status, customer, period, change, prices) =>
+    [id, status, customer, period?.ends_at, change?.action, ...prices].join(' ');
+  const mirrored = (await sql('SELECT id, state FROM subscriptions')).map(({ id, state }) =>
+    essence(
+      id,
+      state.status,
+      state.customer_id,
+      state.current_period,
+      state.scheduled_change,
+      state.items.map((item) => item.price_id),
+    ),
+  );
+  const real = [...paddle.subscriptions.values()].map((each) =>
+    essence(
+      each.id,
+      each.status,
+      each.customer_id,
+      each.current_billing_period,
+      each.scheduled_change,
+      each.items.map((item) => item.price.id),
+    ),
+  );
   expect(mirrored.sort()).toEqual(real.sort());
 }

@@ -9,6 +9,11 @@ export async function startReceiver(answer = (response) => response.end()) {
     receiver.answer(response);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const receiver = { url: `http://127.0.0.1:${server.address().port}/hook`, requests: [], answer, stop: () => server.close().closeAllConnections() };
+  const receiver = {
+    url: `http://127.0.0.1:${server.address().port}/hook`,
+    requests: [],
+    answer,
+    stop: () => server.close().closeAllConnections(),
+  };
   return receiver;
 }

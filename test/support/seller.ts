@@ -14,16 +14,38 @@ export function newSeller(seed = 1) {
   let clock = Date.now() - 10 * DAY;
   const tick = (ms = 1000) => (clock += ms);
   return {
-    paddle, listing, slot, legacy, tick,
-    catalogue: { plans: [{ key: 'listing', features: ['directory'], price_ids: [listing.id] }, { key: 'slot', features: ['featured'], price_ids: [slot.id] }] },
-    buy({ price = listing, email = `buyer-${clock}@example.com`, name = null, customer = paddle.addCustomer(tick(), email, name), ...options } = {}) {
+    paddle,
+    listing,
+    slot,
+    legacy,
+    tick,
+    catalogue: {
+      plans: [
+        { key: 'listing', features: ['directory'], price_ids: [listing.id] },
+        { key: 'slot', features: ['featured'], price_ids: [slot.id] },
+      ],
+    },
+    buy({
+      price = listing,
+      email = `buyer-${clock}@example.com`,
+      name = null,
+      customer = paddle.addCustomer(tick(), email, name),
+      ...options
+    } = {}) {
       return { customer, id: paddle.purchase(tick(), customer, price, options) };
     },
     /** A subscription event that Paddle's own state does not follow. */
     event(id, changes = {}, envelope = {}) {
       const at = tick();
       const occurred_at = new Date(at).toISOString();
-      return { event_id: paddle.newId('evt', at), event_type: 'subscription.updated', occurred_at, notification_id: paddle.newId('ntf', at), data: { ...paddle.subscription(id), updated_at: occurred_at, ...changes }, ...envelope };
+      return {
+        event_id: paddle.newId('evt', at),
+        event_type: 'subscription.updated',
+        occurred_at,
+        notification_id: paddle.newId('ntf', at),
+        data: { ...paddle.subscription(id), updated_at: occurred_at, ...changes },
+        ...envelope,
+      };
     },
   };
 }

@@ -5,7 +5,9 @@ export default class SkipReporter {
       const lacksPaddlesFiles = module.moduleId.includes('/test/paddle/');
       for (const test of module.children.allTests('skipped')) {
         if (test.options.mode !== 'skip') continue;
-        console.log(`Skipped, for want of ${lacksPaddlesFiles ? 'Paddle’s spec and examples' : 'PostgreSQL'}: ${test.fullName}`);
+        console.log(
+          `Skipped, for want of ${lacksPaddlesFiles ? 'Paddle’s spec and examples' : 'PostgreSQL'}: ${test.fullName}`,
+        );
         if (process.env.TEST_NO_SKIPS && !lacksPaddlesFiles) process.exitCode = 1;
       }
     }

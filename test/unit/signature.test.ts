@@ -11,12 +11,25 @@ it('signs the time, a colon and the raw bytes', () => {
   expect(signatureHeader('secret', body, 1_700_000_000_999)).toBe(`ts=1700000000;h1=${DIGEST}`);
 });
 
-it.each([`h1=${DIGEST};ts=1700000000`, `ts=1700000000;h1=${DIGEST};h1=${'0'.repeat(64)}`, `ts=1700000000;h1=${'0'.repeat(64)};h1=${DIGEST}`, `ts=1700000000;h2=new;h1=${DIGEST}`])('accepts %s', (header) => {
+it.each([
+  `h1=${DIGEST};ts=1700000000`,
+  `ts=1700000000;h1=${DIGEST};h1=${'0'.repeat(64)}`,
+  `ts=1700000000;h1=${'0'.repeat(64)};h1=${DIGEST}`,
+  `ts=1700000000;h2=new;h1=${DIGEST}`,
+])('accepts %s', (header) => {
   expect(isSignedWith('secret', parseSignature(header), body)).toBe(true);
   expect(isSignedWith('another', parseSignature(header), body)).toBe(false);
 });
 
-it.each(['', 'ts=1700000000', 'ts=1700000000;h1=', 'ts=1700000000;h1=abc', `ts=soon;h1=${DIGEST}`, `ts=1;ts=2;h1=${DIGEST}`, `ts=-1;h1=${DIGEST}`])('cannot read "%s"', (header) => {
+it.each([
+  '',
+  'ts=1700000000',
+  'ts=1700000000;h1=',
+  'ts=1700000000;h1=abc',
+  `ts=soon;h1=${DIGEST}`,
+  `ts=1;ts=2;h1=${DIGEST}`,
+  `ts=-1;h1=${DIGEST}`,
+])('cannot read "%s"', (header) => {
   expect(parseSignature(header)).toBeNull();
 });
 
@@ -24,6 +37,9 @@ it.each(SCENARIOS)('Paddle’s own SDK accepts what `send %s` signs', async (sce
   const { webhooks } = new Paddle('unused');
   for (const event of playScenario(scenario, null)) {
     const text = JSON.stringify(event);
-    expect(await webhooks.unmarshal(text, 'secret', signatureHeader('secret', text))).toMatchObject({ eventId: event.event_id, data: { id: event.data.id } });
+    expect(await webhooks.unmarshal(text, 'secret', signatureHeader('secret', text))).toMatchObject({
+      eventId: event.event_id,
+      data: { id: event.data.id },
+    });
   }
 });

@@ -10,21 +10,32 @@ import { sentenceCase } from '@/lib/platform/format';
 import { credentials, WRONG_SECRET } from '@/lib/settings/credentials';
 import type { PageProps } from '../query';
 
-export default async function Frame({ params, children }: Pick<PageProps, 'params'> & { children: ReactNode }): Promise<ReactNode> {
+export default async function Frame({
+  params,
+  children,
+}: Pick<PageProps, 'params'> & { children: ReactNode }): Promise<ReactNode> {
   const { environment, actor, isAdmin } = await guardPage(params);
   const [pulse, { secretMatches }] = await Promise.all([readPulse(environment), credentials()]);
   return (
     <PulseProvider key={environment} environment={environment} rendered={pulse}>
-      <a href="#content" className="panel fixed -top-20 left-3 z-50 px-3 py-2 focus:top-3">Skip to the page</a>
+      <a href="#content" className="panel fixed -top-20 left-3 z-50 px-3 py-2 focus:top-3">
+        Skip to the page
+      </a>
       <div className="min-h-dvh lg:flex">
         <Sidebar environment={environment} email={actor} isAdmin={isAdmin} />
         <div className="min-w-0 flex-1">
-          <header className={`sticky top-0 z-20 flex h-14 items-center justify-between gap-3 border-b bg-surface px-4 sm:px-8 ${environment === 'sandbox' ? 'shadow-[inset_0_3px_var(--chart-warn)]' : ''}`}>
+          <header
+            className={`sticky top-0 z-20 flex h-14 items-center justify-between gap-3 border-b bg-surface px-4 sm:px-8 ${environment === 'sandbox' ? 'shadow-[inset_0_3px_var(--chart-warn)]' : ''}`}
+          >
             <SearchBox environment={environment} />
             <Badge tone={environment === 'sandbox' ? 'warn' : 'good'}>{sentenceCase(environment)}</Badge>
           </header>
           <main id="content" className="mx-auto max-w-[86rem] scroll-mt-14 space-y-5 px-4 py-7 sm:px-8">
-            {!secretMatches && <Callout tone="bad" title="Deliveries are being turned away">{WRONG_SECRET}</Callout>}
+            {!secretMatches && (
+              <Callout tone="bad" title="Deliveries are being turned away">
+                {WRONG_SECRET}
+              </Callout>
+            )}
             {children}
           </main>
         </div>

@@ -19,14 +19,32 @@ interface Props {
 export function Figures({ environment, lastDelivery, lastRun, attention, statuses }: Props): ReactNode {
   const figures = [
     { label: 'Last delivery', path: 'events', value: lastDelivery ? <Time at={lastDelivery} /> : 'None yet' },
-    { label: 'Last checked with Paddle', path: 'reconciliation', value: lastRun?.finished_at ? <><Time at={lastRun.finished_at} /> <StateBadge state={lastRun.result ?? ''} /></> : 'Never' },
-    { label: 'Live subscriptions', path: 'subscriptions', value: formatNumber(total(statuses, ['active', 'trialing', 'past_due'])) },
+    {
+      label: 'Last checked with Paddle',
+      path: 'reconciliation',
+      value: lastRun?.finished_at ? (
+        <>
+          <Time at={lastRun.finished_at} /> <StateBadge state={lastRun.result ?? ''} />
+        </>
+      ) : (
+        'Never'
+      ),
+    },
+    {
+      label: 'Live subscriptions',
+      path: 'subscriptions',
+      value: formatNumber(total(statuses, ['active', 'trialing', 'past_due'])),
+    },
     { label: 'Money and access disagree', path: 'attention/review', value: formatNumber(attention.review) },
   ];
   return (
     <div className="grid grid-cols-2 gap-px overflow-hidden rounded-b-xl border-t bg-line lg:grid-cols-4">
       {figures.map(({ label, path, value }) => (
-        <Link key={label} href={`/${environment}/${path}`} className="bg-surface px-5 py-3.5 -outline-offset-2 hover:bg-canvas">
+        <Link
+          key={label}
+          href={`/${environment}/${path}`}
+          className="bg-surface px-5 py-3.5 -outline-offset-2 hover:bg-canvas"
+        >
           <span className="text-xs text-muted">{label}</span>
           <span className="flex flex-wrap items-center gap-x-2 text-lg font-semibold tracking-tight">{value}</span>
         </Link>
@@ -41,9 +59,21 @@ export function StatusBars({ environment, statuses }: Pick<Props, 'environment' 
   return (
     <div>
       {STATUSES.map((status) => (
-        <Link key={status} href={`/${environment}/subscriptions?status=${status}`} className="-mx-2 grid grid-cols-[5rem_1fr_3.5rem] items-center gap-3 rounded-lg px-2 py-1.5 hover:bg-canvas">
+        <Link
+          key={status}
+          href={`/${environment}/subscriptions?status=${status}`}
+          className="-mx-2 grid grid-cols-[5rem_1fr_3.5rem] items-center gap-3 rounded-lg px-2 py-1.5 hover:bg-canvas"
+        >
           {sentenceCase(status)}
-          <span className="h-2 rounded-full bg-raised"><span className="block h-2 rounded-full" style={{ width: `${(100 * (statuses[status] ?? 0)) / most}%`, background: `var(--chart-${colours[status]})` }} /></span>
+          <span className="h-2 rounded-full bg-raised">
+            <span
+              className="block h-2 rounded-full"
+              style={{
+                width: `${(100 * (statuses[status] ?? 0)) / most}%`,
+                background: `var(--chart-${colours[status]})`,
+              }}
+            />
+          </span>
           <span className="text-right font-medium tabular-nums">{formatNumber(statuses[status] ?? 0)}</span>
         </Link>
       ))}

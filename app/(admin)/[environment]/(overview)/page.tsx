@@ -30,7 +30,10 @@ export default async function OverviewPage(props: PageProps): Promise<ReactNode>
   if (!checklist.event) {
     return (
       <>
-        <PageHeader title={`Set up ${environment}`} lead="A few steps take you from Paddle to your site’s first answer." />
+        <PageHeader
+          title={`Set up ${environment}`}
+          lead="A few steps take you from Paddle to your site’s first answer."
+        />
         <SetupChecklist visit={visit} checklist={checklist} />
         <AutoRefresh everyMs={5000} />
       </>
@@ -39,31 +42,70 @@ export default async function OverviewPage(props: PageProps): Promise<ReactNode>
 
   const span = (await queryOf(props)).span === 'day' ? 'day' : 'month';
   const [proof, attention, lastDelivery, lastRun, statuses, activity, runs] = await Promise.all([
-    readProof(environment), countAttention(environment), lastDeliveryAt(environment), lastReconciliation(environment),
-    tallies(environment, 'status'), readActivity(environment, span), listRuns(environment, { notable: true }, undefined, 4),
+    readProof(environment),
+    countAttention(environment),
+    lastDeliveryAt(environment),
+    lastReconciliation(environment),
+    tallies(environment, 'status'),
+    readActivity(environment, span),
+    listRuns(environment, { notable: true }, undefined, 4),
   ]);
   return (
     <>
       <h1 className="sr-only">Overview</h1>
       <div className="panel">
-        <Headline tone={TONES[proof.verdict]} title={proof.sentence} actions={attention.items > 0 && <LinkButton tone="primary" href={`/${environment}/attention`}>See what needs attention</LinkButton>}>
+        <Headline
+          tone={TONES[proof.verdict]}
+          title={proof.sentence}
+          actions={
+            attention.open > 0 && (
+              <LinkButton tone="primary" href={`/${environment}/attention`}>
+                See what needs attention
+              </LinkButton>
+            )
+          }
+        >
           {proof.notes.length > 0 && <p>{proof.notes.join(' ')}</p>}
         </Headline>
-        <Figures environment={environment} lastDelivery={lastDelivery} lastRun={lastRun} attention={attention} statuses={statuses} />
+        <Figures
+          environment={environment}
+          lastDelivery={lastDelivery}
+          lastRun={lastRun}
+          attention={attention}
+          statuses={statuses}
+        />
       </div>
       <SetupChecklist visit={visit} checklist={checklist} />
       <div className="grid gap-5 xl:grid-cols-[3fr_2fr]">
-        <Card title="Deliveries" lead={span === 'day' ? 'The last 24 hours, by outcome.' : 'The last 30 days, by outcome.'} actions={<LinkButton small scroll={false} href={span === 'day' ? `/${environment}` : `/${environment}?span=day`}>{span === 'day' ? 'Show 30 days' : 'Show 24 hours'}</LinkButton>}>
+        <Card
+          title="Deliveries"
+          lead={span === 'day' ? 'The last 24 hours, by outcome.' : 'The last 30 days, by outcome.'}
+          actions={
+            <LinkButton small scroll={false} href={span === 'day' ? `/${environment}` : `/${environment}?span=day`}>
+              {span === 'day' ? 'Show 30 days' : 'Show 24 hours'}
+            </LinkButton>
+          }
+        >
           <DeliveriesChart buckets={activity.buckets} />
         </Card>
         <Card title="Answer times" lead="The slowest, against Paddle’s five seconds.">
           <AnswerTimesChart buckets={activity.buckets} />
           <p className="text-xs text-muted">{activity.speed}</p>
         </Card>
-        <Card title="Recent runs" flush actions={<LinkButton small href={`/${environment}/reconciliation`}>All runs</LinkButton>}>
+        <Card
+          title="Recent runs"
+          flush
+          actions={
+            <LinkButton small href={`/${environment}/reconciliation`}>
+              All runs
+            </LinkButton>
+          }
+        >
           <RunsTable runs={runs.rows} brief />
         </Card>
-        <Card title="Subscriptions by status"><StatusBars environment={environment} statuses={statuses} /></Card>
+        <Card title="Subscriptions by status">
+          <StatusBars environment={environment} statuses={statuses} />
+        </Card>
       </div>
       <AutoRefresh everyMs={30_000} />
     </>

@@ -19,34 +19,88 @@ function pastMoment(text: string | undefined): Date | null {
   return micros !== null && micros / 1000 < Date.now() ? new Date(micros / 1000) : null;
 }
 
-export async function AnswerCard({ environment, subject, dossier, query }: { environment: Environment; subject: Question; dossier: Dossier; query: Query }): Promise<ReactNode> {
+export async function AnswerCard({
+  environment,
+  subject,
+  dossier,
+  query,
+}: {
+  environment: Environment;
+  subject: Question;
+  dossier: Dossier;
+  query: Query;
+}): Promise<ReactNode> {
   const { plan, resource } = query;
   const question = { ...subject, plan, resource };
   const at = pastMoment(query.at);
-  const answer = await (at ? answerAt(environment, question, at) : plan || resource ? askOne(environment, question) : dossier.answer);
+  const answer = await (at
+    ? answerAt(environment, question, at)
+    : plan || resource
+      ? askOne(environment, question)
+      : dossier.answer);
   const event = !at && answer.decided_by === dossier.answer.decided_by && dossier.decidingEvent;
 
   const { plans } = dossier.rules.catalogue;
   const nameOf = (key: string): string => plans.find((each) => each.key === key)?.name ?? key;
   const planless = answer.entitled && answer.plans.length === 0;
-  const verdict = !answer.entitled ? `No access${plan ? ` to ${nameOf(plan)}` : ''}` : planless ? 'Entitled, but to no plan' : `Entitled to ${answer.plans.map(({ key }) => nameOf(key)).join(', ')}`;
-  const resources = [...new Set([...dossier.answer.subscriptions, ...dossier.answer.grants].flatMap((holding) => holding.resource ?? []))];
+  const verdict = !answer.entitled
+    ? `No access${plan ? ` to ${nameOf(plan)}` : ''}`
+    : planless
+      ? 'Entitled, but to no plan'
+      : `Entitled to ${answer.plans.map(({ key }) => nameOf(key)).join(', ')}`;
+  const resources = [
+    ...new Set(
+      [...dossier.answer.subscriptions, ...dossier.answer.grants].flatMap((holding) => holding.resource ?? []),
+    ),
+  ];
 
   return (
     <section aria-label="The site’s answer" className="panel">
-      <Headline tone={planless ? 'warn' : answer.entitled ? 'good' : 'bad'} title={at ? `On ${formatMoment(at)}: ${verdict}` : verdict}>
-        <p className="text-ink">{at && 'The reason at the time: '}{explain(answer)}</p>
-        {event && <p>Decided by <EntityLink kind="event" id={event.event_id}>{event.event_type}</EntityLink>, <Time at={event.occurred_at} />.</p>}
+      <Headline
+        tone={planless ? 'warn' : answer.entitled ? 'good' : 'bad'}
+        title={at ? `On ${formatMoment(at)}: ${verdict}` : verdict}
+      >
+        <p className="text-ink">
+          {at && 'The reason at the time: '}
+          {explain(answer)}
+        </p>
+        {event && (
+          <p>
+            Decided by{' '}
+            <EntityLink kind="event" id={event.event_id}>
+              {event.event_type}
+            </EntityLink>
+            , <Time at={event.occurred_at} />.
+          </p>
+        )}
       </Headline>
       <details open={Boolean(at ?? plan ?? resource)} className="border-t px-5">
-        <summary className="py-3 font-medium text-muted hover:text-ink">The exact answer, for any plan or at any past time</summary>
+        <summary className="py-3 font-medium text-muted hover:text-ink">
+          The exact answer, for any plan or at any past time
+        </summary>
         <div className="space-y-3 pb-5">
-          <Filters filters={[
-            { name: 'plan', label: 'Plan', type: 'select', any: 'Any plan', options: plans.map(({ key, name }) => [key, name]) },
-            { name: 'resource', label: 'Resource', type: 'select', any: 'Any resource', options: resources.map((each) => [each, each]) },
-            { name: 'at', label: 'As of (UTC)', type: 'datetime-local' },
-          ]} />
-          <p className="text-muted"><code>GET {withQuery('/api/v1/entitlements', question)}</code></p>
+          <Filters
+            filters={[
+              {
+                name: 'plan',
+                label: 'Plan',
+                type: 'select',
+                any: 'Any plan',
+                options: plans.map(({ key, name }) => [key, name]),
+              },
+              {
+                name: 'resource',
+                label: 'Resource',
+                type: 'select',
+                any: 'Any resource',
+                options: resources.map((each) => [each, each]),
+              },
+              { name: 'at', label: 'As of (UTC)', type: 'datetime-local' },
+            ]}
+          />
+          <p className="text-muted">
+            <code>GET {withQuery('/api/v1/entitlements', question)}</code>
+          </p>
           <Json text={JSON.stringify(answer)} what="Answer" />
         </div>
       </details>

@@ -16,37 +16,89 @@ import { LinkDialog } from '../subscriptions/link-dialog';
 export async function Clues({ visit, dossier }: { visit: Visit; dossier: Dossier }): Promise<ReactNode> {
   const { subscriptions, customers, rules } = dossier;
   const live = subscriptions.filter(({ view }) => view.entitled);
-  const unmapped = new Map(live.flatMap(({ items }) => items.filter(({ target }) => !target).map(({ price }) => [price.id, price])));
-  const unlinked = live.some(({ view }) => !view.account) && (await usesLinks(visit.environment)) ? live.filter(({ view }) => !view.account) : [];
-  const leaving = subscriptions.filter(({ view }) => view.status === 'canceled' || view.scheduled_change?.action === 'cancel');
+  const unmapped = new Map(
+    live.flatMap(({ items }) => items.filter(({ target }) => !target).map(({ price }) => [price.id, price])),
+  );
+  const unlinked =
+    live.some(({ view }) => !view.account) && (await usesLinks(visit.environment))
+      ? live.filter(({ view }) => !view.account)
+      : [];
+  const leaving = subscriptions.filter(
+    ({ view }) => view.status === 'canceled' || view.scheduled_change?.action === 'cancel',
+  );
   const billing = live.filter((file) => !leaving.includes(file));
   const next = billing[0]?.view;
 
   return (
     <>
-      {visit.environment === 'sandbox' && live.length > 0 && <Callout tone="info" title="This purchase was made in sandbox">No real money moved, and it gives no access in production.</Callout>}
+      {visit.environment === 'sandbox' && live.length > 0 && (
+        <Callout tone="info" title="This purchase was made in sandbox">
+          No real money moved, and it gives no access in production.
+        </Callout>
+      )}
       {[...unmapped.values()].map((price) => (
-        <Callout key={price.id} tone="warn" title="They pay a price that is in no plan" actions={<MapPrice visit={visit} rules={rules} price={price} />}>
-          Until “{price.label}” is mapped, a site that asks about their plan is told no. A grant gives them access meanwhile.
+        <Callout
+          key={price.id}
+          tone="warn"
+          title="They pay a price that is in no plan"
+          actions={<MapPrice visit={visit} rules={rules} price={price} />}
+        >
+          Until “{price.label}” is mapped, a site that asks about their plan is told no. A grant gives them access
+          meanwhile.
         </Callout>
       ))}
       {unlinked.slice(0, 5).map(({ view }) => (
-        <Callout key={view.id} tone="warn" title="Paid, but linked to no account" actions={<LinkDialog view={view} email={customers.get(view.customer_id)?.email} suggestion={subscriptions.find((other) => other.view.account)?.view.account} />}>
+        <Callout
+          key={view.id}
+          tone="warn"
+          title="Paid, but linked to no account"
+          actions={
+            <LinkDialog
+              view={view}
+              email={customers.get(view.customer_id)?.email}
+              suggestion={subscriptions.find((other) => other.view.account)?.view.account}
+            />
+          }
+        >
           Your site asks by account, so it does not see this purchase.
         </Callout>
       ))}
       {next && leaving.length > 0 && (
-        <Callout tone="info" title={`One subscription was canceled, but ${billing.length === 1 ? 'another is' : `${billing.length} others are`} still billing`}>
-          <EntityLink short kind="subscription" id={next.id} />{next.current_period && ` is next charged on ${formatDay(next.current_period.ends_at)}.`} Each has to be canceled on its own, in Paddle.
+        <Callout
+          tone="info"
+          title={`One subscription was canceled, but ${billing.length === 1 ? 'another is' : `${billing.length} others are`} still billing`}
+        >
+          <EntityLink short kind="subscription" id={next.id} />
+          {next.current_period && ` is next charged on ${formatDay(next.current_period.ends_at)}.`} Each has to be
+          canceled on its own, in Paddle.
         </Callout>
       )}
       {dossier.stuck.map(({ event_id, event_type, state, reason }) => (
-        <Callout key={event_id} tone="bad" title={state === 'failed' ? 'An event of theirs failed' : 'An event of theirs could not be used'} actions={<ActionButton small action={replay} values={{ id: event_id }}>Replay</ActionButton>}>
-          <EntityLink kind="event" id={event_id}>{event_type}</EntityLink>: {reason}
+        <Callout
+          key={event_id}
+          tone="bad"
+          title={state === 'failed' ? 'An event of theirs failed' : 'An event of theirs could not be used'}
+          actions={
+            <ActionButton small action={replay} values={{ id: event_id }}>
+              Replay
+            </ActionButton>
+          }
+        >
+          <EntityLink kind="event" id={event_id}>
+            {event_type}
+          </EntityLink>
+          : {reason}
         </Callout>
       ))}
       {dossier.findings.map((finding) => (
-        <Callout key={finding.kind + finding.subject_id} tone="warn" title={FINDING_TITLES[finding.kind]} actions={<FindingFixes visit={visit} finding={finding} />}>{finding.detail}</Callout>
+        <Callout
+          key={finding.kind + finding.subject_id}
+          tone="warn"
+          title={FINDING_TITLES[finding.kind]}
+          actions={<FindingFixes visit={visit} finding={finding} />}
+        >
+          {finding.detail}
+        </Callout>
       ))}
     </>
   );

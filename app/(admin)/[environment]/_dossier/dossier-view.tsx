@@ -27,8 +27,20 @@ export function DossierView({ visit, subject, dossier, query, children }: Props)
       <Clues visit={visit} dossier={dossier} />
       <div className="grid items-start gap-5 xl:grid-cols-2">
         <div className="min-w-0 space-y-5">
-          {dossier.subscriptions.length === 0 && <Card title="Subscriptions" flush><Empty title="None">If they have a receipt, search for its invoice number to find who paid.</Empty></Card>}
-          {dossier.subscriptions.map((file) => <SubscriptionCard key={file.view.id} environment={visit.environment} subject={subject} dossier={dossier} file={file} />)}
+          {dossier.subscriptions.length === 0 && (
+            <Card title="Subscriptions" flush>
+              <Empty title="None">If they have a receipt, search for its invoice number to find who paid.</Empty>
+            </Card>
+          )}
+          {dossier.subscriptions.map((file) => (
+            <SubscriptionCard
+              key={file.view.id}
+              environment={visit.environment}
+              subject={subject}
+              dossier={dossier}
+              file={file}
+            />
+          ))}
           {dossier.grants.length > 0 && <GrantsCard grants={dossier.grants} />}
         </div>
         <TimelineCard timeline={dossier.timeline} several={dossier.subscriptions.length > 1} query={query} />

@@ -15,16 +15,58 @@ interface Props {
 
 export function GrantDialog({ rules, subject, accounts = [] }: Props): ReactNode {
   const { plans } = rules.catalogue;
-  const day = (days: number): string => fromNow(days * DAY).toISOString().slice(0, 10);
+  const day = (days: number): string =>
+    fromNow(days * DAY)
+      .toISOString()
+      .slice(0, 10);
   return (
-    <ActionDialog label="Grant access" title="Grant access" lead="Access that Paddle knows nothing about. It ends by itself, and can be revoked." action={grant} values={subject}>
-      {!subject && <Field label="Account" name="account" hint="Your site’s own id for them. To grant to a Paddle customer, use their page." required />}
-      {accounts.length > 0 && (
-        <SelectField label="For" name="account" hint="A site that asks by account sees only grants to that account." options={[...[...new Set(accounts)].map((account): [string, string] => [account, `Account ${account}`]), ['', 'This Paddle customer']]} />
+    <ActionDialog
+      label="Grant access"
+      title="Grant access"
+      lead="Access that Paddle knows nothing about. It ends by itself, and can be revoked."
+      action={grant}
+      values={subject}
+    >
+      {!subject && (
+        <Field
+          label="Account"
+          name="account"
+          hint="Your site’s own id for them. To grant to a Paddle customer, use their page."
+          required
+        />
       )}
-      <SelectField label="Plan" name="plan" options={plans.map(({ key, name }) => [key, name])} hint={plans.length === 0 && 'There is no plan yet. An admin can add one on the Plans page.'} required />
-      <Field label="Resource" name="resource" hint="Optional: the one listing, workspace or other thing that it is for." />
-      <Field label="Last day" name="last_day" type="date" min={day(0)} defaultValue={day(7)} hint="Access ends after this day, in UTC." required />
+      {accounts.length > 0 && (
+        <SelectField
+          label="For"
+          name="account"
+          hint="A site that asks by account sees only grants to that account."
+          options={[
+            ...[...new Set(accounts)].map((account): [string, string] => [account, `Account ${account}`]),
+            ['', 'This Paddle customer'],
+          ]}
+        />
+      )}
+      <SelectField
+        label="Plan"
+        name="plan"
+        options={plans.map(({ key, name }) => [key, name])}
+        hint={plans.length === 0 && 'There is no plan yet. An admin can add one on the Plans page.'}
+        required
+      />
+      <Field
+        label="Resource"
+        name="resource"
+        hint="Optional: the one listing, workspace or other thing that it is for."
+      />
+      <Field
+        label="Last day"
+        name="last_day"
+        type="date"
+        min={day(0)}
+        defaultValue={day(7)}
+        hint="Access ends after this day, in UTC."
+        required
+      />
       <Field label="Reason" name="note" required />
     </ActionDialog>
   );

@@ -14,38 +14,89 @@ import { fetchFromPaddle, unlink } from '../subscriptions/actions';
 import { LinkDialog } from '../subscriptions/link-dialog';
 import { PaddleLink } from './paddle-link';
 
-const LINKED_BY = { manual: 'linked by a person or the API', token: 'from a checkout token', trusted_key: 'from custom_data' };
+const LINKED_BY = {
+  manual: 'linked by a person or the API',
+  token: 'from a checkout token',
+  trusted_key: 'from custom_data',
+};
 
-export function SubscriptionCard({ environment, subject, dossier, file }: { environment: Environment; subject: Question; dossier: Dossier; file: SubscriptionFile }): ReactNode {
+export function SubscriptionCard({
+  environment,
+  subject,
+  dossier,
+  file,
+}: {
+  environment: Environment;
+  subject: Question;
+  dossier: Dossier;
+  file: SubscriptionFile;
+}): ReactNode {
   const { view, items, linkSource } = file;
   const { id, account, customer_id } = view;
   const email = dossier.customers.get(customer_id)?.email;
   return (
     <section aria-label={id} className="panel space-y-4 p-5">
       <div className="flex flex-wrap items-center gap-2">
-        <h2 className="mr-auto text-[15px] font-semibold">{[...new Set(items.map(({ price }) => price.product_name ?? 'Subscription'))].slice(0, 3).join(', ') || 'Subscription'}</h2>
-        <StateBadge state={view.status} /><ScheduledChange view={view} /><AccessFlag entitled={view.entitled} />
+        <h2 className="mr-auto text-[15px] font-semibold">
+          {[...new Set(items.map(({ price }) => price.product_name ?? 'Subscription'))].slice(0, 3).join(', ') ||
+            'Subscription'}
+        </h2>
+        <StateBadge state={view.status} />
+        <ScheduledChange view={view} />
+        <AccessFlag entitled={view.entitled} />
       </div>
-      <Facts facts={{
-        Subscription: !subject.subscription_id && <EntityLink kind="subscription" id={id} />,
-        Customer: !subject.customer_id && <EntityLink kind="customer" id={customer_id}>{email}</EntityLink>,
-        Items: (
-          <ul className="space-y-1">
-            {items.map(({ price, quantity, target }) => (
-              <li key={price.id} title={price.id}>{quantity > 1 && `${quantity} × `}{price.label} {target ? <Badge>{target === 'ignored' ? 'Ignored' : `Plan ${target.key}`}</Badge> : <Badge tone="warn">In no plan</Badge>}</li>
-            ))}
-          </ul>
-        ),
-        'Billing period': periodOf(view),
-        Payment: file.invoiced && 'By invoice',
-        'Access until': view.entitled_until && `${formatDay(view.entitled_until)}, by the past-due limit`,
-        Account: account && <><EntityLink kind="account" id={account}>{account}</EntityLink> {linkSource && <span className="text-muted">({LINKED_BY[linkSource]})</span>}</>,
-        Resource: view.resource,
-      }} />
+      <Facts
+        facts={{
+          Subscription: !subject.subscription_id && <EntityLink kind="subscription" id={id} />,
+          Customer: !subject.customer_id && (
+            <EntityLink kind="customer" id={customer_id}>
+              {email}
+            </EntityLink>
+          ),
+          Items: (
+            <ul className="space-y-1">
+              {items.map(({ price, quantity, target }) => (
+                <li key={price.id} title={price.id}>
+                  {quantity > 1 && `${quantity} × `}
+                  {price.label}{' '}
+                  {target ? (
+                    <Badge>{target === 'ignored' ? 'Ignored' : `Plan ${target.key}`}</Badge>
+                  ) : (
+                    <Badge tone="warn">In no plan</Badge>
+                  )}
+                </li>
+              ))}
+            </ul>
+          ),
+          'Billing period': periodOf(view),
+          Payment: file.invoiced && 'By invoice',
+          'Access until': view.entitled_until && `${formatDay(view.entitled_until)}, by the past-due limit`,
+          Account: account && (
+            <>
+              <EntityLink kind="account" id={account}>
+                {account}
+              </EntityLink>{' '}
+              {linkSource && <span className="text-muted">({LINKED_BY[linkSource]})</span>}
+            </>
+          ),
+          Resource: view.resource,
+        }}
+      />
       <div className="flex flex-wrap gap-2">
         <LinkDialog view={view} email={email} />
-        {account && <ActionDialog small label="Unlink" title={`Unlink from ${account}?`} lead="The account loses this subscription’s access at once, and a renewal will not link it again." action={unlink} values={{ id }} />}
-        <ActionButton small action={fetchFromPaddle} values={{ id }}>Fetch from Paddle</ActionButton>
+        {account && (
+          <ActionDialog
+            small
+            label="Unlink"
+            title={`Unlink from ${account}?`}
+            lead="The account loses this subscription’s access at once, and a renewal will not link it again."
+            action={unlink}
+            values={{ id }}
+          />
+        )}
+        <ActionButton small action={fetchFromPaddle} values={{ id }}>
+          Fetch from Paddle
+        </ActionButton>
         <PaddleLink small environment={environment} kind="subscription" id={id} />
       </div>
     </section>
@@ -56,9 +107,31 @@ export function GrantsCard({ grants }: Pick<Dossier, 'grants'>): ReactNode {
   return (
     <Card title="Grants" flush>
       {grants.map(({ id, now, note, created_by, ends_at, revoked_at, resource }) => (
-        <Row key={id} actions={now.entitled && <ActionDialog small tone="danger" label="Revoke" title="Revoke this grant?" lead="The access it gives ends at once." action={revoke} values={{ id }} />}>
-          <p className="flex flex-wrap items-center gap-2"><PlanBadges holding={now} />{resource && `for ${resource}`}<AccessFlag entitled={now.entitled} /></p>
-          <p className="text-muted">{revoked_at ? `Revoked on ${formatDay(revoked_at)}` : `Until ${formatDay(ends_at)}`}. From {created_by}: {note}</p>
+        <Row
+          key={id}
+          actions={
+            now.entitled && (
+              <ActionDialog
+                small
+                tone="danger"
+                label="Revoke"
+                title="Revoke this grant?"
+                lead="The access it gives ends at once."
+                action={revoke}
+                values={{ id }}
+              />
+            )
+          }
+        >
+          <p className="flex flex-wrap items-center gap-2">
+            <PlanBadges holding={now} />
+            {resource && `for ${resource}`}
+            <AccessFlag entitled={now.entitled} />
+          </p>
+          <p className="text-muted">
+            {revoked_at ? `Revoked on ${formatDay(revoked_at)}` : `Until ${formatDay(ends_at)}`}. From {created_by}:{' '}
+            {note}
+          </p>
         </Row>
       ))}
     </Card>

@@ -4,6 +4,21 @@ import { AnchorButton } from '@/components/ui/button';
 import { dashboardUrl } from '@/lib/paddle/dashboard';
 import type { Environment } from '@/lib/platform/environment';
 
-export function PaddleLink({ environment, kind, id, small }: { environment: Environment; kind: 'customer' | 'subscription'; id: string; small?: boolean }): ReactNode {
-  return <AnchorButton small={small} href={dashboardUrl(environment, kind, id)} target="_blank" rel="noreferrer">Open in Paddle<ExternalLink aria-hidden /></AnchorButton>;
+export function PaddleLink({
+  environment,
+  kind,
+  id,
+  small,
+}: {
+  environment: Environment;
+  kind: 'customer' | 'subscription';
+  id: string;
+  small?: boolean;
+}): ReactNode {
+  return (
+    <AnchorButton small={small} href={dashboardUrl(environment, kind, id)} target="_blank" rel="noreferrer">
+      Open in Paddle
+      <ExternalLink aria-hidden />
+    </AnchorButton>
+  );
 }

@@ -26,7 +26,9 @@ function Entry({ moment, several }: { moment: Moment; several: boolean }): React
   const tone = kind === 'access' ? (title.endsWith('ended') ? 'bad' : 'good') : kind === 'money' ? 'info' : 'neutral';
   return (
     <li className="relative flex gap-3 pb-4 before:absolute before:top-7 before:bottom-0 before:left-3.5 before:border-l last:pb-0 last:before:hidden">
-      <span className={clsx('grid size-7 shrink-0 place-items-center rounded-full', TONES[tone])}><Icon className="size-3.5" aria-hidden /></span>
+      <span className={clsx('grid size-7 shrink-0 place-items-center rounded-full', TONES[tone])}>
+        <Icon className="size-3.5" aria-hidden />
+      </span>
       <div className="min-w-0 pt-1">
         <p className="flex flex-wrap items-center gap-x-2 font-medium">
           {title}
@@ -36,7 +38,15 @@ function Entry({ moment, several }: { moment: Moment; several: boolean }): React
         {details.length > 0 && <p>{details.join('. ')}</p>}
         <p className="text-xs leading-5 text-muted">
           <Time exact at={at} />
-          {event && <> · <EntityLink kind="event" id={event.event_id}>{arrivalOf(moment) ?? 'correction'}</EntityLink></>}
+          {event && (
+            <>
+              {' '}
+              ·{' '}
+              <EntityLink kind="event" id={event.event_id}>
+                {arrivalOf(moment) ?? 'correction'}
+              </EntityLink>
+            </>
+          )}
         </p>
       </div>
     </li>
@@ -50,12 +60,35 @@ function beginningOf({ moments, cut, fromStart }: Timeline): string {
   return `Our history begins on ${formatDay(first.at)}.${fromStart ? '' : ' The subscription is older than that: for what came before, see Paddle.'}`;
 }
 
-export function TimelineCard({ timeline, several, query }: { timeline: Timeline; several: boolean; query: Query }): ReactNode {
+export function TimelineCard({
+  timeline,
+  several,
+  query,
+}: {
+  timeline: Timeline;
+  several: boolean;
+  query: Query;
+}): ReactNode {
   const minor = timeline.moments.filter((moment) => moment.minor).length;
-  const toggle = minor > 0 && <LinkButton small tone="quiet" scroll={false} href={withQuery('', { ...query, all: query.all ? undefined : '1' }) || '?'}>{query.all ? 'Hide' : 'Show'} {minor} that changed nothing</LinkButton>;
+  const toggle = minor > 0 && (
+    <LinkButton
+      small
+      tone="quiet"
+      scroll={false}
+      href={withQuery('', { ...query, all: query.all ? undefined : '1' }) || '?'}
+    >
+      {query.all ? 'Hide' : 'Show'} {minor} that changed nothing
+    </LinkButton>
+  );
   return (
     <Card title="Timeline" actions={toggle}>
-      <ol>{timeline.moments.filter((moment) => query.all || !moment.minor).map((moment, index) => <Entry key={index} moment={moment} several={several} />)}</ol>
+      <ol>
+        {timeline.moments
+          .filter((moment) => query.all || !moment.minor)
+          .map((moment, index) => (
+            <Entry key={index} moment={moment} several={several} />
+          ))}
+      </ol>
       <p className="text-xs text-muted">{beginningOf(timeline)}</p>
     </Card>
   );

@@ -17,7 +17,11 @@ export default async function AccountPage(props: PageProps): Promise<ReactNode> 
   const dossier = await readDossier(visit.environment, subject);
   return (
     <>
-      <PageHeader title={subject.account} lead="An account on your site, with everything that is linked to it." actions={<GrantDialog rules={dossier.rules} subject={subject} />} />
+      <PageHeader
+        title={subject.account}
+        lead="An account on your site, with everything that is linked to it."
+        actions={<GrantDialog rules={dossier.rules} subject={subject} />}
+      />
       <DossierView visit={visit} subject={subject} dossier={dossier} query={query} />
     </>
   );

@@ -5,5 +5,7 @@ import { acknowledgeFinding } from '@/lib/journal/findings';
 import { act } from '../../act';
 
 export async function acknowledge(form: FormData): Promise<Outcome> {
-  return act('support', form, (visit, field) => acknowledgeFinding(visit, field('kind'), field('id'), field('note')).then(() => 'Acknowledged.'));
+  return act('support', form, (visit, field) =>
+    acknowledgeFinding(visit, field('kind'), field('id'), field('note')).then(() => 'Acknowledged.'),
+  );
 }

@@ -8,12 +8,33 @@ import { type Finding, FINDING_TITLES } from '@/lib/journal/findings';
 import { fetchFromPaddle } from '../subscriptions/actions';
 import { acknowledge } from './actions';
 
-export function FindingFixes({ visit, finding: { kind, subject_id: id } }: { visit: Visit; finding: Finding }): ReactNode {
+export function FindingFixes({
+  visit,
+  finding: { kind, subject_id: id },
+}: {
+  visit: Visit;
+  finding: Finding;
+}): ReactNode {
   return (
     <>
-      {['unknown_to_paddle', 'ahead_of_paddle', 'overdue'].includes(kind) && <ActionButton small action={fetchFromPaddle} values={{ id }}>Fetch from Paddle</ActionButton>}
-      {kind === 'dead_endpoint' && visit.isAdmin && <LinkButton small href={`/${visit.environment}/settings/webhooks/${id}`}>See attempts</LinkButton>}
-      <ActionDialog small label="Acknowledge" title={FINDING_TITLES[kind]} lead="It leaves the list until something new happens. Nobody’s access changes." action={acknowledge} values={{ kind, id }}>
+      {['unknown_to_paddle', 'ahead_of_paddle', 'overdue'].includes(kind) && (
+        <ActionButton small action={fetchFromPaddle} values={{ id }}>
+          Fetch from Paddle
+        </ActionButton>
+      )}
+      {kind === 'dead_endpoint' && visit.isAdmin && (
+        <LinkButton small href={`/${visit.environment}/settings/webhooks/${id}`}>
+          See attempts
+        </LinkButton>
+      )}
+      <ActionDialog
+        small
+        label="Acknowledge"
+        title={FINDING_TITLES[kind]}
+        lead="It leaves the list until something new happens. Nobody’s access changes."
+        action={acknowledge}
+        values={{ kind, id }}
+      >
         <Field label="Note" name="note" hint="What you decided, for whoever looks next." required />
       </ActionDialog>
     </>

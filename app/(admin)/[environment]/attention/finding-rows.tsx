@@ -8,7 +8,10 @@ import { type Finding, FINDING_TITLES } from '@/lib/journal/findings';
 import { FindingFixes } from './finding-fixes';
 
 export async function FindingRows({ visit, findings }: { visit: Visit; findings: Finding[] }): Promise<ReactNode> {
-  const owners = await customerIdsOf(visit.environment, findings.map(({ subject_id }) => subject_id));
+  const owners = await customerIdsOf(
+    visit.environment,
+    findings.map(({ subject_id }) => subject_id),
+  );
   const labels = await customerLabels(visit.environment, Object.values(owners));
   return findings.map((finding) => {
     const { kind, subject_id, detail, found_at, acknowledged_at } = finding;
@@ -18,9 +21,22 @@ export async function FindingRows({ visit, findings }: { visit: Visit; findings:
         <p className="font-medium">{FINDING_TITLES[kind]}</p>
         <p className="text-muted">{detail}</p>
         <p className="flex flex-wrap items-center gap-x-3 text-xs text-muted">
-          {owner && <><EntityLink kind="customer" id={owner}>{labels[owner]}</EntityLink><EntityLink short kind="subscription" id={subject_id} /></>}
-          <span>Found <Time at={found_at} /></span>
-          {acknowledged_at && <span>Acknowledged by {finding.acknowledged_by} <Time at={acknowledged_at} />: {finding.note}</span>}
+          {owner && (
+            <>
+              <EntityLink kind="customer" id={owner}>
+                {labels[owner]}
+              </EntityLink>
+              <EntityLink short kind="subscription" id={subject_id} />
+            </>
+          )}
+          <span>
+            Found <Time at={found_at} />
+          </span>
+          {acknowledged_at && (
+            <span>
+              Acknowledged by {finding.acknowledged_by} <Time at={acknowledged_at} />: {finding.note}
+            </span>
+          )}
         </p>
       </Row>
     );

@@ -32,15 +32,31 @@ export default async function AttentionPage(props: PageProps): Promise<ReactNode
   const visit = await guardPage(props.params);
   const { environment } = visit;
   const { after } = await queryOf(props);
-  const [items, rules, findings] = await Promise.all([after ? [] : listAttention(environment, MOST_CAUSES), currentRules(environment), listFindings(environment, { kinds: ATTENTION_KINDS }, after, PAGE_SIZE)]);
-  const spans = await spansOf(environment, items.map(({ cause }) => cause));
-  const clearing = ({ price }: (typeof items)[number]): boolean => price !== undefined && isMapped(rules.mapping, price);
+  const [items, rules, findings] = await Promise.all([
+    after ? [] : listAttention(environment, MOST_CAUSES),
+    currentRules(environment),
+    listFindings(environment, { kinds: ATTENTION_KINDS }, after, PAGE_SIZE),
+  ]);
+  const spans = await spansOf(
+    environment,
+    items.map(({ cause }) => cause),
+  );
+  const clearing = ({ price }: (typeof items)[number]): boolean =>
+    price !== undefined && isMapped(rules.mapping, price);
   return (
     <>
-      <PageHeader title="Needs attention" lead="One item for each cause, with its fix." actions={<ExportButton href={`/${environment}/export/events?state=needs_attention`} />} />
+      <PageHeader
+        title="Needs attention"
+        lead="Grouped by cause, each with its fix."
+        actions={<ExportButton href={`/${environment}/export/events?state=needs_attention`} />}
+      />
       <AttentionTabs environment={environment} review={false} />
       <div className="panel divide-y">
-        {items.length + findings.rows.length === 0 && <Empty title="Nothing needs attention">An unmapped price, a failed event or a difference from Paddle would be listed here.</Empty>}
+        {items.length + findings.rows.length === 0 && (
+          <Empty title="Nothing needs attention">
+            An unmapped price, a failed event or a difference from Paddle would be listed here.
+          </Empty>
+        )}
         {items.map((item) => {
           const { cause, state, title, count, price } = item;
           const span = spans.get(cause);
@@ -52,17 +68,38 @@ export default async function AttentionPage(props: PageProps): Promise<ReactNode
             </>
           );
           return (
-            <Row key={cause} actions={clearing(item) ? <span className="text-muted">Mapped. Its events are being replayed…</span> : fixes}>
-              <p className="flex flex-wrap items-center gap-2 font-medium"><StateBadge state={state} />{title}</p>
-              <p className="text-muted">{ADVICE[state]}</p>
-              <p className="text-xs leading-6 text-muted">
-                <Link className="link" href={withQuery(`/${environment}/events`, { state: 'needs_attention', cause })}>{plural(count, 'event')}</Link>
-                {span && <> · first seen <Time at={span.first_at} /> · last seen <Time at={span.last_at} /></>}
+            <Row
+              key={cause}
+              actions={
+                clearing(item) ? <span className="text-muted">Mapped. Its events are being replayed…</span> : fixes
+              }
+            >
+              <p className="flex flex-wrap items-center gap-2 font-medium">
+                <StateBadge state={state} />
+                {title}
+                <Link
+                  className="link font-normal"
+                  href={withQuery(`/${environment}/events`, { state: 'needs_attention', cause })}
+                >
+                  {plural(count, 'event')}
+                </Link>
               </p>
+              <p className="text-muted">{ADVICE[state]}</p>
+              {span && (
+                <p className="text-xs text-muted">
+                  First seen <Time at={span.first_at} /> · last seen <Time at={span.last_at} />
+                </p>
+              )}
             </Row>
           );
         })}
-        {items.length === MOST_CAUSES && <Row><p className="text-muted">These are the {MOST_CAUSES} commonest causes. The rest appear as these are cleared.</p></Row>}
+        {items.length === MOST_CAUSES && (
+          <Row>
+            <p className="text-muted">
+              These are the {MOST_CAUSES} commonest causes. The rest appear as these are cleared.
+            </p>
+          </Row>
+        )}
         <FindingRows visit={visit} findings={findings.rows} />
         <Pager next={findings.next} />
       </div>

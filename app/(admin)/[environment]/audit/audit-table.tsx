@@ -9,7 +9,11 @@ import { Time } from '@/components/ui/time';
 import type { AuditEntry } from '@/lib/audit/audit';
 import { sentenceCase } from '@/lib/platform/format';
 
-const KINDS: Record<string, 'subscription' | 'customer' | 'event'> = { sub: 'subscription', ctm: 'customer', evt: 'event' };
+const KINDS: Record<string, 'subscription' | 'customer' | 'event'> = {
+  sub: 'subscription',
+  ctm: 'customer',
+  evt: 'event',
+};
 
 function subjectOf({ subject }: AuditEntry): ReactNode {
   const prefix = /^([a-z]+)_\w{26}$/.exec(subject ?? '')?.[1];
@@ -19,13 +23,31 @@ function subjectOf({ subject }: AuditEntry): ReactNode {
 }
 
 const COLUMNS = [
-  column<AuditEntry>('What', (entry) => <span className="font-medium whitespace-nowrap">{sentenceCase(entry.action)}</span>),
+  column<AuditEntry>('What', (entry) => (
+    <span className="font-medium whitespace-nowrap">{sentenceCase(entry.action)}</span>
+  )),
   column<AuditEntry>('Of', subjectOf),
   column<AuditEntry>('Detail', (entry) => <span className="text-muted">{entry.detail}</span>),
   column<AuditEntry>('Who', (entry) => entry.actor),
-  column<AuditEntry>('When', (entry) => <span className="text-muted"><Time at={entry.at} /></span>),
+  column<AuditEntry>('When', (entry) => (
+    <span className="text-muted">
+      <Time at={entry.at} />
+    </span>
+  )),
 ];
 
 export function AuditTable({ rows }: { rows: AuditEntry[] }): ReactNode {
-  return <DataTable label="Audit log" columns={COLUMNS} rows={rows} idOf={(entry) => String(entry.id)} empty={<Empty title="Nothing matches">Changes to settings, keys, users, plans, links and grants are listed here.</Empty>} />;
+  return (
+    <DataTable
+      label="Audit log"
+      columns={COLUMNS}
+      rows={rows}
+      idOf={(entry) => String(entry.id)}
+      empty={
+        <Empty title="Nothing matches">
+          Changes to settings, keys, users, plans, links and grants are listed here.
+        </Empty>
+      }
+    />
+  );
 }

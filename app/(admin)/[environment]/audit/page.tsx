@@ -16,9 +16,16 @@ export default async function AuditPage(props: PageProps): Promise<ReactNode> {
   const { rows, next } = await listAudit(environment, { q }, after, PAGE_SIZE);
   return (
     <>
-      <PageHeader title="Audit log" lead="Who changed what, in this environment and in the settings that both share." actions={<ExportButton href={withQuery(`/${environment}/export/audit`, { q })} />} />
+      <PageHeader
+        title="Audit log"
+        lead="Who changed what, in this environment and in the settings that both share."
+        actions={<ExportButton href={withQuery(`/${environment}/export/audit`, { q })} />}
+      />
       <Filters filters={[{ name: 'q', label: 'Person, action or id', type: 'search' }]} />
-      <div className="panel overflow-hidden"><AuditTable rows={rows} /><Pager next={next} /></div>
+      <div className="panel overflow-hidden">
+        <AuditTable rows={rows} />
+        <Pager next={next} />
+      </div>
     </>
   );
 }

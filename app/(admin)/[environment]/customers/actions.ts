@@ -9,8 +9,12 @@ export async function grant(form: FormData): Promise<Outcome> {
   return act('support', form, async (visit, field) => {
     const optional = (name: string): string | undefined => field(name) || undefined;
     await createGrant(visit, {
-      customer_id: optional('account') ? undefined : optional('customer_id'), account: optional('account'), resource: field('resource').trim() || undefined,
-      plan: field('plan'), note: field('note'), ends_at: new Date(`${field('last_day')}T23:59:59.999Z`),
+      customer_id: optional('account') ? undefined : optional('customer_id'),
+      account: optional('account'),
+      resource: field('resource').trim() || undefined,
+      plan: field('plan'),
+      note: field('note'),
+      ends_at: new Date(`${field('last_day')}T23:59:59.999Z`),
     });
     return 'Access granted.';
   });

@@ -16,13 +16,36 @@ export const metadata: Metadata = { title: 'Customers' };
 export default async function CustomersPage(props: PageProps): Promise<ReactNode> {
   const { environment } = await guardPage(props.params);
   const { q, after } = await queryOf(props);
-  const [{ rows, next }, rules] = await Promise.all([listCustomers(environment, { q }, after, PAGE_SIZE), currentRules(environment)]);
+  const [{ rows, next }, rules] = await Promise.all([
+    listCustomers(environment, { q }, after, PAGE_SIZE),
+    currentRules(environment),
+  ]);
   return (
     <>
-      <PageHeader title="Customers" lead="Who pays, as Paddle knows them." actions={<><GrantDialog rules={rules} /><ExportButton href={withQuery(`/${environment}/export/customers`, { q })} /></>} />
+      <PageHeader
+        title="Customers"
+        lead="Who pays, as Paddle knows them."
+        actions={
+          <>
+            <GrantDialog rules={rules} />
+            <ExportButton href={withQuery(`/${environment}/export/customers`, { q })} />
+          </>
+        }
+      />
       <Filters filters={[{ name: 'q', label: 'Email, name or id', type: 'search' }]} />
       <div className="panel overflow-hidden">
-        <CustomersTable rows={rows} empty={q ? <Empty title="No customer matches">The search box at the top also looks at invoices, accounts and the other environment.</Empty> : <Empty title="No customers yet">They arrive with Paddle’s customer events, or with the import.</Empty>} />
+        <CustomersTable
+          rows={rows}
+          empty={
+            q ? (
+              <Empty title="No customer matches">
+                The search box at the top also looks at invoices, accounts and the other environment.
+              </Empty>
+            ) : (
+              <Empty title="No customers yet">They arrive with Paddle’s customer events, or with the import.</Empty>
+            )
+          }
+        />
         <Pager next={next} />
       </div>
     </>

@@ -4,14 +4,16 @@ import type { Outcome } from '@/components/actions/outcome';
 import { bulkKindSchema, bulkProgress, startBulk } from '@/lib/ingest/bulk';
 import { dismissEvent } from '@/lib/ingest/close';
 import { replayEvent } from '@/lib/ingest/replay';
-import { eventFilterSchema } from '@/lib/journal/filter';
+import { type EventFilter, eventFilterSchema } from '@/lib/journal/filter';
 import { needsAttention } from '@/lib/journal/states';
 import { countEvents } from '@/lib/journal/read';
 import { parseJson } from '@/lib/paddle/event';
 import { parse } from '@/lib/platform/problem';
 import { act, type Fields } from '../../act';
 
-const filterIn = (field: Fields): ReturnType<typeof eventFilterSchema.parse> => parse(eventFilterSchema, parseJson(Buffer.from(field('filter'))));
+function filterIn(field: Fields): EventFilter {
+  return parse(eventFilterSchema, parseJson(Buffer.from(field('filter'))));
+}
 
 export async function replay(form: FormData): Promise<Outcome> {
   return act('support', form, async (visit, field) => {
@@ -21,11 +23,15 @@ export async function replay(form: FormData): Promise<Outcome> {
 }
 
 export async function dismiss(form: FormData): Promise<Outcome> {
-  return act('support', form, (visit, field) => dismissEvent(visit, field('id'), field('note')).then(() => 'Dismissed.'));
+  return act('support', form, (visit, field) =>
+    dismissEvent(visit, field('id'), field('note')).then(() => 'Dismissed.'),
+  );
 }
 
 export async function countForBulk(form: FormData): Promise<Outcome> {
-  return act('support', form, async ({ environment }, field) => ({ bulk: { id: '', total: await countEvents(environment, filterIn(field)), done: 0, outcomes: {}, finished: false } }));
+  return act('support', form, async ({ environment }, field) => ({
+    bulk: { id: '', total: await countEvents(environment, filterIn(field)), done: 0, outcomes: {}, finished: false },
+  }));
 }
 
 export async function beginBulk(form: FormData): Promise<Outcome> {
@@ -36,5 +42,7 @@ export async function beginBulk(form: FormData): Promise<Outcome> {
 }
 
 export async function readBulk(form: FormData): Promise<Outcome> {
-  return act('support', form, async ({ environment }, field) => ({ bulk: { id: field('id'), ...(await bulkProgress(environment, field('id'))) } }));
+  return act('support', form, async ({ environment }, field) => ({
+    bulk: { id: field('id'), ...(await bulkProgress(environment, field('id'))) },
+  }));
 }

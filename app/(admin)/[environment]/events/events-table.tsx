@@ -17,15 +17,51 @@ import { plural, sentenceCase } from '@/lib/platform/format';
 import { replay } from './actions';
 import { BulkButton } from './bulk';
 
-export type EventRow = Pick<JournalEvent, 'event_id' | 'event_type' | 'occurred_at' | 'state' | 'source' | 'voided' | 'customer_id' | 'subscription_id'> & { customer?: string };
+export type EventRow = Pick<
+  JournalEvent,
+  'event_id' | 'event_type' | 'occurred_at' | 'state' | 'source' | 'voided' | 'customer_id'
+> & { customer?: string };
 
 const COLUMNS = [
-  column<EventRow>('Event', (row) => <EntityLink short kind="event" id={row.event_id}><span className="font-medium">{row.event_type}</span></EntityLink>),
-  column<EventRow>('State', (row) => <span className="flex gap-1"><StateBadge state={row.voided ? 'voided' : row.state} />{row.source !== 'delivered' && <Badge tone="info">{sentenceCase(row.source)}</Badge>}</span>),
-  column<EventRow>('Customer', (row) => row.customer_id && <EntityLink short kind="customer" id={row.customer_id}>{row.customer}</EntityLink>),
-  column<EventRow>('Id', (row) => <span className="text-muted"><Id short id={row.event_id} /></span>),
-  column<EventRow>('Occurred', (row) => <span className="text-muted"><Time at={row.occurred_at} /></span>),
-  column<EventRow>('', (row) => !row.voided && <ActionButton small tone="quiet" action={replay} values={{ id: row.event_id }}>Replay</ActionButton>),
+  column<EventRow>('Event', (row) => (
+    <EntityLink short kind="event" id={row.event_id}>
+      <span className="font-medium">{row.event_type}</span>
+    </EntityLink>
+  )),
+  column<EventRow>('State', (row) => (
+    <span className="flex gap-1">
+      <StateBadge state={row.voided ? 'voided' : row.state} />
+      {row.source !== 'delivered' && <Badge tone="info">{sentenceCase(row.source)}</Badge>}
+    </span>
+  )),
+  column<EventRow>(
+    'Customer',
+    (row) =>
+      row.customer_id && (
+        <EntityLink short kind="customer" id={row.customer_id}>
+          {row.customer}
+        </EntityLink>
+      ),
+  ),
+  column<EventRow>('Id', (row) => (
+    <span className="text-muted">
+      <Id short id={row.event_id} />
+    </span>
+  )),
+  column<EventRow>('Occurred', (row) => (
+    <span className="text-muted">
+      <Time at={row.occurred_at} />
+    </span>
+  )),
+  column<EventRow>(
+    '',
+    (row) =>
+      !row.voided && (
+        <ActionButton small tone="quiet" action={replay} values={{ id: row.event_id }}>
+          Replay
+        </ActionButton>
+      ),
+  ),
 ];
 
 interface Props {
@@ -44,20 +80,32 @@ export function EventsTable({ rows, filter, journalled, canVoid, empty }: Props)
   const fresh = usePulse().events - journalled;
   const bulk = { filter: ids.length > 0 ? { event_ids: ids } : filter, onDone: () => setTicked([]) };
   const which = ids.length > 0 ? 'selected' : 'all';
-  const dismissible = ids.length > 0 || filter.cause || ['needs_attention', 'unmapped', 'failed', 'invalid'].includes(filter.state ?? '');
+  const dismissible =
+    ids.length > 0 || filter.cause || ['needs_attention', 'unmapped', 'failed', 'invalid'].includes(filter.state ?? '');
   return (
     <>
       {/* Always this tall, so that news of new events never moves the rows. */}
       <div className="flex h-12 items-center gap-2 overflow-x-auto border-b px-4 whitespace-nowrap md:px-5">
         <div aria-live="polite" className="flex flex-1 items-center gap-3 text-muted">
           {ids.length > 0 ? `${ids.length} selected` : fresh > 0 ? null : 'Newest first'}
-          {fresh > 0 && <Button small tone="primary" onClick={() => router.refresh()}>Show {plural(fresh, 'new event')}</Button>}
+          {fresh > 0 && (
+            <Button small tone="primary" onClick={() => router.refresh()}>
+              Show {plural(fresh, 'new event')}
+            </Button>
+          )}
         </div>
         {rows.length > 0 && <BulkButton {...bulk} kind="replay" label={`Replay ${which}`} />}
         {rows.length > 0 && dismissible && <BulkButton {...bulk} kind="dismiss" label={`Dismiss ${which}`} />}
         {rows.length > 0 && canVoid && <BulkButton {...bulk} kind="void" label={`Void ${which}`} />}
       </div>
-      <DataTable label="Events" columns={COLUMNS} rows={rows} idOf={(row) => row.event_id} empty={empty} selection={{ ids, onChange: setTicked }} />
+      <DataTable
+        label="Events"
+        columns={COLUMNS}
+        rows={rows}
+        idOf={(row) => row.event_id}
+        empty={empty}
+        selection={{ ids, onChange: setTicked }}
+      />
     </>
   );
 }

@@ -6,7 +6,7 @@ import { LinkButton } from '@/components/ui/button';
 import { Callout } from '@/components/ui/callout';
 import { Empty } from '@/components/ui/card';
 import { PageHeader } from '@/components/ui/page-header';
-import { Tabs } from '@/components/ui/tabs';
+import { type Tab, Tabs } from '@/components/ui/tabs';
 import { guardPage } from '@/lib/auth/guard';
 import { customerLabels } from '@/lib/desk/lists';
 import { tallies, total } from '@/lib/journal/counts';
@@ -26,41 +26,102 @@ export default async function JournalPage(props: PageProps): Promise<ReactNode> 
   const filter = filterOf(eventFilterSchema, query);
   const after = query.after && (await findEvent(environment, query.after))?.event_id;
   const [counts, page, types, destinations] = await Promise.all([
-    tallies(environment, 'state'), listEvents(environment, filter, after, PAGE_SIZE), listEventTypes(environment), filter.destination ? listDestinations(environment) : [],
+    tallies(environment, 'state'),
+    listEvents(environment, filter, after, PAGE_SIZE),
+    listEventTypes(environment),
+    filter.destination ? listDestinations(environment) : [],
   ]);
-  const customers = await customerLabels(environment, page.rows.map(({ customer_id }) => customer_id));
-  const rows = page.rows.map(({ event_id, event_type, occurred_at, state, source, voided, customer_id, subscription_id }) => ({ event_id, event_type, occurred_at, state, source, voided, customer_id, subscription_id, customer: customers[customer_id ?? ''] }));
+  const customers = await customerLabels(
+    environment,
+    page.rows.map(({ customer_id }) => customer_id),
+  );
+  const rows = page.rows.map(({ event_id, event_type, occurred_at, state, source, voided, customer_id }) => ({
+    event_id,
+    event_type,
+    occurred_at,
+    state,
+    source,
+    voided,
+    customer_id,
+    customer: customers[customer_id ?? ''],
+  }));
 
   const here = `/${environment}/events`;
-  const tab = (state: string | undefined, label: string, count: number): Parameters<typeof Tabs>[0]['tabs'][number] => ({
-    href: withQuery(here, { ...filter, state, cause: undefined }), label, count, current: filter.state === state, urgent: state === 'needs_attention',
+  const tab = (state: string | undefined, label: string, count: number): Tab => ({
+    href: withQuery(here, { ...filter, state, cause: undefined }),
+    label,
+    count,
+    current: filter.state === state,
+    urgent: state === 'needs_attention',
   });
   const moment = filter.destination ? 'datetime-local' : 'date';
-  const everything = <LinkButton small href={here}>Show all events</LinkButton>;
+  const everything = (
+    <LinkButton small href={here}>
+      Show all events
+    </LinkButton>
+  );
   return (
     <>
-      <PageHeader title="Journal" lead="Every event from Paddle, and what became of it." actions={<ExportButton href={withQuery(`/${environment}/export/events`, filter)} />} />
-      <Tabs label="State" tabs={[
-        tab('needs_attention', 'Needs attention', total(counts, ATTENTION_STATES)),
-        tab(undefined, 'All', total(counts)),
-        ...STATES.filter((state) => counts[state] || filter.state === state).map((state) => tab(state, sentenceCase(state), counts[state] ?? 0)),
-      ]} />
-      {filter.cause && <Callout tone="info" actions={everything}>Only events with this cause: {parseCause(filter.cause).detail}</Callout>}
+      <PageHeader
+        title="Journal"
+        lead="Every event from Paddle, and what became of it."
+        actions={<ExportButton href={withQuery(`/${environment}/export/events`, filter)} />}
+      />
+      <Tabs
+        label="State"
+        tabs={[
+          tab('needs_attention', 'Needs attention', total(counts, ATTENTION_STATES)),
+          tab(undefined, 'All', total(counts)),
+          ...STATES.filter((state) => counts[state] || filter.state === state).map((state) =>
+            tab(state, sentenceCase(state), counts[state] ?? 0),
+          ),
+        ]}
+      />
+      {filter.cause && (
+        <Callout tone="info" actions={everything}>
+          Only events with this cause: {parseCause(filter.cause).detail}
+        </Callout>
+      )}
       {filter.destination && (
-        <Callout tone="info" title={`Verified by the destination “${destinations.find(({ id }) => id === filter.destination)?.name ?? filter.destination}”`} actions={everything}>
+        <Callout
+          tone="info"
+          title={`Verified by the destination “${destinations.find(({ id }) => id === filter.destination)?.name ?? filter.destination}”`}
+          actions={everything}
+        >
           The times below are of delivery, in UTC, because a forger chooses an event’s own date.
         </Callout>
       )}
-      <Filters filters={[
-        { name: 'id', label: 'Any Paddle id', type: 'search' },
-        { name: 'type', label: 'Type', type: 'select', any: 'Any type', options: types.map((type) => [type, type]) },
-        { name: 'source', label: 'Source', type: 'select', any: 'Any source', options: SOURCES.map((source) => [source, sentenceCase(source)]) },
-        { name: 'from', label: 'From', type: moment },
-        { name: 'to', label: 'To', type: moment },
-      ]} />
+      <Filters
+        filters={[
+          { name: 'id', label: 'Any Paddle id', type: 'search' },
+          { name: 'type', label: 'Type', type: 'select', any: 'Any type', options: types.map((type) => [type, type]) },
+          {
+            name: 'source',
+            label: 'Source',
+            type: 'select',
+            any: 'Any source',
+            options: SOURCES.map((source) => [source, sentenceCase(source)]),
+          },
+          { name: 'from', label: 'From', type: moment },
+          { name: 'to', label: 'To', type: moment },
+        ]}
+      />
       <div className="panel overflow-hidden">
-        <EventsTable rows={rows} filter={filter} journalled={total(counts)} canVoid={isAdmin && Boolean(filter.destination)}
-          empty={total(counts) === 0 ? <Empty title="No events yet">Add a destination in Settings, then make a test purchase. Events appear here as they arrive.</Empty> : <Empty title="No event matches">Choose another tab, or clear the filters.</Empty>} />
+        <EventsTable
+          rows={rows}
+          filter={filter}
+          journalled={total(counts)}
+          canVoid={isAdmin && Boolean(filter.destination)}
+          empty={
+            total(counts) === 0 ? (
+              <Empty title="No events yet">
+                Add a destination in Settings, then make a test purchase. Events appear here as they arrive.
+              </Empty>
+            ) : (
+              <Empty title="No event matches">Choose another tab, or clear the filters.</Empty>
+            )
+          }
+        />
         <Pager next={page.next} />
       </div>
     </>

@@ -8,7 +8,8 @@ import { act } from '../../act';
 
 export async function changePassword(form: FormData): Promise<Outcome> {
   return act('support', form, async ({ actor }, field) => {
-    if (!(await checkPassword(actor, field('current')))) throw new Problem('forbidden', 'That is not your current password.');
+    if (!(await checkPassword(actor, field('current'))))
+      throw new Problem('forbidden', 'That is not your current password.');
     await setPassword(actor, actor, field('password'));
     return { message: 'Password changed. Sign in with the new one.', redirect: '/sign-in' };
   });

@@ -14,11 +14,21 @@ export default async function ProfilePage(props: PageProps): Promise<ReactNode> 
   const { actor, isAdmin } = await guardPage(props.params);
   return (
     <>
-      <PageHeader title={actor} lead={isAdmin ? 'You are an admin.' : 'You are support staff: you can read, replay, dismiss, link and grant.'} />
+      <PageHeader
+        title={actor}
+        lead={isAdmin ? 'You are an admin.' : 'You are support staff: you can read, replay, dismiss, link and grant.'}
+      />
       <Card title="Your password" lead="Changing it signs you out everywhere.">
         <ActionForm action={changePassword} submit="Change password">
           <Field label="Current password" name="current" type="password" autoComplete="current-password" required />
-          <Field label="New password" name="password" type="password" autoComplete="new-password" hint="At least 10 characters." required />
+          <Field
+            label="New password"
+            name="password"
+            type="password"
+            autoComplete="new-password"
+            hint="At least 10 characters."
+            required
+          />
         </ActionForm>
       </Card>
     </>

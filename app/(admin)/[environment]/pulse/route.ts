@@ -2,6 +2,13 @@ import { guardAction } from '@/lib/auth/guard';
 import { readPulse } from '@/lib/desk/attention';
 import { json, respond } from '@/lib/platform/http';
 
-export async function GET(_request: Request, { params }: { params: Promise<{ environment: string }> }): Promise<Response> {
-  return respond(guardAction((await params).environment, 'support').then(({ environment }) => readPulse(environment)).then(json));
+export async function GET(
+  _request: Request,
+  { params }: { params: Promise<{ environment: string }> },
+): Promise<Response> {
+  return respond(
+    guardAction((await params).environment, 'support')
+      .then(({ environment }) => readPulse(environment))
+      .then(json),
+  );
 }

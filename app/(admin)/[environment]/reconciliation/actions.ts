@@ -8,5 +8,7 @@ import { queueRun } from '@/lib/reconcile/runner';
 import { act } from '../../act';
 
 export async function startRun(form: FormData): Promise<Outcome> {
-  return act('admin', form, async (visit, field) => ({ redirect: `/${visit.environment}/reconciliation/${await queueRun(visit, parse(z.enum(RUN_KINDS), field('kind')))}` }));
+  return act('admin', form, async (visit, field) => ({
+    redirect: `/${visit.environment}/reconciliation/${await queueRun(visit, parse(z.enum(RUN_KINDS), field('kind')))}`,
+  }));
 }

@@ -10,13 +10,34 @@ import { describeReport, RUN_TITLES } from '@/lib/reconcile/report';
 import type { Run } from '@/lib/reconcile/runs';
 
 const BRIEF = [
-  column<Run>('Run', (run) => <Link href={`/${run.environment}/reconciliation/${run.id}`} className="font-medium whitespace-nowrap hover:text-accent hover:underline">{RUN_TITLES[run.kind]}</Link>),
-  column<Run>('Result', (run) => <StateBadge state={run.report.impact && run.report.ran_to_end ? 'nothing written' : (run.result ?? run.state)} />),
+  column<Run>('Run', (run) => (
+    <Link
+      href={`/${run.environment}/reconciliation/${run.id}`}
+      className="font-medium whitespace-nowrap hover:text-accent hover:underline"
+    >
+      {RUN_TITLES[run.kind]}
+    </Link>
+  )),
+  column<Run>('Result', (run) => (
+    <StateBadge state={run.report.impact && run.report.ran_to_end ? 'nothing written' : (run.result ?? run.state)} />
+  )),
   column<Run>('Found', (run) => <span className="text-muted">{run.reason ?? describeReport(run.report)}</span>),
-  column<Run>('Started', (run) => <span className="text-muted"><Time at={run.created_at} /></span>),
+  column<Run>('Started', (run) => (
+    <span className="text-muted">
+      <Time at={run.created_at} />
+    </span>
+  )),
 ];
 const FULL = [...BRIEF, column<Run>('By', (run) => <span className="text-muted">{run.actor}</span>)];
 
 export function RunsTable({ runs, brief }: { runs: Run[]; brief?: boolean }): ReactNode {
-  return <DataTable label="Runs" columns={brief ? BRIEF : FULL} rows={runs} idOf={(run) => run.id} empty={<Empty title="No runs yet">With a Paddle API key saved, Oarlock checks every few minutes.</Empty>} />;
+  return (
+    <DataTable
+      label="Runs"
+      columns={brief ? BRIEF : FULL}
+      rows={runs}
+      idOf={(run) => run.id}
+      empty={<Empty title="No runs yet">With a Paddle API key saved, Oarlock checks every few minutes.</Empty>}
+    />
+  );
 }

@@ -2,7 +2,14 @@ import { guardAction } from '@/lib/auth/guard';
 import { search } from '@/lib/desk/search';
 import { json, respond } from '@/lib/platform/http';
 
-export async function GET(request: Request, { params }: { params: Promise<{ environment: string }> }): Promise<Response> {
+export async function GET(
+  request: Request,
+  { params }: { params: Promise<{ environment: string }> },
+): Promise<Response> {
   const text = new URL(request.url).searchParams.get('q') ?? '';
-  return respond(guardAction((await params).environment, 'support').then(({ environment }) => search(environment, text)).then(json));
+  return respond(
+    guardAction((await params).environment, 'support')
+      .then(({ environment }) => search(environment, text))
+      .then(json),
+  );
 }

@@ -13,7 +13,11 @@ const MOST_SHOWN = 500;
 
 export async function link(form: FormData): Promise<Outcome> {
   return act('support', form, async (visit, field) => {
-    const { account } = await setLink(visit, field('id'), parse(linkSchema, { account: field('account').trim(), resource: field('resource').trim() || null }));
+    const { account } = await setLink(
+      visit,
+      field('id'),
+      parse(linkSchema, { account: field('account').trim(), resource: field('resource').trim() || null }),
+    );
     return `Linked to ${account}.`;
   });
 }
@@ -39,7 +43,12 @@ function previewOf({ links, errors }: LinkPlan): LinkPreview {
     summary: summary.filter(Boolean).join(' '),
     possible: links.length > 0,
     errors: errors.slice(0, MOST_SHOWN).map(({ row, error }) => `Row ${row}: ${error}`),
-    changes: changes.slice(0, MOST_SHOWN).map(({ row, subscription_id, account, resource, was }) => `Row ${row}: ${subscription_id} → ${account}${resource ? `, for ${resource}` : ''}${was && was !== account ? ` (now ${was})` : ''}`),
+    changes: changes
+      .slice(0, MOST_SHOWN)
+      .map(
+        ({ row, subscription_id, account, resource, was }) =>
+          `Row ${row}: ${subscription_id} → ${account}${resource ? `, for ${resource}` : ''}${was && was !== account ? ` (now ${was})` : ''}`,
+      ),
   };
 }
 
@@ -50,6 +59,9 @@ export async function uploadLinks(form: FormData): Promise<Outcome> {
     const bytes = Buffer.from(await file.arrayBuffer());
     if (!field('confirmed')) return { preview: { links: previewOf(await planLinks(visit.environment, bytes)) } };
     const { links } = await importLinks(visit, bytes);
-    return { message: `Linked ${plural(links.length, 'subscription')}.`, redirect: `/${visit.environment}/subscriptions` };
+    return {
+      message: `Linked ${plural(links.length, 'subscription')}.`,
+      redirect: `/${visit.environment}/subscriptions`,
+    };
   });
 }

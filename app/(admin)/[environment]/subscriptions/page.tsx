@@ -24,28 +24,93 @@ export default async function SubscriptionsPage(props: PageProps): Promise<React
   const query = await queryOf(props);
   const filter = filterOf(subscriptionFilterSchema, query);
   const [page, counts, rules, linked, unlinked] = await Promise.all([
-    listSubscriptions(environment, filter, query.after, PAGE_SIZE), tallies(environment, 'status'), currentRules(environment), usesLinks(environment), countUnlinked(environment, 1000),
+    listSubscriptions(environment, filter, query.after, PAGE_SIZE),
+    tallies(environment, 'status'),
+    currentRules(environment),
+    usesLinks(environment),
+    countUnlinked(environment, 1000),
   ]);
   const here = `/${environment}/subscriptions`;
-  const tab = (status: string | undefined, label: string, count: number | string): Tab => ({ href: withQuery(here, { ...filter, status }), label, count, current: filter.status === status, urgent: status === 'unlinked' });
+  const tab = (status: string | undefined, label: string, count: number | string): Tab => ({
+    href: withQuery(here, { ...filter, status }),
+    label,
+    count,
+    current: filter.status === status,
+    urgent: status === 'unlinked',
+  });
   return (
     <>
-      <PageHeader title="Subscriptions" lead="The newest known state of each, and what your site is told." actions={<><LinkButton href={`${here}/links`}>Upload links</LinkButton><ExportButton href={withQuery(`/${environment}/export/subscriptions`, filter)} /></>} />
-      <Tabs label="Status" tabs={[
-        tab(undefined, 'All', total(counts)),
-        ...STATUSES.map((status) => tab(status, sentenceCase(status), counts[status] ?? 0)),
-        ...(linked ? [tab('unlinked', 'Paid but not linked', unlinked < 1000 ? unlinked : '999+')] : []),
-      ]} />
-      {filter.status === 'unlinked' && page.rows.length > 0 && <Callout tone="warn">These are paid for, but belong to no account, so a site that asks by account is told no.</Callout>}
-      <Filters filters={[
-        { name: 'q', label: 'Email, name, account or id', type: 'search' },
-        { name: 'plan', label: 'Plan', type: 'select', any: 'Any plan', options: rules.catalogue.plans.map(({ key, name }) => [key, name]) },
-        { name: 'access', label: 'Access', type: 'select', any: 'Any access', options: [['yes', 'Entitled'], ['no', 'No access']] },
-        { name: 'change', label: 'Scheduled change', type: 'select', any: 'Any schedule', options: [['cancel', 'Set to cancel'], ['pause', 'Set to pause'], ['resume', 'Set to resume']] },
-      ]} />
+      <PageHeader
+        title="Subscriptions"
+        lead="The newest known state of each, and what your site is told."
+        actions={
+          <>
+            <LinkButton href={`${here}/links`}>Upload links</LinkButton>
+            <ExportButton href={withQuery(`/${environment}/export/subscriptions`, filter)} />
+          </>
+        }
+      />
+      <Tabs
+        label="Status"
+        tabs={[
+          tab(undefined, 'All', total(counts)),
+          ...STATUSES.map((status) => tab(status, sentenceCase(status), counts[status] ?? 0)),
+          ...(linked ? [tab('unlinked', 'Paid but not linked', unlinked < 1000 ? unlinked : '999+')] : []),
+        ]}
+      />
+      {filter.status === 'unlinked' && page.rows.length > 0 && (
+        <Callout tone="warn">
+          These are paid for, but belong to no account, so a site that asks by account is told no.
+        </Callout>
+      )}
+      <Filters
+        filters={[
+          { name: 'q', label: 'Email, name, account or id', type: 'search' },
+          {
+            name: 'plan',
+            label: 'Plan',
+            type: 'select',
+            any: 'Any plan',
+            options: rules.catalogue.plans.map(({ key, name }) => [key, name]),
+          },
+          {
+            name: 'access',
+            label: 'Access',
+            type: 'select',
+            any: 'Any access',
+            options: [
+              ['yes', 'Entitled'],
+              ['no', 'No access'],
+            ],
+          },
+          {
+            name: 'change',
+            label: 'Scheduled change',
+            type: 'select',
+            any: 'Any schedule',
+            options: [
+              ['cancel', 'Set to cancel'],
+              ['pause', 'Set to pause'],
+              ['resume', 'Set to resume'],
+            ],
+          },
+        ]}
+      />
       <div className="panel overflow-hidden">
-        <SubscriptionsTable rows={page.rows} linking={filter.status === 'unlinked'}
-          empty={total(counts) === 0 ? <Empty title="No subscriptions yet">They appear with their first event. To bring in those you already have, save a Paddle API key in Settings.</Empty> : <Empty title="No subscription matches">Choose another tab, or clear the filters.</Empty>} />
+        <SubscriptionsTable
+          rows={page.rows}
+          linking={filter.status === 'unlinked'}
+          empty={
+            total(counts) === 0 ? (
+              <Empty title="No subscriptions yet">
+                They appear with their first event. To bring in those you already have, save a Paddle API key in
+                Settings.
+              </Empty>
+            ) : (
+              <Empty title="No subscription matches">Choose another tab, or clear the filters.</Empty>
+            )
+          }
+        />
         <Pager next={page.next} />
       </div>
     </>

@@ -10,18 +10,45 @@ import { LinkDialog } from './link-dialog';
 const COLUMNS = [
   column<Row>('Customer', (row) => (
     <>
-      <EntityLink short kind="customer" id={row.customer_id}>{(row.email ?? row.name) && <span className="font-medium">{row.email ?? row.name}</span>}</EntityLink>
-      {row.account && <p className="max-w-60 truncate text-xs text-muted">{[row.account, row.resource].filter(Boolean).join(' · ')}</p>}
+      <EntityLink short kind="customer" id={row.customer_id}>
+        {(row.email ?? row.name) && <span className="font-medium">{row.email ?? row.name}</span>}
+      </EntityLink>
+      {row.account && (
+        <p className="max-w-60 truncate text-xs text-muted">
+          {[row.account, row.resource].filter(Boolean).join(' · ')}
+        </p>
+      )}
     </>
   )),
   column<Row>('Subscription', (row) => <EntityLink short kind="subscription" id={row.id} />),
-  column<Row>('Status', (row) => <span className="flex flex-wrap gap-1"><StateBadge state={row.status} /><ScheduledChange view={row} /></span>),
+  column<Row>('Status', (row) => (
+    <span className="flex flex-wrap gap-1">
+      <StateBadge state={row.status} />
+      <ScheduledChange view={row} />
+    </span>
+  )),
   column<Row>('Plan', (row) => <PlanBadges holding={row} />),
   column<Row>('Billing period', (row) => <span className="whitespace-nowrap text-muted">{periodOf(row)}</span>),
   column<Row>('Access', (row) => <AccessFlag entitled={row.entitled} />),
 ];
 const WITH_LINK = [...COLUMNS, column<Row>('', (row) => <LinkDialog view={row} email={row.email} />)];
 
-export function SubscriptionsTable({ rows, linking, empty }: { rows: Row[]; linking: boolean; empty: ReactNode }): ReactNode {
-  return <DataTable label="Subscriptions" columns={linking ? WITH_LINK : COLUMNS} rows={rows} idOf={(row) => row.id} empty={empty} />;
+export function SubscriptionsTable({
+  rows,
+  linking,
+  empty,
+}: {
+  rows: Row[];
+  linking: boolean;
+  empty: ReactNode;
+}): ReactNode {
+  return (
+    <DataTable
+      label="Subscriptions"
+      columns={linking ? WITH_LINK : COLUMNS}
+      rows={rows}
+      idOf={(row) => row.id}
+      empty={empty}
+    />
+  );
 }

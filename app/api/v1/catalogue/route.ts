@@ -8,7 +8,11 @@ import { MINUTE } from '@/lib/platform/time';
 
 export const GET = keyed('manage', async ({ environment }) => json((await currentRules(environment)).catalogue));
 
-export const PUT = keyed('manage', async (call) => {
-  const catalogue = parse(catalogueSchema, await readJson(call.request));
-  return json((await changeRules(call, { catalogue: () => catalogue, bySite: true })).catalogue);
-}, 2 * MINUTE);
+export const PUT = keyed(
+  'manage',
+  async (call) => {
+    const catalogue = parse(catalogueSchema, await readJson(call.request));
+    return json((await changeRules(call, { catalogue: () => catalogue, bySite: true })).catalogue);
+  },
+  2 * MINUTE,
+);

@@ -4,7 +4,11 @@ import { followChanges } from '@/lib/feed/follow';
 import { json } from '@/lib/platform/http';
 import { SECOND } from '@/lib/platform/time';
 
-export const GET = keyed('site', async ({ environment, request }) => {
-  const { after, limit = 500, wait = 0 } = readQuery(request, changesQuerySchema);
-  return json(await followChanges(environment, { after, limit, waitMs: wait * SECOND }, request.signal));
-}, 2 * LONGEST_WAIT_SECONDS * SECOND);
+export const GET = keyed(
+  'site',
+  async ({ environment, request }) => {
+    const { after, limit = 500, wait = 0 } = readQuery(request, changesQuerySchema);
+    return json(await followChanges(environment, { after, limit, waitMs: wait * SECOND }, request.signal));
+  },
+  2 * LONGEST_WAIT_SECONDS * SECOND,
+);

@@ -3,13 +3,23 @@ import { isEnvironment } from '@/lib/platform/environment';
 import { errorResponse, json, respond } from '@/lib/platform/http';
 import { Problem } from '@/lib/platform/problem';
 
-export async function POST(request: Request, { params }: { params: Promise<{ environment: string }> }): Promise<Response> {
+export async function POST(
+  request: Request,
+  { params }: { params: Promise<{ environment: string }> },
+): Promise<Response> {
   const { environment } = await params;
-  if (!isEnvironment(environment)) return errorResponse(new Problem('not_found', 'The URL must end in /sandbox or /production.'));
+  if (!isEnvironment(environment))
+    return errorResponse(new Problem('not_found', 'The URL must end in /sandbox or /production.'));
   return respond(
     receive(environment, request).then((outcome) => {
       if (outcome !== 'failed') return json({ outcome });
-      return json({ outcome, error: { code: 'internal', message: 'Applying the event failed and was rolled back. It is in the journal.' } }, 500);
+      return json(
+        {
+          outcome,
+          error: { code: 'internal', message: 'Applying the event failed and was rolled back. It is in the journal.' },
+        },
+        500,
+      );
     }),
   );
 }

@@ -18,17 +18,45 @@ export default async function ReviewPage(props: PageProps): Promise<ReactNode> {
   const { environment } = visit;
   const query = await queryOf(props);
   const filter = filterOf(reviewFilterSchema, query);
-  const { rows, next } = await listFindings(environment, { kinds: filter.kind ? [filter.kind] : REVIEW_KINDS, acknowledged: Boolean(filter.acknowledged) }, query.after, PAGE_SIZE);
+  const { rows, next } = await listFindings(
+    environment,
+    { kinds: filter.kind ? [filter.kind] : REVIEW_KINDS, acknowledged: Boolean(filter.acknowledged) },
+    query.after,
+    PAGE_SIZE,
+  );
   return (
     <>
-      <PageHeader title="Money and access" lead="Where the two disagree. Oarlock lists these for you, and never changes access by itself." actions={<ExportButton href={withQuery(`/${environment}/export/review`, filter)} />} />
+      <PageHeader
+        title="Money and access"
+        lead="Where the two disagree. Oarlock lists these for you, and never changes access by itself."
+        actions={<ExportButton href={withQuery(`/${environment}/export/review`, filter)} />}
+      />
       <AttentionTabs environment={environment} review />
-      <Filters filters={[
-        { name: 'kind', label: 'Kind', type: 'select', any: 'Any kind', options: REVIEW_KINDS.map((kind) => [kind, FINDING_TITLES[kind]]) },
-        { name: 'acknowledged', label: 'Open or acknowledged', type: 'select', any: 'Open', options: [['1', 'Acknowledged']] },
-      ]} />
+      <Filters
+        filters={[
+          {
+            name: 'kind',
+            label: 'Kind',
+            type: 'select',
+            any: 'Any kind',
+            options: REVIEW_KINDS.map((kind) => [kind, FINDING_TITLES[kind]]),
+          },
+          {
+            name: 'acknowledged',
+            label: 'Open or acknowledged',
+            type: 'select',
+            any: 'Open',
+            options: [['1', 'Acknowledged']],
+          },
+        ]}
+      />
       <div className="panel divide-y">
-        {rows.length === 0 && <Empty title="Nothing here">A full refund with access still on, a plan paid for twice, or a long-overdue subscription would be listed here.</Empty>}
+        {rows.length === 0 && (
+          <Empty title="Nothing here">
+            A full refund with access still on, a plan paid for twice, or a long-overdue subscription would be listed
+            here.
+          </Empty>
+        )}
         <FindingRows visit={visit} findings={rows} />
         <Pager next={next} />
       </div>

@@ -34,22 +34,56 @@ export default async function CustomerPage(props: PageProps): Promise<ReactNode>
       <PageHeader
         back={{ href: `/${environment}/customers`, label: 'Customers' }}
         title={customer?.name ?? customer?.email ?? (customer?.erased_at ? 'Erased customer' : 'Customer')}
-        lead={<>{customer?.name && <span>{customer.email}</span>}<Id id={id} />{customer?.status === 'archived' && <Badge>Archived</Badge>}{customer?.erased_at && <Badge>Erased on {formatDay(customer.erased_at)}</Badge>}</>}
+        lead={
+          <>
+            {customer?.name && <span>{customer.email}</span>}
+            <Id id={id} />
+            {customer?.status === 'archived' && <Badge>Archived</Badge>}
+            {customer?.erased_at && <Badge>Erased on {formatDay(customer.erased_at)}</Badge>}
+          </>
+        }
         actions={
           <>
-            <GrantDialog rules={dossier.rules} subject={subject} accounts={dossier.subscriptions.flatMap(({ view }) => view.account ?? [])} />
+            <GrantDialog
+              rules={dossier.rules}
+              subject={subject}
+              accounts={dossier.subscriptions.flatMap(({ view }) => view.account ?? [])}
+            />
             <PaddleLink environment={environment} kind="customer" id={id} />
             {visit.isAdmin && !customer?.erased_at && (
-              <ActionDialog tone="danger" label="Erase" submit="Erase personal data" title="Erase this customer’s personal data?" action={erase} values={{ id }}
-                lead="Their name, email and address are removed everywhere, payloads included, and later events will not bring them back. Their access is unchanged. This cannot be undone." />
+              <ActionDialog
+                tone="danger"
+                label="Erase"
+                submit="Erase personal data"
+                title="Erase this customer’s personal data?"
+                action={erase}
+                values={{ id }}
+                lead="Their name, email and address are removed everywhere, payloads included, and later events will not bring them back. Their access is unchanged. This cannot be undone."
+              />
             )}
           </>
         }
       />
       <DossierView visit={visit} subject={subject} dossier={dossier} query={await queryOf(props)}>
         {elsewhere.map((hit) => (
-          <Callout key={hit.id} tone="warn" title={hit.environment === environment ? 'They may have paid under another email' : `They have access in ${hit.environment}, not here`} actions={<LinkButton small href={pathOf(hit.environment, 'customer', hit.id)}>See that customer</LinkButton>}>
-            {hit.title} ({hit.detail}) has access{hit.environment === environment ? '. Check with them, then link that subscription to their account.' : ` in ${hit.environment}, which never counts in ${environment}.`}
+          <Callout
+            key={hit.id}
+            tone="warn"
+            title={
+              hit.environment === environment
+                ? 'They may have paid under another email'
+                : `They have access in ${hit.environment}, not here`
+            }
+            actions={
+              <LinkButton small href={pathOf(hit.environment, 'customer', hit.id)}>
+                See that customer
+              </LinkButton>
+            }
+          >
+            {hit.title} ({hit.detail}) has access
+            {hit.environment === environment
+              ? '. Check with them, then link that subscription to their account.'
+              : ` in ${hit.environment}, which never counts in ${environment}.`}
           </Callout>
         ))}
       </DossierView>

@@ -10,7 +10,8 @@ import { PageHeader } from '@/components/ui/page-header';
 import { Time } from '@/components/ui/time';
 import { guardPage } from '@/lib/auth/guard';
 import { customerLabels } from '@/lib/desk/lists';
-import { readEventDetail } from '@/lib/journal/read';
+import { adjustmentPhrases, transactionPhrases } from '@/lib/desk/phrases';
+import { type EventDetail, readEventDetail } from '@/lib/journal/read';
 import { plural } from '@/lib/platform/format';
 import { idOf, type PageProps } from '../../../query';
 import { Verdict } from './verdict';
@@ -23,6 +24,12 @@ const NO_DELIVERIES = {
   correction: 'Oarlock wrote this entry itself, when the mirror differed from Paddle.',
 };
 
+function saysOf({ facts, event_type }: EventDetail): ReactNode {
+  if (facts?.kind === 'subscription') return <StateBadge state={facts.state.status} />;
+  if (facts?.kind === 'transaction') return transactionPhrases(event_type, facts).join(', ');
+  return facts?.kind === 'adjustment' && adjustmentPhrases(facts).join(', ');
+}
+
 export default async function EventPage(props: PageProps): Promise<ReactNode> {
   const visit = await guardPage(props.params);
   const { environment } = visit;
@@ -31,29 +38,67 @@ export default async function EventPage(props: PageProps): Promise<ReactNode> {
   const customers = await customerLabels(environment, [customer_id]);
   return (
     <>
-      <PageHeader back={{ href: `/${environment}/events`, label: 'Journal' }} title={event.event_type} lead={<><StateBadge state={event.voided ? 'voided' : event.state} /><Id id={event.event_id} /></>} />
+      <PageHeader
+        back={{ href: `/${environment}/events`, label: 'Journal' }}
+        title={event.event_type}
+        lead={
+          <>
+            <StateBadge state={event.voided ? 'voided' : event.state} />
+            <Id id={event.event_id} />
+          </>
+        }
+      />
       <Verdict visit={visit} event={event} />
       <div className="grid items-start gap-5 xl:grid-cols-2">
-        <Card title="Deliveries" lead={deliveries.length > 1 && `${plural(deliveries.length, 'arrival')} of this one event.`} flush>
+        <Card
+          title="Deliveries"
+          lead={deliveries.length > 1 && `${plural(deliveries.length, 'arrival')} of this one event.`}
+          flush
+        >
           {deliveries.length === 0 && <Empty title="No deliveries">{NO_DELIVERIES[event.source]}</Empty>}
           {deliveries.map((delivery, index) => (
             <Row key={index} actions={<StateBadge state={delivery.outcome} />}>
-              <p><Time exact at={delivery.received_at} /></p>
-              <p className="text-xs text-muted">Verified by “{delivery.destination}” · answered in {delivery.answer_ms} ms {delivery.notification_id && <>· <Id short id={delivery.notification_id} /></>}</p>
+              <p>
+                <Time exact at={delivery.received_at} />
+              </p>
+              <p className="text-xs text-muted">
+                Verified by “{delivery.destination}” · answered in {delivery.answer_ms} ms{' '}
+                {delivery.notification_id && (
+                  <>
+                    · <Id short id={delivery.notification_id} />
+                  </>
+                )}
+              </p>
             </Row>
           ))}
         </Card>
         <Card title="About">
-          <Facts facts={{
-            Occurred: <Time exact at={event.occurred_at} />,
-            'Reached us': <Time exact at={event.received_at} />,
-            Customer: customer_id && <EntityLink kind="customer" id={customer_id}>{customers[customer_id]}</EntityLink>,
-            Subscription: subscription_id && <EntityLink kind="subscription" id={subscription_id} />,
-            Invoice: event.invoice_number,
-          }} />
+          <Facts
+            facts={{
+              Says: saysOf(event),
+              Occurred: <Time exact at={event.occurred_at} />,
+              'Reached us': <Time exact at={event.received_at} />,
+              Customer: customer_id && (
+                <EntityLink kind="customer" id={customer_id}>
+                  {customers[customer_id]}
+                </EntityLink>
+              ),
+              Subscription: subscription_id && <EntityLink kind="subscription" id={subscription_id} />,
+              Invoice: event.invoice_number,
+            }}
+          />
         </Card>
       </div>
-      <Card title="Payload" lead={event.redacted ? 'Personal data has been erased from it.' : body === null ? 'Retention has dropped it.' : 'Indented here. The copy button gives the text as it was received.'}>
+      <Card
+        title="Payload"
+        lead={
+          event.redacted
+            ? 'Personal data has been erased from it.'
+            : body === null
+              ? 'Retention has dropped it.'
+              : 'Indented here. The copy button gives the text as it was received.'
+        }
+      >
         {body !== null && <Json text={body} what="Payload" />}
       </Card>
     </>

@@ -9,10 +9,17 @@ async function download(request: Request, params: { environment: string; table: 
   if (!table) throw new Problem('not_found', 'There is no such table.');
   const name = `oarlock-${environment}-${params.table}-${new Date().toISOString().slice(0, 10)}.csv`;
   return new Response(table.open(environment, Object.fromEntries(new URL(request.url).searchParams)), {
-    headers: { 'content-type': 'text/csv; charset=utf-8', 'content-disposition': `attachment; filename="${name}"`, 'cache-control': 'no-store' },
+    headers: {
+      'content-type': 'text/csv; charset=utf-8',
+      'content-disposition': `attachment; filename="${name}"`,
+      'cache-control': 'no-store',
+    },
   });
 }
 
-export async function GET(request: Request, { params }: { params: Promise<{ environment: string; table: string }> }): Promise<Response> {
+export async function GET(
+  request: Request,
+  { params }: { params: Promise<{ environment: string; table: string }> },
+): Promise<Response> {
   return respond(download(request, await params));
 }

@@ -21,36 +21,71 @@ import { startRun } from '../actions';
 
 export const metadata: Metadata = { title: 'Run' };
 
-const TITLES = { clean: 'Clean: nothing differed from Paddle.', healed: 'Healed: what differed has been put right.', incomplete: 'Incomplete: the mirror may still differ from Paddle.', not_checked: 'Not checked: Paddle could not be asked.' };
+const TITLES = {
+  clean: 'Clean: nothing differed from Paddle.',
+  healed: 'Healed: what differed has been put right.',
+  incomplete: 'Incomplete: the mirror may still differ from Paddle.',
+  not_checked: 'Not checked: Paddle could not be asked.',
+};
 
 export default async function RunPage(props: PageProps): Promise<ReactNode> {
   const { environment, isAdmin } = await guardPage(props.params);
-  const { kind, state, result, reason, report, actor, created_at } = (await findRun(environment, await idOf(props))) ?? notFound();
+  const { kind, state, result, reason, report, actor, created_at } =
+    (await findRun(environment, await idOf(props))) ?? notFound();
   const { stage, done, total } = report;
   const impact = report.ran_to_end && report.impact;
   const forced = kind === 'force_preview';
   const actions = impact ? (
-    isAdmin && <ActionButton tone={forced ? 'danger' : 'primary'} action={startRun} values={{ kind: forced ? 'force' : 'full' }}>{forced ? 'Run the forced resync' : 'Run it for real'}</ActionButton>
+    isAdmin && (
+      <ActionButton tone={forced ? 'danger' : 'primary'} action={startRun} values={{ kind: forced ? 'force' : 'full' }}>
+        {forced ? 'Run the forced resync' : 'Run it for real'}
+      </ActionButton>
+    )
   ) : (
     <>
       {report.fetched > 0 && <LinkButton href={`/${environment}/events?source=fetched`}>Fetched events</LinkButton>}
-      {report.added + report.corrected + report.ended > 0 && <LinkButton href={`/${environment}/events?source=correction`}>Corrections</LinkButton>}
+      {report.added + report.corrected + report.ended > 0 && (
+        <LinkButton href={`/${environment}/events?source=correction`}>Corrections</LinkButton>
+      )}
     </>
   );
   return (
     <>
-      <PageHeader back={{ href: `/${environment}/reconciliation`, label: 'Reconciliation' }} title={RUN_TITLES[kind]} lead={<span>Started by {actor}, <Time exact at={created_at} /></span>} />
+      <PageHeader
+        back={{ href: `/${environment}/reconciliation`, label: 'Reconciliation' }}
+        title={RUN_TITLES[kind]}
+        lead={
+          <span>
+            Started by {actor}, <Time exact at={created_at} />
+          </span>
+        }
+      />
       {result ? (
         <div className="panel">
-          <Headline tone={impact ? 'info' : toneOf(result)} title={impact ? 'This was a preview, so nothing was written.' : TITLES[result]} actions={actions}><p>{reason} {describeReport(report)}</p></Headline>
+          <Headline
+            tone={impact ? 'info' : toneOf(result)}
+            title={impact ? 'This was a preview, so nothing was written.' : TITLES[result]}
+            actions={actions}
+          >
+            <p>
+              {reason} {describeReport(report)}
+            </p>
+          </Headline>
         </div>
       ) : (
-        <Card title={state === 'queued' ? 'Waiting for its turn' : `Reading ${stage ?? 'from Paddle'}`} lead={`${stage ? `${formatNumber(done)}${total && total >= done ? ` of ${formatNumber(total)}` : ''}. ` : ''}It carries on if you leave this page.`}>
+        <Card
+          title={state === 'queued' ? 'Waiting for its turn' : `Reading ${stage ?? 'from Paddle'}`}
+          lead={`${stage ? `${formatNumber(done)}${total && total >= done ? ` of ${formatNumber(total)}` : ''}. ` : ''}It carries on if you leave this page.`}
+        >
           <Progress done={done} total={total} label="Reconciliation" />
           <AutoRefresh everyMs={700} />
         </Card>
       )}
-      {impact && <Card title="Who would gain or lose access"><ImpactPreview impact={await labelImpact(environment, impact)} /></Card>}
+      {impact && (
+        <Card title="Who would gain or lose access">
+          <ImpactPreview impact={await labelImpact(environment, impact)} />
+        </Card>
+      )}
     </>
   );
 }

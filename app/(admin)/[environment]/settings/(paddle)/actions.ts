@@ -11,11 +11,15 @@ import { paddleAccess, removePaddleKey, setPaddleKey } from '@/lib/settings/padd
 import { act } from '../../../act';
 
 export async function add(form: FormData): Promise<Outcome> {
-  return act('admin', form, (visit, field) => addDestination(visit, field('name'), field('secret')).then(() => 'Destination added.'));
+  return act('admin', form, (visit, field) =>
+    addDestination(visit, field('name'), field('secret')).then(() => 'Destination added.'),
+  );
 }
 
 export async function revoke(form: FormData): Promise<Outcome> {
-  return act('admin', form, (visit, field) => revokeDestination(visit, field('name')).then(() => 'Destination revoked.'));
+  return act('admin', form, (visit, field) =>
+    revokeDestination(visit, field('name')).then(() => 'Destination revoked.'),
+  );
 }
 
 export async function saveTolerance(form: FormData): Promise<Outcome> {
@@ -24,9 +28,15 @@ export async function saveTolerance(form: FormData): Promise<Outcome> {
 
 export async function saveKey(form: FormData): Promise<Outcome> {
   return act('admin', form, async (visit, field) => {
-    await setPaddleKey(visit, field('key'), field('expires') ? new Date(parse(z.iso.date('That is not a date.'), field('expires'))) : null);
+    await setPaddleKey(
+      visit,
+      field('key'),
+      field('expires') ? new Date(parse(z.iso.date('That is not a date.'), field('expires'))) : null,
+    );
     // The key is saved whether or not Paddle answers in time.
-    await checkDestination(await paddleAccess(visit.environment, AbortSignal.timeout(3 * SECOND))).catch(() => undefined);
+    await checkDestination(await paddleAccess(visit.environment, AbortSignal.timeout(3 * SECOND))).catch(
+      () => undefined,
+    );
     return 'API key saved.';
   });
 }

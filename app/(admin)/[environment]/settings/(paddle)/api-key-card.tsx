@@ -12,17 +12,30 @@ import { paddleKeyExpiry } from '@/lib/settings/paddle-key';
 import { checkPaddleSide, removeKey, saveKey } from './actions';
 
 function PaddleSide({ check }: { check: DestinationCheck | null }): ReactNode {
-  const again = <ActionButton small action={checkPaddleSide}>Check Paddle’s side</ActionButton>;
+  const again = (
+    <ActionButton small action={checkPaddleSide}>
+      Check Paddle’s side
+    </ActionButton>
+  );
   if (!check || check.unchecked) {
     return (
       <Callout tone="neutral" title="Paddle’s side has not been checked" actions={again}>
-        {check?.unchecked} This check is optional: it needs <code>notification_setting.read</code>, which also reveals your signing secrets.
+        {check?.unchecked} This check is optional: it needs <code>notification_setting.read</code>, which also reveals
+        your signing secrets.
       </Callout>
     );
   }
   const well = check.problems.length === 0;
   return (
-    <Callout tone={well ? 'good' : 'bad'} title={well ? 'A destination in Paddle points here, is active and has the needed events' : 'Paddle’s side needs a change'} actions={again}>
+    <Callout
+      tone={well ? 'good' : 'bad'}
+      title={
+        well
+          ? 'A destination in Paddle points here, is active and has the needed events'
+          : 'Paddle’s side needs a change'
+      }
+      actions={again}
+    >
       {[...check.problems, ...check.advice].join(' ')} Checked <Time at={check.checked_at} />.
     </Callout>
   );
@@ -33,17 +46,47 @@ export async function ApiKeyCard({ settings }: { settings: EnvironmentSettings }
   const expiry = await paddleKeyExpiry(settings);
   const actions = (
     <>
-      <ActionDialog small label={saved ? 'Replace key' : 'Save a key'} submit="Save key" title={`Paddle API key for ${settings.environment}`} action={saveKey}
-        lead="In Paddle, open Developer tools → Authentication. Give the key read access to subscriptions, customers, notifications, prices and products.">
-        <Field label="API key" name="key" type="password" autoComplete="new-password" hint="It is stored encrypted, and never shown again." required />
+      <ActionDialog
+        small
+        label={saved ? 'Replace key' : 'Save a key'}
+        submit="Save key"
+        title={`Paddle API key for ${settings.environment}`}
+        action={saveKey}
+        lead="In Paddle, open Developer tools → Authentication. Give the key read access to subscriptions, customers, notifications, prices and products."
+      >
+        <Field
+          label="API key"
+          name="key"
+          type="password"
+          autoComplete="new-password"
+          hint="It is stored encrypted, and never shown again."
+          required
+        />
         <Field label="Expires on" name="expires" type="date" hint="Optional. You are alerted a week before." />
       </ActionDialog>
-      {saved && <ActionDialog small tone="danger" label="Remove" title="Remove the API key?" lead="Reconciliation stops. Deliveries carry on." action={removeKey} />}
+      {saved && (
+        <ActionDialog
+          small
+          tone="danger"
+          label="Remove"
+          title="Remove the API key?"
+          lead="Reconciliation stops. Deliveries carry on."
+          action={removeKey}
+        />
+      )}
     </>
   );
   return (
     <div id="api-key" className="scroll-mt-20">
-      <Card title="Paddle API key" actions={actions} lead={saved ? `A key is saved${expiry ? `, good until ${formatDay(expiry)}` : ''}. Oarlock only ever reads with it.` : 'With a key Oarlock imports your subscriptions, and heals what Paddle failed to deliver. It only ever reads.'}>
+      <Card
+        title="Paddle API key"
+        actions={actions}
+        lead={
+          saved
+            ? `A key is saved${expiry ? `, good until ${formatDay(expiry)}` : ''}. Oarlock only ever reads with it.`
+            : 'With a key Oarlock imports your subscriptions, and heals what Paddle failed to deliver. It only ever reads.'
+        }
+      >
         {saved && <PaddleSide check={settings.destination_check as DestinationCheck | null} />}
       </Card>
     </div>

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { ActionForm } from '@/components/actions/action-form';
 import { Badge } from '@/components/ui/badge';
+import { Callout } from '@/components/ui/callout';
 import { Card, Empty, Facts, Row } from '@/components/ui/card';
 import { CodeBlock } from '@/components/ui/copy';
 import { Field } from '@/components/ui/field';
@@ -8,6 +9,7 @@ import { Time } from '@/components/ui/time';
 import { guardPage } from '@/lib/auth/guard';
 import { listRejections } from '@/lib/journal/rejections';
 import { NEEDED_EVENTS, USEFUL_EVENTS } from '@/lib/paddle/event-types';
+import { isEmbedded } from '@/lib/platform/database';
 import { plural } from '@/lib/platform/format';
 import { webhookUrl } from '@/lib/settings/destinations';
 import { settingsOf } from '@/lib/settings/environment-settings';
@@ -17,7 +19,13 @@ import { ApiKeyCard } from './api-key-card';
 import { DestinationsCard } from './destinations-card';
 
 function eventTypes(names: string[]): ReactNode {
-  return <span className="flex flex-wrap gap-1">{names.map((name) => <Badge key={name}>{name}</Badge>)}</span>;
+  return (
+    <span className="flex flex-wrap gap-1">
+      {names.map((name) => (
+        <Badge key={name}>{name}</Badge>
+      ))}
+    </span>
+  );
 }
 
 export default async function PaddleSettingsPage(props: PageProps): Promise<ReactNode> {
@@ -26,22 +34,56 @@ export default async function PaddleSettingsPage(props: PageProps): Promise<Reac
   const url = webhookUrl(environment);
   return (
     <>
-      <Card title="Endpoint" lead="In Paddle, open Developer tools → Notifications, and create a destination with this URL and these events.">
+      {environment === 'production' && isEmbedded() && (
+        <Callout tone="warn" title="Production is on the embedded database">
+          It never calls fsync, so a power cut can lose events that Paddle was told we had. Move to PostgreSQL with a
+          backup and a restore.
+        </Callout>
+      )}
+      <Card
+        title="Endpoint"
+        lead="In Paddle, open Developer tools → Notifications, and create a destination with this URL and these events."
+      >
         <CodeBlock text={url} what="Endpoint URL" />
-        {!url.startsWith('https:') && <p className="text-muted">Paddle delivers only over HTTPS. Put Oarlock behind a proxy or a tunnel, and set <code>OARLOCK_URL</code> to its address.</p>}
+        {!url.startsWith('https:') && (
+          <p className="text-muted">
+            Paddle delivers only over HTTPS. Put Oarlock behind a proxy or a tunnel, and set <code>OARLOCK_URL</code> to
+            its address.
+          </p>
+        )}
         <Facts facts={{ Needed: eventTypes(NEEDED_EVENTS), Useful: eventTypes(USEFUL_EVENTS) }} />
       </Card>
       <DestinationsCard environment={environment} />
-      <Card title="Recent rejections" lead="Requests that failed verification in the last seven days. Only the reason is kept." flush>
+      <Card
+        title="Recent rejections"
+        lead="Requests that failed verification in the last seven days. Only the reason is kept."
+        flush
+      >
         {rejections.length === 0 && <Empty title="None" />}
         {rejections.map(({ reason, detail, count, last_at }) => (
-          <Row key={reason} actions={<Badge tone="warn">{plural(count, 'request')}</Badge>}><p>{detail}</p><p className="text-xs text-muted">Last <Time at={last_at} /></p></Row>
+          <Row key={reason} actions={<Badge tone="warn">{plural(count, 'request')}</Badge>}>
+            <p>{detail}</p>
+            <p className="text-xs text-muted">
+              Last <Time at={last_at} />
+            </p>
+          </Row>
         ))}
       </Card>
       <ApiKeyCard settings={settings} />
-      <Card title="Timestamp tolerance" lead="How far a signature’s time may be from this server’s clock, in either direction.">
+      <Card
+        title="Timestamp tolerance"
+        lead="How far a signature’s time may be from this server’s clock, in either direction."
+      >
         <ActionForm action={saveTolerance} submit="Save tolerance" submitTone="plain">
-          <Field label="Seconds" name="seconds" type="number" min={5} max={3600} defaultValue={settings.tolerance_seconds} required />
+          <Field
+            label="Seconds"
+            name="seconds"
+            type="number"
+            min={5}
+            max={3600}
+            defaultValue={settings.tolerance_seconds}
+            required
+          />
         </ActionForm>
       </Card>
     </>

@@ -8,7 +8,9 @@ import { setDefaultEnvironment } from '@/lib/settings/installation';
 import { act } from '../../../act';
 
 export async function saveDefaultEnvironment(form: FormData): Promise<Outcome> {
-  return act('admin', form, ({ actor }, field) => setDefaultEnvironment(actor, parse(environmentSchema, field('default'))).then(() => 'Saved.'));
+  return act('admin', form, ({ actor }, field) =>
+    setDefaultEnvironment(actor, parse(environmentSchema, field('default'))).then(() => 'Saved.'),
+  );
 }
 
 export async function saveRetention(form: FormData): Promise<Outcome> {

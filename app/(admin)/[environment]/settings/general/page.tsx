@@ -15,14 +15,33 @@ export default async function GeneralSettingsPage(props: PageProps): Promise<Rea
   const [{ default_environment }, { retention_days }] = await Promise.all([installation(), settingsOf(environment)]);
   return (
     <>
-      <Card title="Environment" lead="Sandbox and production both run all the time, each with its own destinations, plans and keys.">
+      <Card
+        title="Environment"
+        lead="Sandbox and production both run all the time, each with its own destinations, plans and keys."
+      >
         <ActionForm action={saveDefaultEnvironment} submit="Save environment" submitTone="plain">
-          <SelectField label="Open after signing in" name="default" defaultValue={default_environment} options={ENVIRONMENTS.map((each) => [each, sentenceCase(each)])} />
+          <SelectField
+            label="Open after signing in"
+            name="default"
+            defaultValue={default_environment}
+            options={ENVIRONMENTS.map((each) => [each, sentenceCase(each)])}
+          />
         </ActionForm>
       </Card>
-      <Card title="Retention" lead="Drops old payloads and deliveries, once an hour and for good. Event ids, timelines and whatever still needs attention are kept.">
+      <Card
+        title="Retention"
+        lead="Drops old payloads and deliveries, once an hour and for good. Event ids, timelines and whatever still needs attention are kept."
+      >
         <ActionForm action={saveRetention} submit="Save retention" submitTone="plain">
-          <Field label="Days to keep them" name="days" type="number" min={1} max={3650} placeholder="For ever" defaultValue={retention_days ?? ''} />
+          <Field
+            label="Days to keep them"
+            name="days"
+            type="number"
+            min={1}
+            max={3650}
+            placeholder="For ever"
+            defaultValue={retention_days ?? ''}
+          />
         </ActionForm>
       </Card>
     </>

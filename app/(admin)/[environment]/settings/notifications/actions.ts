@@ -10,7 +10,9 @@ import { setDigestHour, setEmailChannel, setWebhookChannel } from '@/lib/setting
 import { act } from '../../../act';
 
 export async function saveEmail(form: FormData): Promise<Outcome> {
-  return act('admin', form, ({ actor }, field) => setEmailChannel(actor, field('recipients'), field('from')).then(() => 'Addresses saved.'));
+  return act('admin', form, ({ actor }, field) =>
+    setEmailChannel(actor, field('recipients'), field('from')).then(() => 'Addresses saved.'),
+  );
 }
 
 export async function saveWebhook(form: FormData): Promise<Outcome> {
@@ -26,5 +28,7 @@ export async function saveHour(form: FormData): Promise<Outcome> {
 }
 
 export async function sendTest(form: FormData): Promise<Outcome> {
-  return act('admin', form, (_visit, field) => sendTestDigest(parse(z.enum(CHANNELS), field('channel'))).then(() => 'Today’s digest was sent as a test.'));
+  return act('admin', form, (_visit, field) =>
+    sendTestDigest(parse(z.enum(CHANNELS), field('channel'))).then(() => 'Today’s digest was sent as a test.'),
+  );
 }

@@ -8,7 +8,9 @@ import { createSiteKey, revokeSiteKey } from '@/lib/settings/site-keys';
 import { act, previewOrSave } from '../../../act';
 
 export async function createKey(form: FormData): Promise<Outcome> {
-  return act('admin', form, async (visit, field) => ({ secret: await createSiteKey(visit, field('name'), parse(z.enum(KEY_SCOPES), field('scope'))) }));
+  return act('admin', form, async (visit, field) => ({
+    secret: await createSiteKey(visit, field('name'), parse(z.enum(KEY_SCOPES), field('scope'))),
+  }));
 }
 
 export async function revokeKey(form: FormData): Promise<Outcome> {
@@ -17,9 +19,22 @@ export async function revokeKey(form: FormData): Promise<Outcome> {
 
 export async function saveTrustedKeys(form: FormData): Promise<Outcome> {
   return act('admin', form, (visit, field) =>
-    previewOrSave(visit, field, { policy: { trusted_account_key: field('account_key').trim() || null, trusted_resource_key: field('resource_key').trim() || null } }, 'Saved.'));
+    previewOrSave(
+      visit,
+      field,
+      {
+        policy: {
+          trusted_account_key: field('account_key').trim() || null,
+          trusted_resource_key: field('resource_key').trim() || null,
+        },
+      },
+      'Saved.',
+    ),
+  );
 }
 
 export async function savePastDueLimit(form: FormData): Promise<Outcome> {
-  return act('admin', form, (visit, field) => previewOrSave(visit, field, { policy: { past_due_days: field('days').trim() || null } }, 'Limit saved.'));
+  return act('admin', form, (visit, field) =>
+    previewOrSave(visit, field, { policy: { past_due_days: field('days').trim() || null } }, 'Limit saved.'),
+  );
 }

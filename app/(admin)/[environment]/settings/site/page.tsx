@@ -20,7 +20,14 @@ export default async function SiteSettingsPage(props: PageProps): Promise<ReactN
   const creating = (
     <ActionDialog small tone="primary" label="Create key" title={`Create a ${environment} key`} action={createKey}>
       <Field label="Name" name="name" placeholder="Website" required />
-      <SelectField label="Scope" name="scope" options={[['site', 'Site: entitlements, changes and checkout tokens'], ['manage', 'Manage: the whole API']]} />
+      <SelectField
+        label="Scope"
+        name="scope"
+        options={[
+          ['site', 'Site: entitlements, changes and checkout tokens'],
+          ['manage', 'Manage: the whole API'],
+        ]}
+      />
     </ActionDialog>
   );
   return (
@@ -28,24 +35,76 @@ export default async function SiteSettingsPage(props: PageProps): Promise<ReactN
       <Card title="Site keys" lead="Keep them on your server, never in a browser." actions={creating} flush>
         {keys.length === 0 && <Empty title="No key yet">Your site needs one to ask who has access.</Empty>}
         {keys.map(({ id, name, scope, hint, created_at, revoked_at }) => (
-          <Row key={id} actions={!revoked_at && <ActionDialog small tone="danger" label="Revoke" title={`Revoke “${name}”?`} lead="Whatever uses it gets a 401 within two seconds." action={revokeKey} values={{ id }} />}>
-            <p className="flex items-center gap-2 font-medium">{name}<Badge tone={revoked_at ? 'neutral' : 'info'}>{revoked_at ? 'Revoked' : scope}</Badge></p>
-            <p className="text-xs text-muted">Ends in <code>{hint}</code> · created <Time at={created_at} /></p>
+          <Row
+            key={id}
+            actions={
+              !revoked_at && (
+                <ActionDialog
+                  small
+                  tone="danger"
+                  label="Revoke"
+                  title={`Revoke “${name}”?`}
+                  lead="Whatever uses it gets a 401 within two seconds."
+                  action={revokeKey}
+                  values={{ id }}
+                />
+              )
+            }
+          >
+            <p className="flex items-center gap-2 font-medium">
+              {name}
+              <Badge tone={revoked_at ? 'neutral' : 'info'}>{revoked_at ? 'Revoked' : scope}</Badge>
+            </p>
+            <p className="text-xs text-muted">
+              Ends in <code>{hint}</code> · created <Time at={created_at} />
+            </p>
           </Row>
         ))}
-        <div className="px-5 py-4"><CodeBlock what="Example request" text={`curl -H "Authorization: Bearer $KEY" "${config().OARLOCK_URL}/api/v1/entitlements?customer_id=ctm_…"`} /></div>
+        <div className="px-5 py-4">
+          <CodeBlock
+            what="Example request"
+            text={`curl -H "Authorization: Bearer $KEY" "${config().OARLOCK_URL}/api/v1/entitlements?customer_id=ctm_…"`}
+          />
+        </div>
       </Card>
-      <Card title="Limit on past due" lead="A subscription with an overdue payment stays entitled until Paddle ends it, and Paddle never ends an invoiced one.">
+      <Card
+        title="Limit on past due"
+        lead="A subscription with an overdue payment stays entitled until Paddle ends it, and Paddle never ends an invoiced one."
+      >
         <ActionForm action={savePastDueLimit} submit="Save limit" submitTone="plain">
-          <Field label="Days of access while past due" name="days" type="number" min={0} max={3650} placeholder="No limit" defaultValue={policy.past_due_days ?? ''} />
+          <Field
+            label="Days of access while past due"
+            name="days"
+            type="number"
+            min={0}
+            max={3650}
+            placeholder="No limit"
+            defaultValue={policy.past_due_days ?? ''}
+          />
         </ActionForm>
       </Card>
-      <Card title="Trusted custom_data key" lead="Links a subscription to the account named under this key, including those already mirrored. Leave it empty to trust only checkout tokens.">
-        <Callout tone="warn" title="A buyer can put anything in custom_data">Anyone could attach their subscription to someone else’s account, or choose its resource. Prefer checkout tokens, which cannot be forged and always win over this key.</Callout>
+      <Card
+        title="Trusted custom_data key"
+        lead="Links a subscription to the account named under this key, including those already mirrored. Leave it empty to trust only checkout tokens."
+      >
+        <Callout tone="warn" title="A buyer can put anything in custom_data">
+          Anyone could attach their subscription to someone else’s account, or choose its resource. Prefer checkout
+          tokens, which cannot be forged and always win over this key.
+        </Callout>
         <ActionForm action={saveTrustedKeys} submit="Save keys" submitTone="plain">
           <div className="grid gap-4 sm:grid-cols-2">
-            <Field label="Account key" name="account_key" placeholder="Off" defaultValue={policy.trusted_account_key ?? ''} />
-            <Field label="Resource key" name="resource_key" placeholder="None" defaultValue={policy.trusted_resource_key ?? ''} />
+            <Field
+              label="Account key"
+              name="account_key"
+              placeholder="Off"
+              defaultValue={policy.trusted_account_key ?? ''}
+            />
+            <Field
+              label="Resource key"
+              name="resource_key"
+              placeholder="None"
+              defaultValue={policy.trusted_resource_key ?? ''}
+            />
           </div>
         </ActionForm>
       </Card>

@@ -9,15 +9,23 @@ import { act } from '../../../act';
 const roleSchema = z.enum(ROLES);
 
 export async function add(form: FormData): Promise<Outcome> {
-  return act('admin', form, ({ actor }, field) => addUser(actor, { email: field('email'), role: parse(roleSchema, field('role')), password: field('password') }).then(() => 'User added.'));
+  return act('admin', form, ({ actor }, field) =>
+    addUser(actor, { email: field('email'), role: parse(roleSchema, field('role')), password: field('password') }).then(
+      () => 'User added.',
+    ),
+  );
 }
 
 export async function changeRole(form: FormData): Promise<Outcome> {
-  return act('admin', form, ({ actor }, field) => setRole(actor, field('email'), parse(roleSchema, field('role'))).then(() => 'Role changed.'));
+  return act('admin', form, ({ actor }, field) =>
+    setRole(actor, field('email'), parse(roleSchema, field('role'))).then(() => 'Role changed.'),
+  );
 }
 
 export async function resetPassword(form: FormData): Promise<Outcome> {
-  return act('admin', form, ({ actor }, field) => setPassword(actor, field('email'), field('password')).then(() => 'Password set.'));
+  return act('admin', form, ({ actor }, field) =>
+    setPassword(actor, field('email'), field('password')).then(() => 'Password set.'),
+  );
 }
 
 export async function remove(form: FormData): Promise<Outcome> {

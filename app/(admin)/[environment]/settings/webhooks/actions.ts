@@ -23,5 +23,9 @@ export async function resend(form: FormData): Promise<Outcome> {
 }
 
 export async function resendAll(form: FormData): Promise<Outcome> {
-  return act('admin', form, async (visit, field) => `${plural(await resendUndelivered(visit, field('id')), 'message')} will be sent again.`);
+  return act(
+    'admin',
+    form,
+    async (visit, field) => `${plural(await resendUndelivered(visit, field('id')), 'message')} will be sent again.`,
+  );
 }

@@ -20,7 +20,12 @@ export default async function SubscriptionPage(props: PageProps): Promise<ReactN
   if (dossier.subscriptions.length === 0) notFound();
   return (
     <>
-      <PageHeader back={{ href: `/${environment}/subscriptions`, label: 'Subscriptions' }} title="Subscription" lead={<Id id={id} />} actions={<LinkButton href={`/${environment}/events?id=${id}`}>Its events in the journal</LinkButton>} />
+      <PageHeader
+        back={{ href: `/${environment}/subscriptions`, label: 'Subscriptions' }}
+        title="Subscription"
+        lead={<Id id={id} />}
+        actions={<LinkButton href={`/${environment}/events?id=${id}`}>Its events in the journal</LinkButton>}
+      />
       <DossierView visit={visit} subject={subject} dossier={dossier} query={await queryOf(props)} />
     </>
   );

@@ -19,14 +19,30 @@ export default async function UploadLinksPage(props: PageProps): Promise<ReactNo
   const { environment } = await guardPage(props.params);
   return (
     <>
-      <PageHeader back={{ href: `/${environment}/subscriptions`, label: 'Subscriptions' }} title="Upload links" lead="For subscriptions that were bought before your site used checkout tokens." />
+      <PageHeader
+        back={{ href: `/${environment}/subscriptions`, label: 'Subscriptions' }}
+        title="Upload links"
+        lead="For subscriptions that were bought before your site used checkout tokens."
+      />
       <div className="grid items-start gap-5 xl:grid-cols-[3fr_2fr]">
         <Card title="File" lead="You see what would change before anything is saved.">
           <ActionForm action={uploadLinks} submit="Preview">
-            <Field label="CSV file" name="file" type="file" accept=".csv,.tsv,.txt" data-largest={LARGEST_FILE_BYTES} data-refusal={TOO_LARGE} hint={`Up to 2 MiB and ${formatNumber(MOST_ROWS)} rows. In Excel, save as “CSV UTF-8”.`} required />
+            <Field
+              label="CSV file"
+              name="file"
+              type="file"
+              accept=".csv,.tsv,.txt"
+              data-largest={LARGEST_FILE_BYTES}
+              data-refusal={TOO_LARGE}
+              hint={`Up to 2 MiB and ${formatNumber(MOST_ROWS)} rows. In Excel, save as “CSV UTF-8”.`}
+              required
+            />
           </ActionForm>
         </Card>
-        <Card title="Columns" lead="Each row needs an account, and a subscription or customer id. A customer’s row links all of their subscriptions. The resource is optional.">
+        <Card
+          title="Columns"
+          lead="Each row needs an account, and a subscription or customer id. A customer’s row links all of their subscriptions. The resource is optional."
+        >
           <CodeBlock text={EXAMPLE} what="Example file" />
         </Card>
       </div>

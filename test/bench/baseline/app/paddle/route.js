@@ -7,8 +7,17 @@ const paddle = new Paddle('unused');
 const prisma = new PrismaClient({ adapter: new PrismaPg({ connectionString: process.env.DATABASE_URL, max: 10 }) });
 
 export async function POST(request) {
-  const { data } = await paddle.webhooks.unmarshal(await request.text(), process.env.WEBHOOK_SECRET, request.headers.get('paddle-signature'));
-  const fields = { customerId: data.customerId, status: data.status, priceId: data.items[0].price.id, endsAt: data.currentBillingPeriod?.endsAt };
+  const { data } = await paddle.webhooks.unmarshal(
+    await request.text(),
+    process.env.WEBHOOK_SECRET,
+    request.headers.get('paddle-signature'),
+  );
+  const fields = {
+    customerId: data.customerId,
+    status: data.status,
+    priceId: data.items[0].price.id,
+    endsAt: data.currentBillingPeriod?.endsAt,
+  };
   await prisma.subscription.upsert({ where: { id: data.id }, create: { id: data.id, ...fields }, update: fields });
   return Response.json({ ok: true });
 }

@@ -14,16 +14,54 @@ import { resend } from '../actions';
 const COLUMNS = [
   column<Message>('Message', ({ body, attempts }) => (
     <details>
-      <summary><span className="font-medium">{(body as { type: string }).type}</span> <span className="text-muted">· {plural(attempts.length, 'attempt')}{attempts[0] && ` · ${attempts[0].result}`}</span></summary>
-      <ul className="my-2 text-xs text-muted">{attempts.map(({ id, at, result, duration_ms }) => <li key={String(id)}><Time exact at={at} />: {result}, in {duration_ms} ms</li>)}</ul>
+      <summary>
+        <span className="font-medium">{(body as { type: string }).type}</span>{' '}
+        <span className="text-muted">
+          · {plural(attempts.length, 'attempt')}
+          {attempts[0] && ` · ${attempts[0].result}`}
+        </span>
+      </summary>
+      <ul className="my-2 text-xs text-muted">
+        {attempts.map(({ id, at, result, duration_ms }) => (
+          <li key={String(id)}>
+            <Time exact at={at} />: {result}, in {duration_ms} ms
+          </li>
+        ))}
+      </ul>
       <Json text={JSON.stringify(body)} what="Message" />
     </details>
   )),
-  column<Message>('State', ({ state, next_attempt_at }) => <><StateBadge state={state} />{next_attempt_at && <span className="text-xs text-muted"> next <Time at={next_attempt_at} /></span>}</>),
-  column<Message>('Created', ({ created_at }) => <span className="text-muted"><Time at={created_at} /></span>),
-  column<Message>('', ({ id }) => <ActionButton small tone="quiet" action={resend} values={{ id }}>Resend</ActionButton>),
+  column<Message>('State', ({ state, next_attempt_at }) => (
+    <>
+      <StateBadge state={state} />
+      {next_attempt_at && (
+        <span className="text-xs text-muted">
+          {' '}
+          next <Time at={next_attempt_at} />
+        </span>
+      )}
+    </>
+  )),
+  column<Message>('Created', ({ created_at }) => (
+    <span className="text-muted">
+      <Time at={created_at} />
+    </span>
+  )),
+  column<Message>('', ({ id }) => (
+    <ActionButton small tone="quiet" action={resend} values={{ id }}>
+      Resend
+    </ActionButton>
+  )),
 ];
 
 export function MessagesTable({ rows }: { rows: Message[] }): ReactNode {
-  return <DataTable label="Messages" columns={COLUMNS} rows={rows} idOf={(message) => message.id} empty={<Empty title="No messages yet">The next change of access makes one, and so does a test.</Empty>} />;
+  return (
+    <DataTable
+      label="Messages"
+      columns={COLUMNS}
+      rows={rows}
+      idOf={(message) => message.id}
+      empty={<Empty title="No messages yet">The next change of access makes one, and so does a test.</Empty>}
+    />
+  );
 }

@@ -15,14 +15,26 @@ export default async function EndpointPage(props: PageProps): Promise<ReactNode>
   const { id, url } = (await findEndpoint(environment, await idOf(props))) ?? notFound();
   const { rows, next } = await listMessages(environment, id, (await queryOf(props)).after, PAGE_SIZE);
   return (
-    <Card title="Attempts" lead={<code>{url}</code>} flush actions={
-      <>
-        <ActionButton small action={test} values={{ id }}>Send a test</ActionButton>
-        <ActionButton small action={resendAll} values={{ id }}>Resend undelivered</ActionButton>
-        <ExportButton small href={`/${environment}/export/messages?endpoint=${id}`} />
-      </>
-    }>
-      <div><MessagesTable rows={rows} /><Pager next={next} /></div>
+    <Card
+      title="Attempts"
+      lead={<code>{url}</code>}
+      flush
+      actions={
+        <>
+          <ActionButton small action={test} values={{ id }}>
+            Send a test
+          </ActionButton>
+          <ActionButton small action={resendAll} values={{ id }}>
+            Resend undelivered
+          </ActionButton>
+          <ExportButton small href={`/${environment}/export/messages?endpoint=${id}`} />
+        </>
+      }
+    >
+      <div>
+        <MessagesTable rows={rows} />
+        <Pager next={next} />
+      </div>
     </Card>
   );
 }

@@ -4,6 +4,8 @@ import { linkSchema } from '@/lib/mirror/tokens';
 import { json, readJson } from '@/lib/platform/http';
 import { parse } from '@/lib/platform/problem';
 
-export const PUT = keyed('manage', async (call) => json(await setLink(call, await call.id(), parse(linkSchema, await readJson(call.request)))));
+export const PUT = keyed('manage', async (call) =>
+  json(await setLink(call, await call.id(), parse(linkSchema, await readJson(call.request)))),
+);
 
 export const DELETE = keyed('manage', async (call) => json(await setLink(call, await call.id(), null)));
