@@ -2,28 +2,23 @@ import type { PriceDetails } from '../paddle/entities';
 import { db, type Tx } from '../platform/database';
 import type { Environment } from '../platform/environment';
 import { formatMoney } from '../platform/format';
-import { rowsOf, sql } from '../platform/sql';
+import { rowsOf, sql, type Write } from '../platform/sql';
 import { type Mapping, targetOf } from './mapping';
 
 /** A subscription holds an old snapshot of its prices, so it only fills gaps. Paddle's own list is `current`. */
-export async function rememberPrices(
-  tx: Tx,
-  environment: Environment,
-  prices: PriceDetails[],
-  current = false,
-): Promise<void> {
-  if (prices.length === 0) return;
+export function pricesWrite(environment: Environment, prices: PriceDetails[], current = false): Write {
+  if (prices.length === 0) return null;
   const rows = [...new Map(prices.map((price) => [price.id, price])).values()].map((price) => ({
     environment,
     ...price,
   }));
-  await tx.$executeRaw(sql`
+  return sql`
     INSERT INTO prices AS held SELECT * FROM ${rowsOf('prices', rows)}
     ON CONFLICT (environment, id) DO UPDATE SET
       product_id = coalesce(excluded.product_id, held.product_id), name = coalesce(excluded.name, held.name),
       product_name = coalesce(excluded.product_name, held.product_name),
       amount = coalesce(excluded.amount, held.amount), currency = coalesce(excluded.currency, held.currency)
-    WHERE ${current} OR (held.product_name IS NULL AND excluded.product_name IS NOT NULL)`);
+    WHERE ${current} OR (held.product_name IS NULL AND excluded.product_name IS NOT NULL)`;
 }
 
 export async function nameProducts(

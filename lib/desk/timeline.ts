@@ -106,7 +106,8 @@ async function accessMoments(environment: Environment, ids: string[], events: Jo
   const happened = new Map(events.map(({ event_id, occurred_at }) => [event_id, new Date(occurred_at)]));
   const last = new Map<string, Holding>();
   return changes.reverse().flatMap(({ subject_id, view: stored, cause, event_id, at }): Moment[] => {
-    const [before, view] = [last.get(subject_id), stored];
+    const view = stored as unknown as Holding;
+    const before = last.get(subject_id);
     last.set(subject_id, view);
     const plans = (holding: Holding | undefined): string => holding?.plans.map(({ key }) => key).join(', ') || 'none';
     const flipped = view.entitled !== (before?.entitled ?? false);

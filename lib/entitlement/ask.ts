@@ -1,10 +1,11 @@
 import { answer } from '../../client/src/answer';
 import type { Answer, GrantView, Question, SubscriptionView } from '../../client/src/types';
 import { batcher } from '../platform/batcher';
-import { db } from '../platform/database';
+import { db, Prisma } from '../platform/database';
 import type { Environment } from '../platform/environment';
 import { ANSWER_WITHIN_MS } from '../platform/http';
 import { shared } from '../platform/shared';
+import { raw, type Sql, sql } from '../platform/sql';
 import { SUBJECTS } from './question';
 
 interface Held {
@@ -17,19 +18,26 @@ function subjectOf({ customer_id, account, subscription_id }: Question): string 
   return account === undefined ? `s${subscription_id}` : `a${account}`;
 }
 
+/** A lookup for each key, written so that stale statistics cannot make the planner read the whole environment. */
+function lookups(environment: Environment, subject: (typeof SUBJECTS)[number], keys: string[]): Sql[] {
+  const from = (table: string, match: Sql): Sql =>
+    sql`SELECT view FROM unnest(${keys}::text[]) wanted, LATERAL (SELECT view FROM ${raw(table)} WHERE ${match} OFFSET 0) found`;
+  if (keys.length === 0) return [];
+  if (subject === 'subscription_id')
+    return [from('subscriptions', sql`environment = ${environment}::environment AND id = wanted`)];
+  return ['subscriptions', 'grants'].map((table) =>
+    from(table, sql`${raw(subject)} = wanted AND environment::text = ${environment}`),
+  );
+}
+
 /** One statement, so every answer in it is true of one moment. Nothing is cached: an answer is never out of date. */
 async function holdingsOf(environment: Environment, questions: Question[]): Promise<Map<string, Held>> {
-  const [customers, accounts, ids] = SUBJECTS.map((subject) => [
-    ...new Set(questions.flatMap((question) => question[subject] ?? [])),
-  ]);
-  const [{ rows }] = await db().$queryRaw<[{ rows: string }]>`
-    SELECT '[' || coalesce(string_agg(view::text, ','), '') || ']' AS rows FROM (
-      SELECT view FROM subscriptions WHERE environment = ${environment}::environment
-        AND (customer_id = ANY(${customers}::text[]) OR account = ANY(${accounts}::text[]) OR id = ANY(${ids}::text[]))
-      UNION ALL
-      SELECT view FROM grants WHERE environment = ${environment}::environment
-        AND (customer_id = ANY(${customers}::text[]) OR account = ANY(${accounts}::text[]))
-    ) held`;
+  if (questions.length === 0) return new Map();
+  const selects = SUBJECTS.flatMap((subject) =>
+    lookups(environment, subject, [...new Set(questions.flatMap((question) => question[subject] ?? []))]),
+  );
+  const [{ rows }] = await db().$queryRaw<[{ rows: string }]>(sql`
+    SELECT '[' || coalesce(string_agg(DISTINCT view::text COLLATE "C", ','), '') || ']' AS rows FROM (${Prisma.join(selects, ' UNION ALL ')}) held`);
   const bySubject = new Map(
     questions.map((question): [string, Held] => [subjectOf(question), { subscriptions: [], grants: [] }]),
   );

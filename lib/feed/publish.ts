@@ -1,8 +1,8 @@
 import type { Holding } from '../../client/src/types';
 import { grantView, type GrantTerms, subscriptionView } from '../entitlement/views';
 import type { Subscription } from '../mirror/subscription';
-import { saveSubscriptions, type StoredSubscription } from '../mirror/subscription-store';
-import { rowsOf, sql } from '../platform/sql';
+import { type StoredSubscription, subscriptionsWrite } from '../mirror/subscription-store';
+import { rowsOf, sql, together, type Write } from '../platform/sql';
 import type { Turn } from './turn';
 
 export const CAUSES = ['event', 'reconciliation', 'link', 'catalogue', 'policy', 'grant', 'time'] as const;
@@ -27,8 +27,8 @@ function isSame(stored: unknown, view: Holding): boolean {
   return JSON.stringify(stored) === JSON.stringify(view);
 }
 
-async function append({ tx, environment, head, now }: Turn, changes: Published[]): Promise<void> {
-  if (changes.length === 0) return;
+function appended({ environment, head, now }: Turn, changes: Published[]): Write[] {
+  if (changes.length === 0) return [];
   const at = now.toISOString();
   const rows = changes.map((change) => ({
     ...change,
@@ -37,13 +37,18 @@ async function append({ tx, environment, head, now }: Turn, changes: Published[]
     account: change.view.account,
     at,
   }));
-  await tx.$executeRaw(sql`
-    WITH appended AS (INSERT INTO changes SELECT * FROM ${rowsOf('changes', rows)})
-    UPDATE environments SET feed_head = ${head} WHERE environment = ${environment}::environment`);
+  return [
+    sql`INSERT INTO changes SELECT * FROM ${rowsOf('changes', rows)}`,
+    sql`UPDATE environments SET feed_head = ${head} WHERE environment = ${environment}::environment`,
+  ];
 }
 
 /** The only way a subscription is saved, so whatever changes an answer is in the feed. */
-export async function publishSubscriptions(turn: Turn, writes: SubscriptionWrite[]): Promise<void> {
+export async function publishSubscriptions(
+  turn: Turn,
+  writes: SubscriptionWrite[],
+  alongside: Write[] = [],
+): Promise<void> {
   const changes: Published[] = [];
   const rows = writes.flatMap(({ subscription, stored, cause, event_id }) => {
     const { id, state, memory } = subscription;
@@ -56,8 +61,7 @@ export async function publishSubscriptions(turn: Turn, writes: SubscriptionWrite
       { id, state, memory, view, version, written_at: stored && stored.state === state ? stored.written_at : turn.now },
     ];
   });
-  await saveSubscriptions(turn.tx, turn.environment, rows);
-  await append(turn, changes);
+  await together(turn.tx, [subscriptionsWrite(turn.environment, rows), ...appended(turn, changes), ...alongside]);
 }
 
 export async function publishGrants(
@@ -75,5 +79,5 @@ export async function publishGrants(
       UPDATE grants SET view = ${JSON.stringify(view)}::json, version = ${version},
         expires_at = CASE WHEN ${view.entitled} THEN ends_at END WHERE id = ${grant.id}`;
   }
-  await append(turn, changes);
+  await together(turn.tx, appended(turn, changes));
 }

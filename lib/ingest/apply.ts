@@ -1,9 +1,9 @@
-import { rememberPrices } from '../catalogue/prices';
+import { pricesWrite } from '../catalogue/prices';
 import { publishSubscriptions } from '../feed/publish';
 import type { Turn } from '../feed/turn';
 import type { Verdict } from '../journal/states';
-import { insertDeliveries, insertEvents, type NewDelivery, type NewEvent, setVerdicts } from '../journal/write';
-import { saveCustomers } from '../mirror/customer-store';
+import { deliveriesWrite, insertEvents, type NewDelivery, type NewEvent, verdictsWrite } from '../journal/write';
+import { customersWrite } from '../mirror/customer-store';
 import { redact } from '../paddle/redact';
 import { decideEvent, expectedVerdict } from './decide-event';
 import { decideRead } from './decide-read';
@@ -58,7 +58,7 @@ export async function apply(turn: Turn, entries: Entry[]): Promise<Outcome[]> {
     entries.filter((entry) => !isDuplicate(entry)),
   );
 
-  const verdicts: Parameters<typeof setVerdicts>[2] = [];
+  const verdicts: Parameters<typeof verdictsWrite>[1] = [];
   const corrections: NewEvent[] = [];
   const outcomes = entries.map((entry): Outcome => {
     if (isDuplicate(entry)) return 'duplicate';
@@ -73,15 +73,19 @@ export async function apply(turn: Turn, entries: Entry[]): Promise<Outcome[]> {
     return verdict.state;
   });
 
-  await publishSubscriptions(turn, [...draft.writes.values()]);
-  await saveCustomers(tx, environment, [...draft.changedCustomers.values()]);
-  await rememberPrices(tx, environment, draft.prices);
+  const deliveries = entries.flatMap((entry, index) =>
+    entry.kind === 'arrival' ? deliveryOf(entry, outcomes[index] as Outcome) : [],
+  );
   await insertEvents(tx, environment, corrections);
-  await setVerdicts(tx, environment, verdicts);
-  await insertDeliveries(
-    tx,
-    environment,
-    entries.flatMap((entry, index) => (entry.kind === 'arrival' ? deliveryOf(entry, outcomes[index] as Outcome) : [])),
+  await publishSubscriptions(
+    turn,
+    [...draft.writes.values()],
+    [
+      customersWrite(environment, [...draft.changedCustomers.values()]),
+      pricesWrite(environment, draft.prices),
+      verdictsWrite(environment, verdicts),
+      deliveriesWrite(environment, deliveries),
+    ],
   );
   return outcomes;
 }

@@ -1,10 +1,11 @@
 import { withTurn } from '../feed/turn';
 import { verdict } from '../journal/states';
-import { insertDeliveries, insertEvents, scheduleRetry, setVerdicts } from '../journal/write';
+import { deliveriesWrite, insertEvents, scheduleRetry, verdictsWrite } from '../journal/write';
 import type { Environment } from '../platform/environment';
 import { isLocked, isUnavailable } from '../platform/faults';
 import { logFault } from '../platform/log';
 import { messageOf } from '../platform/problem';
+import { together } from '../platform/sql';
 import { storable } from '../platform/text';
 import { deliveryOf, journalEntry } from './apply';
 import { openDraft } from './draft';
@@ -27,9 +28,9 @@ export async function recordFailure(environment: Environment, entry: Arrival | R
   await withTurn(environment, async (turn) => {
     if (entry.kind === 'arrival') {
       await insertEvents(turn.tx, environment, [journalEntry(await openDraft(turn, [entry]), entry, failed)]);
-      await insertDeliveries(turn.tx, environment, deliveryOf(entry, 'failed'));
+      await together(turn.tx, [deliveriesWrite(environment, deliveryOf(entry, 'failed'))]);
     } else if (await turn.tx.event.count({ where: { environment, event_id, voided: false } })) {
-      await setVerdicts(turn.tx, environment, [{ event_id, ...failed }]);
+      await together(turn.tx, [verdictsWrite(environment, [{ event_id, ...failed }])]);
     }
     await scheduleRetry(turn.tx, environment, event_id);
   });

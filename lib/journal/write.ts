@@ -3,7 +3,7 @@ import type { Facts } from '../paddle/facts';
 import { formatMicros } from '../paddle/timestamp';
 import type { Tx } from '../platform/database';
 import type { Environment } from '../platform/environment';
-import { rowsOf, sql } from '../platform/sql';
+import { rowsOf, sql, type Write } from '../platform/sql';
 import type { Source, Verdict } from './states';
 
 export interface NewEvent {
@@ -71,18 +71,17 @@ export async function insertEvents(tx: Tx, environment: Environment, events: New
   return new Set(ids);
 }
 
-export async function setVerdicts(
-  tx: Tx,
+export function verdictsWrite(
   environment: Environment,
   verdicts: (Verdict & { event_id: string; facts?: Facts | null })[],
-): Promise<void> {
-  if (verdicts.length === 0) return;
-  await tx.$executeRaw(sql`
+): Write {
+  if (verdicts.length === 0) return null;
+  return sql`
     UPDATE events SET state = given.state, reason = given.reason, causes = given.causes, retry_at = NULL,
       facts = coalesce(given.facts, events.facts)
     FROM ${rowsOf('events', verdicts)} given
     WHERE events.environment = ${environment}::environment AND events.event_id = given.event_id
-      AND events.event_id = ANY(${verdicts.map(({ event_id }) => event_id)}::text[])`);
+      AND events.event_id = ANY(${verdicts.map(({ event_id }) => event_id)}::text[])`;
 }
 
 /** Doubles from ten seconds to six hours, and never gives up. */
@@ -93,10 +92,10 @@ export async function scheduleRetry(tx: Tx, environment: Environment, eventId: s
     WHERE environment = ${environment}::environment AND event_id = ${eventId} AND state = 'failed'`;
 }
 
-export async function insertDeliveries(tx: Tx, environment: Environment, deliveries: NewDelivery[]): Promise<void> {
-  if (deliveries.length === 0) return;
-  await tx.$executeRaw(sql`
+export function deliveriesWrite(environment: Environment, deliveries: NewDelivery[]): Write {
+  if (deliveries.length === 0) return null;
+  return sql`
     INSERT INTO deliveries (environment, event_id, notification_id, destination_id, received_at, outcome, answer_ms)
     SELECT ${environment}::environment, event_id, notification_id, destination_id, received_at, outcome, answer_ms
-    FROM ${rowsOf('deliveries', deliveries)}`);
+    FROM ${rowsOf('deliveries', deliveries)}`;
 }

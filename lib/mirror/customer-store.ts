@@ -1,7 +1,7 @@
 import type { CustomerState } from '../paddle/entities';
 import type { Tx } from '../platform/database';
 import type { Environment } from '../platform/environment';
-import { rowsOf, sql } from '../platform/sql';
+import { rowsOf, sql, type Write } from '../platform/sql';
 import { searchable } from '../platform/text';
 import type { Marks } from './ordering';
 
@@ -20,16 +20,16 @@ export async function loadCustomers(tx: Tx, environment: Environment, ids: strin
   return new Map(rows.map((row) => [row.id, row]));
 }
 
-export async function saveCustomers(tx: Tx, environment: Environment, customers: Customer[]): Promise<void> {
-  if (customers.length === 0) return;
+export function customersWrite(environment: Environment, customers: Customer[]): Write {
+  if (customers.length === 0) return null;
   const rows = customers.map((customer) => ({
     ...customer,
     environment,
     search_text: searchable(`${customer.email ?? ''} ${customer.name ?? ''}`),
   }));
-  await tx.$executeRaw(sql`
+  return sql`
     INSERT INTO customers SELECT * FROM ${rowsOf('customers', rows)}
     ON CONFLICT (environment, id) DO UPDATE SET
       email = excluded.email, name = excluded.name, status = excluded.status, marks = excluded.marks,
-      search_text = excluded.search_text, written_at = excluded.written_at, erased_at = excluded.erased_at`);
+      search_text = excluded.search_text, written_at = excluded.written_at, erased_at = excluded.erased_at`;
 }

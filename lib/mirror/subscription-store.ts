@@ -2,7 +2,7 @@ import type { SubscriptionView } from '../../client/src/types';
 import { formatMicros } from '../paddle/timestamp';
 import type { Tx } from '../platform/database';
 import type { Environment } from '../platform/environment';
-import { rowsOf, type Sql, sql } from '../platform/sql';
+import { rowsOf, type Sql, sql, type Write } from '../platform/sql';
 import { pastDueSince, type Subscription } from './subscription';
 
 export interface StoredSubscription extends Subscription {
@@ -42,12 +42,8 @@ function dueAt({ state }: Subscription): string | null {
   return times.filter((time) => time !== undefined).sort((a, b) => Date.parse(a) - Date.parse(b))[0] ?? null;
 }
 
-export async function saveSubscriptions(
-  tx: Tx,
-  environment: Environment,
-  subscriptions: StoredSubscription[],
-): Promise<void> {
-  if (subscriptions.length === 0) return;
+export function subscriptionsWrite(environment: Environment, subscriptions: StoredSubscription[]): Write {
+  if (subscriptions.length === 0) return null;
   const rows = subscriptions.map((subscription) => {
     const { state, view } = subscription;
     const since = pastDueSince(subscription);
@@ -68,12 +64,12 @@ export async function saveSubscriptions(
       expires_at: view.entitled ? view.entitled_until : null,
     };
   });
-  await tx.$executeRaw(sql`
+  return sql`
     INSERT INTO subscriptions SELECT * FROM ${rowsOf('subscriptions', rows)}
     ON CONFLICT (environment, id) DO UPDATE SET
       state = excluded.state, memory = excluded.memory, view = excluded.view, version = excluded.version,
       written_at = excluded.written_at, customer_id = excluded.customer_id, status = excluded.status,
       entitled = excluded.entitled, account = excluded.account, resource = excluded.resource,
       plan_keys = excluded.plan_keys, catalogue_ids = excluded.catalogue_ids, due_at = excluded.due_at,
-      past_due_since = excluded.past_due_since, expires_at = excluded.expires_at`);
+      past_due_since = excluded.past_due_since, expires_at = excluded.expires_at`;
 }

@@ -63,7 +63,7 @@ export function connect(target: DatabaseTarget): void {
     const transactionOptions = { maxWait: (target.embedded ? 30 : 4) * SECOND, timeout: 15 * SECOND };
     return {
       pool,
-      prisma: new PrismaClient({ adapter: new PrismaPg(pool), transactionOptions }),
+      prisma: new PrismaClient({ adapter: new PrismaPg(pool), transactionOptions, errorFormat: 'minimal' }),
       embedded: target.embedded,
     };
   });

@@ -1,4 +1,4 @@
-import { Prisma } from './database';
+import { Prisma, type Tx } from './database';
 
 export type Sql = Prisma.Sql;
 export const { sql, raw } = Prisma;
@@ -13,4 +13,15 @@ export function allOf(conditions: (Sql | false | '' | null | undefined)[]): Sql 
     conditions.filter((condition): condition is Sql => Boolean(condition)),
     ' AND ',
   );
+}
+
+/** A statement that writes, or null where there is nothing to write. */
+export type Write = Sql | null;
+
+/** Runs writes to different tables as one statement, because a round trip costs more than most writes do. */
+export async function together(tx: Tx, writes: Write[]): Promise<void> {
+  const parts = writes
+    .filter((write) => write !== null)
+    .map((write, index) => sql`${raw(`write${index}`)} AS (${write})`);
+  if (parts.length > 0) await tx.$executeRaw(sql`WITH ${Prisma.join(parts)} SELECT`);
 }

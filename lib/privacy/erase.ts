@@ -2,11 +2,11 @@ import { audit, type Scope } from '../audit/audit';
 import { publishSubscriptions } from '../feed/publish';
 import { type Turn, withTurn } from '../feed/turn';
 import { withoutPersonalData } from '../mirror/claims';
-import { type Customer, loadCustomers, saveCustomers } from '../mirror/customer-store';
+import { type Customer, loadCustomers, customersWrite } from '../mirror/customer-store';
 import { selectSubscriptions } from '../mirror/subscription-store';
 import { redact } from '../paddle/redact';
 import { Problem } from '../platform/problem';
-import { raw, sql } from '../platform/sql';
+import { raw, sql, together } from '../platform/sql';
 
 /** Where staff may have typed a customer's name or address. */
 const FREE_TEXT = [
@@ -87,17 +87,16 @@ export function eraseCustomer(scope: Scope, id: string): Promise<void> {
         return { stored, subscription: { ...stored, memory }, cause: 'link' };
       }),
     );
-    await saveCustomers(tx, environment, [
-      {
-        id,
-        email: null,
-        name: null,
-        status: held?.status ?? null,
-        marks: null,
-        written_at: now,
-        erased_at: held?.erased_at ?? now,
-      },
-    ]);
+    const tombstone = {
+      id,
+      email: null,
+      name: null,
+      status: held?.status ?? null,
+      marks: null,
+      written_at: now,
+      erased_at: held?.erased_at ?? now,
+    };
+    await together(tx, [customersWrite(environment, [tombstone])]);
     await tx.environmentSettings.update({ where: { environment }, data: { has_erasures: true } });
     await audit(tx, scope, 'customer.erased', id);
   });

@@ -1,7 +1,8 @@
-import { nameProducts, rememberPrices } from '../catalogue/prices';
+import { nameProducts, pricesWrite } from '../catalogue/prices';
 import { withTurn } from '../feed/turn';
 import { listAll } from '../paddle/api';
 import { customerSchema, priceSchema, productSchema } from '../paddle/entities';
+import { together } from '../platform/sql';
 import { applyPage } from './reads';
 import { advance, type Pass } from './report';
 
@@ -20,14 +21,8 @@ export async function readPriceNames(pass: Pass): Promise<void> {
   const { environment } = pass.access;
   for (const type of TYPES) {
     for await (const page of listAll(pass.access, 'prices', { ...WITH_ARCHIVED, type })) {
-      await withTurn(environment, ({ tx }) =>
-        rememberPrices(
-          tx,
-          environment,
-          page.rows.flatMap((row) => priceSchema.safeParse(row).data ?? []),
-          true,
-        ),
-      );
+      const prices = page.rows.flatMap((row) => priceSchema.safeParse(row).data ?? []);
+      await withTurn(environment, ({ tx }) => together(tx, [pricesWrite(environment, prices, true)]));
       advance(pass, { ...page, estimatedTotal: null });
     }
   }

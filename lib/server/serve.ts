@@ -10,6 +10,7 @@ import { logFault } from '../platform/log';
 import { messageOf, Problem } from '../platform/problem';
 import { shutdown } from '../platform/signals';
 import { SECOND } from '../platform/time';
+import { admission } from './admission';
 import { secureHeaders } from './headers';
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
@@ -75,14 +76,18 @@ export async function serve(
   });
   server.maxConnections = 4096;
   const { signal } = shutdown();
+  const admit = admission();
   const handle = await loadApp(packageDir, dev, server);
   server.on('request', (request: IncomingMessage, response: ServerResponse) => {
     secureHeaders(request, response, dev);
     if (signal.aborted) response.setHeader('connection', 'close');
-    handle(request, response).catch((error: unknown) => {
-      logFault('request failed', error);
-      response.destroy();
-    });
+    const answer = (): void =>
+      void handle(request, response).catch((error: unknown) => {
+        logFault('request failed', error);
+        response.destroy();
+      });
+    if (request.url?.startsWith('/paddle/')) admit(response, answer);
+    else answer();
   });
   await listen(server);
   const background = runBackgroundWork();

@@ -388,10 +388,6 @@ CREATE INDEX "subscriptions_environment_version_idx" ON "subscriptions"("environ
 
 CREATE INDEX "subscriptions_environment_status_id_idx" ON "subscriptions"("environment", "status", "id");
 
-CREATE INDEX "subscriptions_account_part" ON "subscriptions" USING GIN ("account" gin_trgm_ops);
-
-CREATE INDEX "subscriptions_resource_part" ON "subscriptions" USING GIN ("resource" gin_trgm_ops);
-
 CREATE INDEX "customers_search_text_idx" ON "customers" USING GIN ("search_text" gin_trgm_ops);
 
 CREATE INDEX "grants_customer_id_idx" ON "grants"("customer_id");
@@ -445,6 +441,8 @@ CREATE INDEX "deliveries_notification" ON "deliveries" ("notification_id") WHERE
 CREATE INDEX "subscriptions_account" ON "subscriptions" ("account", "environment") WHERE "account" IS NOT NULL;
 CREATE INDEX "subscriptions_account_search" ON "subscriptions" ((lower("account") COLLATE "C")) WHERE "account" IS NOT NULL;
 CREATE INDEX "subscriptions_resource_search" ON "subscriptions" ((lower("resource") COLLATE "C")) WHERE "resource" IS NOT NULL;
+CREATE INDEX "subscriptions_account_part" ON "subscriptions" USING GIN ("account" gin_trgm_ops) WHERE "account" IS NOT NULL;
+CREATE INDEX "subscriptions_resource_part" ON "subscriptions" USING GIN ("resource" gin_trgm_ops) WHERE "resource" IS NOT NULL;
 CREATE INDEX "subscriptions_unlinked" ON "subscriptions" ("environment", "id") WHERE "account" IS NULL AND "entitled";
 CREATE INDEX "subscriptions_due" ON "subscriptions" ("environment", "due_at") WHERE "due_at" IS NOT NULL;
 CREATE INDEX "subscriptions_expiry" ON "subscriptions" ("expires_at") WHERE "expires_at" IS NOT NULL;
