@@ -11,7 +11,10 @@ import {
   YES_REASONS,
 } from './types.ts';
 
-const ORDER: readonly Reason[] = [...YES_REASONS, ...NO_REASONS];
+const RANK = Object.fromEntries([...YES_REASONS, ...NO_REASONS].map((reason, rank) => [reason, rank])) as Record<
+  Reason,
+  number
+>;
 
 /** Time runs out between changes, and whoever holds the view must see that at once. */
 export function asOf<T extends Holding>(holding: T, now: number): T {
@@ -30,17 +33,18 @@ function mismatch(holding: Holding | SubscriptionView, { plan, feature, resource
 }
 
 export function sumPlans(plans: PlanQuantity[]): PlanQuantity[] {
+  if (plans.length === 1) return plans.map(({ key, quantity }) => ({ key, quantity }));
   const sums: PlanQuantity[] = [];
   for (const { key, quantity } of plans) {
     const sum = sums.find((other) => other.key === key);
     if (sum) sum.quantity += quantity;
     else sums.push({ key, quantity });
   }
-  return sums.length > 1 ? sums.sort((a, b) => (a.key < b.key ? -1 : 1)) : sums;
+  return sums.sort((a, b) => (a.key < b.key ? -1 : 1));
 }
 
 export function unionOf(features: string[]): string[] {
-  return features.length > 1 ? [...new Set(features)].sort() : features;
+  return features.length > 1 ? [...new Set(features)].sort() : features.slice();
 }
 
 function current<T extends Holding>(holdings: readonly T[], now: number): T[] {
@@ -57,8 +61,8 @@ export function answer(
 ): Answer {
   const subscriptions = current(allSubscriptions, now);
   const grants = current(allGrants, now);
-  const plans: PlanQuantity[] = [];
-  const features: string[] = [];
+  let plans: PlanQuantity[] = [];
+  let features: string[] = [];
   let entitled = false;
   let reason: Reason = 'no_subscription';
   let decidedBy: string | null = null;
@@ -67,12 +71,12 @@ export function answer(
     const missed = mismatch(holding, question);
     if (holding.entitled && !missed) {
       entitled = true;
-      plans.push(...holding.plans);
-      features.push(...holding.features);
+      plans = plans.length > 0 ? plans.concat(holding.plans) : holding.plans;
+      features = features.length > 0 ? features.concat(holding.features) : holding.features;
     }
     // Ids sort by age, so among equal reasons the newest decides.
     const own = missed ?? holding.reason;
-    if (ORDER.indexOf(own) <= ORDER.indexOf(reason)) {
+    if (decidedBy === null || RANK[own] <= RANK[reason]) {
       reason = own;
       decidedBy = holding.id;
     }

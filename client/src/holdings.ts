@@ -1,72 +1,74 @@
 import { answer } from './answer.ts';
-import type { Answer, Holding, Question, SubscriptionView } from './types.ts';
+import type { Answer, GrantView, Holding, Question, SubscriptionView } from './types.ts';
 
-const NONE: readonly never[] = Object.freeze([]);
+const NONE: readonly never[] = [];
 
-/** Most keys have one holding, and an array for each would cost a tenth of the replica's memory. */
-type Index = Map<string, Holding | Holding[]>;
+/** Most keys have one holding, and an array for each would cost memory and a cache miss at every check. */
+class Index<T extends Holding> {
+  readonly #entries = new Map<string, T | T[]>();
 
-function under(index: Index, key: string): readonly Holding[] {
-  const found = index.get(key);
-  return found === undefined ? NONE : Array.isArray(found) ? found : [found];
+  under(key: string): readonly T[] {
+    const found = this.#entries.get(key);
+    return found === undefined ? NONE : Array.isArray(found) ? found : [found];
+  }
+
+  move(holding: T, from: string | null | undefined, to: string | null): void {
+    if (typeof from === 'string')
+      this.#set(
+        from,
+        this.under(from).filter(({ id }) => id !== holding.id),
+      );
+    if (to !== null) this.#set(to, this.under(to).concat(holding));
+  }
+
+  #set(key: string, list: T[]): void {
+    if (list[0]) this.#entries.set(key, list.length === 1 ? list[0] : list);
+    else this.#entries.delete(key);
+  }
 }
 
-function reindex(index: Index, key: string | null, id: string, holding?: Holding): void {
-  if (key === null) return;
-  const list = under(index, key)
-    .filter((other) => other.id !== id)
-    .concat(holding ?? []);
-  if (list[0]) index.set(key, list.length === 1 ? list[0] : list);
-  else index.delete(key);
-}
+class Shelf<T extends Holding> {
+  readonly byId = new Map<string, T>();
+  readonly #byCustomer = new Index<T>();
+  readonly #byAccount = new Index<T>();
 
-function isSubscription(holding: Holding): holding is SubscriptionView {
-  return 'status' in holding;
+  put(holding: T): void {
+    const old = this.byId.get(holding.id);
+    this.#byCustomer.move(holding, old?.customer_id, holding.customer_id);
+    this.#byAccount.move(holding, old?.account, holding.account);
+    this.byId.set(holding.id, holding);
+  }
+
+  of({ customer_id, account }: Question): readonly T[] {
+    if (customer_id !== undefined) return this.#byCustomer.under(customer_id);
+    return account === undefined ? NONE : this.#byAccount.under(account);
+  }
 }
 
 /** Every subscription and grant, by each thing that a question can name. */
 export class Holdings {
-  readonly #byId = new Map<string, Holding>();
-  readonly #byCustomer: Index = new Map();
-  readonly #byAccount: Index = new Map();
+  readonly #subscriptions = new Shelf<SubscriptionView>();
+  readonly #grants = new Shelf<GrantView>();
   readonly #lists = new Map<string, unknown>();
 
   all(): Holding[] {
-    return [...this.#byId.values()];
+    return [...this.#subscriptions.byId.values(), ...this.#grants.byId.values()];
   }
 
-  put(given: Holding): void {
-    // Frozen, because answers hand these out and a caller's change would alter every later answer.
-    const holding = Object.freeze({
-      ...given,
-      plans: this.#share(given.plans),
-      features: this.#share(given.features),
-      ...(isSubscription(given) && { unmapped_price_ids: this.#share(given.unmapped_price_ids) }),
-    });
-    const { id } = holding;
-    const old = this.#byId.get(id);
-    if (old && old.customer_id !== holding.customer_id) reindex(this.#byCustomer, old.customer_id, id);
-    if (old && old.account !== holding.account) reindex(this.#byAccount, old.account, id);
-    reindex(this.#byCustomer, holding.customer_id, id, holding);
-    reindex(this.#byAccount, holding.account, id, holding);
-    this.#byId.set(id, holding);
+  /** Keeps the object itself: as JSON.parse made it, it is smaller and quicker to read than any copy. */
+  put(holding: GrantView | SubscriptionView): void {
+    holding.plans = this.#share(holding.plans);
+    holding.features = this.#share(holding.features);
+    if (!('status' in holding)) return this.#grants.put(holding);
+    holding.unmapped_price_ids = this.#share(holding.unmapped_price_ids);
+    this.#subscriptions.put(holding);
   }
 
   answer(question: Question, now: number): Answer {
-    const { customer_id, account, subscription_id } = question;
-    if (subscription_id !== undefined) {
-      const found = this.#byId.get(subscription_id);
-      return answer(question, found && isSubscription(found) ? [found] : NONE, NONE, now);
-    }
-    const held =
-      customer_id === undefined ? under(this.#byAccount, account ?? '') : under(this.#byCustomer, customer_id);
-    if (held.every(isSubscription)) return answer(question, held, NONE, now);
-    return answer(
-      question,
-      held.filter(isSubscription),
-      held.filter((holding) => !isSubscription(holding)),
-      now,
-    );
+    if (question.subscription_id === undefined)
+      return answer(question, this.#subscriptions.of(question), this.#grants.of(question), now);
+    const found = this.#subscriptions.byId.get(question.subscription_id);
+    return answer(question, found ? [found] : NONE, NONE, now);
   }
 
   /** Thousands of subscriptions have the same plans, so they share one list. */

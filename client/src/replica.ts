@@ -9,6 +9,8 @@ export interface ReplicaOptions {
   maxAgeMs?: number;
   /** Called for each change after the first sync, once `check` reflects it. */
   onChange?: (change: Change) => void;
+  /** Called when Oarlock was restored from a backup and the replica has started again: any answer may have changed. */
+  onReset?: () => void;
   /** Called for each failed attempt to follow the feed. The replica keeps trying. */
   onError?: (error: unknown) => void;
 }
@@ -140,15 +142,16 @@ export class Replica {
     if (!page || this.#filling !== copy || copy.cursor !== after) return false;
     for (const change of page.changes) copy.holdings.put((change.subscription ?? change.grant) as Holding);
     copy.cursor = page.cursor;
-    const wasWhole = this.#whole === copy;
+    const answering = this.#whole;
     if (!page.has_more) [this.#whole, this.#syncedAt] = [copy, Date.now()];
-    if (wasWhole) for (const change of page.changes) this.#tell(change);
+    if (answering === copy) for (const change of page.changes) this.#tell(() => this.#options.onChange?.(change));
+    else if (answering && !page.has_more) this.#tell(() => this.#options.onReset?.());
     return !page.has_more;
   }
 
-  #tell(change: Change): void {
+  #tell(callback: () => void): void {
     try {
-      this.#options.onChange?.(change);
+      callback();
     } catch (error) {
       this.#options.onError?.(error);
     }

@@ -4,18 +4,20 @@ import { asOf } from '../../client/src/answer';
 import { audit, type Scope } from '../audit/audit';
 import { catalogueSchema } from '../catalogue/catalogue';
 import { describeChange, type Edit } from '../catalogue/edits';
-import { mappingOf, remappedIds } from '../catalogue/mapping';
+import { mappingOf, remappedIds, unmappedPrices } from '../catalogue/mapping';
 import { addImpact, type Impact, noImpact } from '../entitlement/impact';
 import { currentRules, type Policy, type Rules } from '../entitlement/rules';
 import { grantView, subscriptionView } from '../entitlement/views';
 import { publishGrants, publishSubscriptions } from '../feed/publish';
-import { withTurn } from '../feed/turn';
+import { type Turn, withTurn } from '../feed/turn';
+import { verdictOnPrices } from '../journal/states';
+import { verdictsWrite } from '../journal/write';
 import { selectSubscriptions, type StoredSubscription } from '../mirror/subscription-store';
 import { db, type Tx } from '../platform/database';
 import type { Environment } from '../platform/environment';
 import { eachPage, pageOf } from '../platform/page';
 import { parse, Problem } from '../platform/problem';
-import { sql } from '../platform/sql';
+import { sql, type Write } from '../platform/sql';
 import { textSchema } from '../platform/text';
 import { wholeNumberSchema } from '../settings/environment-settings';
 
@@ -68,6 +70,7 @@ function touched(tx: Tx, environment: Environment, before: Rules, after: Rules):
 export async function previewRules(environment: Environment, change: RulesChange): Promise<Impact> {
   const before = await currentRules(environment);
   const after = changed(before, change);
+  await keepGrantedPlans(db(), environment, before, after);
   const impact = noImpact();
   const now = Date.now();
   for await (const page of touched(db(), environment, before, after)) {
@@ -84,6 +87,38 @@ function describePolicy({ trusted_account_key, trusted_resource_key, past_due_da
   return `Past-due limit: ${past_due_days === null ? 'none' : `${past_due_days} days`}. Trusted keys: ${keys || 'none'}`;
 }
 
+/** Payers whose price has left its plan need attention now, and not at their next event, which may be a year away. */
+async function newlyUnmapped({ tx, environment, rules }: Turn, page: StoredSubscription[]): Promise<Write> {
+  const verdicts = page.flatMap(({ state, view, memory }) => {
+    const unmapped = unmappedPrices(rules.mapping, state.items);
+    const worse = unmapped.some((id) => !view.unmapped_price_ids.includes(id));
+    return worse && state.status !== 'canceled' && memory.decided_by
+      ? [{ event_id: memory.decided_by, ...verdictOnPrices(unmapped) }]
+      : [];
+  });
+  if (verdicts.length === 0) return null;
+  const voided = await tx.event.findMany({
+    where: { environment, voided: true, event_id: { in: verdicts.map(({ event_id }) => event_id) } },
+  });
+  return verdictsWrite(
+    environment,
+    verdicts.filter((verdict) => !voided.some(({ event_id }) => event_id === verdict.event_id)),
+  );
+}
+
+/** A site's own push is not held up by this: it decides which keys it asks about. */
+async function keepGrantedPlans(tx: Tx, environment: Environment, before: Rules, after: Rules): Promise<void> {
+  const gone = [...before.mapping.plans.keys()].filter((key) => !after.mapping.plans.has(key));
+  const grant =
+    !after.fromSite &&
+    (await tx.grant.findFirst({ where: { environment, plan: { in: gone }, expires_at: { gt: new Date() } } }));
+  if (grant)
+    throw new Problem(
+      'conflict',
+      `${grant.account ?? grant.customer_id} has a grant of "${grant.plan}". Revoke it, or let it end, before that key goes.`,
+    );
+}
+
 /** The new rules and every answer they change commit together. */
 export function changeRules(scope: Scope, change: RulesChange): Promise<Rules> {
   const { environment } = scope;
@@ -95,6 +130,7 @@ export function changeRules(scope: Scope, change: RulesChange): Promise<Rules> {
     // Sites push their catalogue at every deploy.
     if (essence(before) === essence(after)) return before;
 
+    await keepGrantedPlans(turn.tx, environment, before, after);
     turn.rules = after;
     await turn.tx
       .$executeRaw`UPDATE environments SET catalogue = ${JSON.stringify(after.catalogue)}::json WHERE environment = ${environment}::environment`;
@@ -106,6 +142,7 @@ export function changeRules(scope: Scope, change: RulesChange): Promise<Rules> {
       await publishSubscriptions(
         turn,
         page.map((stored) => ({ subscription: stored, stored, cause })),
+        [await newlyUnmapped(turn, page)],
       );
     }
     await publishGrants(turn, await turn.tx.grant.findMany({ where: { environment } }), cause);

@@ -22,7 +22,7 @@ export async function checkPassword(givenEmail: string, password: string): Promi
     INSERT INTO sign_in_attempts AS held VALUES (${bucket}, 1, now())
     ON CONFLICT (bucket) DO UPDATE SET
       attempts = CASE WHEN held.since < now() - interval '15 minutes' THEN 1 ELSE held.attempts + 1 END,
-      since = CASE WHEN held.since < now() - interval '15 minutes' THEN now() ELSE held.since END
+      since = CASE WHEN held.since < now() - interval '15 minutes' OR held.attempts < ${MOST_ATTEMPTS} THEN now() ELSE held.since END
     RETURNING attempts`;
   if (attempts > MOST_ATTEMPTS) throw new Problem('forbidden', 'Too many attempts. Try again in 15 minutes.');
 

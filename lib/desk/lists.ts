@@ -42,9 +42,9 @@ export async function listSubscriptions(
     here,
     after && sql`id < ${after}`,
     status === 'unlinked' ? sql`account IS NULL AND entitled` : status && sql`status = ${status}`,
-    plan && sql`${plan} = ANY(plan_keys)`,
+    plan && sql`plan_keys @> ARRAY[${plan}::text]`,
     access && sql`entitled = ${access === 'yes'}`,
-    change && sql`view -> 'scheduled_change' ->> 'action' = ${change}`,
+    change && sql`scheduled_action = ${change}`,
     q &&
       sql`(id = ${id} OR customer_id = ANY(ARRAY(SELECT id FROM customers WHERE ${here} AND ${customersLike(q)}) || ${id}::text) OR ${subscriptionsLinkedLike(q)})`,
   ]);

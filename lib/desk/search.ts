@@ -1,6 +1,6 @@
 import { db } from '../platform/database';
 import { type Environment, otherEnvironment } from '../platform/environment';
-import { type Sql, sql } from '../platform/sql';
+import { raw, type Sql, sql } from '../platform/sql';
 import { escapeLike, storable } from '../platform/text';
 import { customersLike, mailboxWords, subscriptionsLinkedLike } from './matching';
 
@@ -15,10 +15,15 @@ export interface Hit {
 const EACH_KIND = 8;
 export const SHORTEST_SEARCH = 3;
 
+/** A plain LIMIT tempts the planner to scan the table in hope of early matches. This one only stops the index's reading. */
+function first(count: number, query: Sql): Sql {
+  return sql`(WITH matches AS MATERIALIZED (${query}) SELECT * FROM matches LIMIT ${count})`;
+}
+
 function hits(kind: Hit['kind'], environment: Environment, query: Sql): Promise<Hit[]> {
   return db()
     .$queryRaw(sql`SELECT ${kind}::text AS kind, ${environment}::text AS environment, id::text, title::text, detail::text
-    FROM (${query} LIMIT ${EACH_KIND}) found (id, title, detail)`);
+    FROM ${first(EACH_KIND, query)} found (id, title, detail)`);
 }
 
 /** The inner limit keeps a search for "gmail" quick; an exact address still comes first. */
@@ -27,14 +32,15 @@ function customers(environment: Environment, text: string, detail?: string): Pro
     'customer',
     environment,
     sql`
-    SELECT id, coalesce(email, name, id), concat_ws(' · ', name, ${detail ?? null}::text) FROM (
-      SELECT * FROM customers WHERE environment = ${environment}::environment AND ${customersLike(text)} LIMIT 200) c
+    SELECT id, coalesce(email, name, id), concat_ws(' · ', name, ${detail ?? null}::text) FROM
+      ${first(200, sql`SELECT id, email, name FROM customers WHERE environment::text = ${environment} AND ${customersLike(text)}`)} c
     ORDER BY lower(email) = lower(${text}) DESC NULLS LAST, id DESC`,
   );
 }
 
 function byLink(environment: Environment, text: string): Promise<Hit[]> {
-  const here = sql`environment = ${environment}::environment`;
+  const linked = (table: string, match: Sql): Sql =>
+    first(50, sql`SELECT account, resource FROM ${raw(table)} WHERE environment::text = ${environment} AND ${match}`);
   const exact = sql`(lower(account) COLLATE "C" = lower(${text}) OR lower(resource) COLLATE "C" = lower(${text}))`;
   const like = text.length < SHORTEST_SEARCH ? exact : subscriptionsLinkedLike(text);
   return hits(
@@ -42,10 +48,8 @@ function byLink(environment: Environment, text: string): Promise<Hit[]> {
     environment,
     sql`
     SELECT account, account, coalesce('Resource ' || min(resource) FILTER (WHERE resource ILIKE ${`%${escapeLike(text)}%`}), '') FROM (
-      (SELECT account, resource FROM subscriptions WHERE ${here} AND ${exact} LIMIT 50)
-      UNION ALL (SELECT account, resource FROM subscriptions WHERE ${here} AND ${like} LIMIT 50)
-      UNION ALL (SELECT account, resource FROM grants WHERE ${here} AND account IS NOT NULL AND ${like} LIMIT 50)) linked
-    GROUP BY account ORDER BY bool_or(${exact}) DESC NULLS LAST, account`,
+      ${linked('subscriptions', exact)} UNION ALL ${linked('subscriptions', like)} UNION ALL ${linked('grants', like)}) linked
+    WHERE account IS NOT NULL GROUP BY account ORDER BY bool_or(${exact}) DESC NULLS LAST, account`,
   );
 }
 
@@ -56,8 +60,9 @@ function byReceipt(environment: Environment, id: string): Promise<Hit[]> {
     environment,
     sql`
     SELECT DISTINCT ON (e.customer_id) e.customer_id, coalesce(c.email, e.customer_id), coalesce('Invoice ' || e.invoice_number, e.entity_id)
-    FROM events e LEFT JOIN customers c ON c.environment = e.environment AND c.id = e.customer_id
-    WHERE e.environment = ${environment}::environment AND e.customer_id IS NOT NULL AND (lower(e.invoice_number) = ${id.replace(/^#/, '')} OR e.entity_id = ${id})
+    FROM ${first(100, sql`SELECT * FROM events WHERE lower(invoice_number) = ${id.replace(/^#/, '')} OR entity_id = ${id}`)} e
+    LEFT JOIN customers c ON c.environment = e.environment AND c.id = e.customer_id
+    WHERE e.environment = ${environment}::environment AND e.customer_id IS NOT NULL
     ORDER BY e.customer_id, e.invoice_number`,
   );
 }

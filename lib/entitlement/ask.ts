@@ -44,7 +44,7 @@ async function holdingsOf(environment: Environment, questions: Question[]): Prom
   for (const view of JSON.parse(rows) as (SubscriptionView | GrantView)[]) {
     for (const subject of [`c${view.customer_id ?? ''}`, `a${view.account ?? ''}`, `s${view.id}`]) {
       if ('status' in view) bySubject.get(subject)?.subscriptions.push(view);
-      else bySubject.get(subject)?.grants.push(view);
+      else if (!subject.startsWith('s')) bySubject.get(subject)?.grants.push(view);
     }
   }
   return bySubject;

@@ -50,11 +50,13 @@ function judgeCorrection(draft: Draft, { entity, event_id }: PaddleEvent): Verdi
 }
 
 /** Writes the event into the draft, and says what became of it. */
-export function decideEvent(draft: Draft, { event, source }: Arrival | Replay): Verdict {
+export function decideEvent(draft: Draft, { kind, event, source }: Arrival | Replay): Verdict {
   if (source === 'correction') return judgeCorrection(draft, event);
   const expected = expectedVerdict(draft, event);
   const { entity } = event;
   if (!entity || (expected.state !== 'applied' && expected.state !== 'unmapped')) return expected;
+  // A forced resync left it with no marks, so any of its old events would win.
+  if (kind === 'replay' && subscriptionIn(draft, entity.id)?.memory.invented) return STALE;
   const mark = {
     at: event.occurred_at,
     updated_at: entity.updated_at,

@@ -2,9 +2,10 @@ import { countRejection } from '../journal/rejections';
 import { readEvent } from '../paddle/event';
 import { batcher } from '../platform/batcher';
 import type { Environment } from '../platform/environment';
-import { ANSWER_WITHIN_MS, readBody } from '../platform/http';
+import { ANSWER_WITHIN_MS, readBody, waitedMs } from '../platform/http';
 import { isProblem, Problem } from '../platform/problem';
 import { shared } from '../platform/shared';
+import { ago } from '../platform/time';
 import { type Credentials, credentials, WRONG_SECRET } from '../settings/credentials';
 import { settleArrivals } from './arrive';
 import type { Arrival, Outcome } from './entries';
@@ -43,7 +44,7 @@ async function readyCredentials(environment: Environment, fresh = false): Promis
 
 /** Resolves only once the event is committed. */
 export async function receive(environment: Environment, request: Request): Promise<Outcome> {
-  const receivedAt = new Date();
+  const receivedAt = ago(waitedMs(request));
   const body = await readBody(request).catch((error: unknown) => {
     if (isProblem(error) && error.code === 'too_large')
       countRejection(environment, 'too_large', 'The body was over 2 MiB, which Paddle’s never are.');

@@ -21,6 +21,7 @@ interface Kept {
   event_id: string;
   subscription_id: string | null;
   source: Source;
+  state: State;
   voided: boolean;
   facts: Facts | null;
   body: Uint8Array | null;
@@ -56,10 +57,15 @@ async function load(
   outcomes: Map<string, ReplayOutcome>,
 ): Promise<Replay[]> {
   const kept = await tx.$queryRaw<Kept[]>(sql`
-    SELECT event_id, subscription_id, source, voided, facts, body FROM events LEFT JOIN payloads USING (environment, event_id)
+    SELECT event_id, subscription_id, source, state, voided, facts, body FROM events LEFT JOIN payloads USING (environment, event_id)
     WHERE ${eventsMatching(environment, filter)}`);
   return kept.flatMap((row) => {
     if (row.body && !row.voided) return [{ kind: 'replay', event: eventOf(row, row.body), source: row.source }];
+    // With no payload it cannot be applied again, but its facts still say whether its prices are mapped now.
+    if (row.state === 'unmapped')
+      return [
+        { kind: 'replay', event: eventOf({ ...row, source: 'correction' }, new Uint8Array()), source: 'correction' },
+      ];
     outcomes.set(row.event_id, row.voided ? 'voided' : 'payload_dropped');
     return [];
   });

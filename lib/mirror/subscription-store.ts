@@ -59,6 +59,7 @@ export function subscriptionsWrite(environment: Environment, subscriptions: Stor
       catalogue_ids: state.items.flatMap(({ price_id, product_id }) =>
         product_id ? [price_id, product_id] : [price_id],
       ),
+      scheduled_action: state.scheduled_change?.action,
       due_at: dueAt(subscription),
       past_due_since: since === null ? null : formatMicros(since),
       expires_at: view.entitled ? view.entitled_until : null,
@@ -71,5 +72,5 @@ export function subscriptionsWrite(environment: Environment, subscriptions: Stor
       written_at = excluded.written_at, customer_id = excluded.customer_id, status = excluded.status,
       entitled = excluded.entitled, account = excluded.account, resource = excluded.resource,
       plan_keys = excluded.plan_keys, catalogue_ids = excluded.catalogue_ids, due_at = excluded.due_at,
-      past_due_since = excluded.past_due_since, expires_at = excluded.expires_at`;
+      scheduled_action = excluded.scheduled_action, past_due_since = excluded.past_due_since, expires_at = excluded.expires_at`;
 }

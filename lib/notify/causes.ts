@@ -6,7 +6,7 @@ import { listRejections } from '../journal/rejections';
 import type { Environment } from '../platform/environment';
 import { formatDay, formatSpan, plural } from '../platform/format';
 import { ago, DAY, fromNow, HOUR } from '../platform/time';
-import { fellShort, lastReconciliation } from '../reconcile/runs';
+import { shortfall } from '../reconcile/runs';
 import { settingsOf } from '../settings/environment-settings';
 import { paddleKeyExpiry } from '../settings/paddle-key';
 
@@ -49,8 +49,8 @@ async function silence(environment: Environment): Promise<Cause[]> {
 }
 
 async function reconciliation(environment: Environment): Promise<Cause[]> {
-  const run = await lastReconciliation(environment);
-  return fellShort(run) ? [{ cause: 'reconciliation', title: `Reconciliation fell short. ${run?.reason}` }] : [];
+  const run = await shortfall(environment);
+  return run ? [{ cause: 'reconciliation', title: `Reconciliation fell short. ${run.reason}` }] : [];
 }
 
 async function paddleKey(environment: Environment): Promise<Cause[]> {

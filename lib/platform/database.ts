@@ -21,7 +21,7 @@ interface Connection {
 }
 
 const SESSION = `
-  SET TimeZone = 'UTC'; SET synchronous_commit = on; SET jit = off;
+  SET TimeZone = 'UTC'; SET synchronous_commit = on; SET jit = off; SET max_parallel_workers_per_gather = 0;
   SET default_transaction_isolation = 'read committed';
   SET lock_timeout = '3s'; SET statement_timeout = '8s'; SET idle_in_transaction_session_timeout = '5s'`;
 

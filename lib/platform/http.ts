@@ -6,6 +6,13 @@ export const MAX_BODY_BYTES = 2 * 1024 * 1024;
 /** Paddle waits five seconds. */
 export const ANSWER_WITHIN_MS = 3500;
 
+/** Set by the launcher on every delivery: the milliseconds that it waited to be admitted. */
+export const WAITED_HEADER = 'x-oarlock-waited';
+
+export function waitedMs(request: Request): number {
+  return Number(request.headers.get(WAITED_HEADER)) || 0;
+}
+
 // Ordinary bodies never count against the budget, so a flood of large ones cannot crowd them out.
 const ORDINARY_BYTES = 64 * 1024;
 const LARGE_BODY_BUDGET = 16 * 1024 * 1024;
@@ -35,6 +42,13 @@ function tooLarge(): Problem {
   return new Problem('too_large', 'The body is larger than 2 MiB.');
 }
 
+/** Left unread, the rest of a refused body would block the next request on its connection. */
+async function discard(reader: ReadableStreamDefaultReader<Uint8Array> | undefined): Promise<void> {
+  for (let size = 0, next = await reader?.read(); next?.value; next = await reader?.read()) {
+    if ((size += next.value.length) > 16 * MAX_BODY_BYTES) return reader?.cancel();
+  }
+}
+
 export async function readBody(request: Request): Promise<Buffer> {
   if (Number(request.headers.get('content-length')) > MAX_BODY_BYTES) throw tooLarge();
   const reader = request.body?.getReader();
@@ -44,7 +58,10 @@ export async function readBody(request: Request): Promise<Buffer> {
   try {
     for (let next = await reader?.read(); next?.value; next = await reader?.read()) {
       size += next.value.length;
-      if (size > MAX_BODY_BYTES) throw tooLarge();
+      if (size > MAX_BODY_BYTES) {
+        void discard(reader).catch(() => undefined);
+        throw tooLarge();
+      }
       if (chunks && size > ORDINARY_BYTES) {
         held += next.value.length;
         largeBytesHeld += next.value.length;

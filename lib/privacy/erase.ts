@@ -2,20 +2,12 @@ import { audit, type Scope } from '../audit/audit';
 import { publishSubscriptions } from '../feed/publish';
 import { type Turn, withTurn } from '../feed/turn';
 import { withoutPersonalData } from '../mirror/claims';
-import { type Customer, loadCustomers, customersWrite } from '../mirror/customer-store';
+import { loadCustomers, customersWrite } from '../mirror/customer-store';
 import { selectSubscriptions } from '../mirror/subscription-store';
 import { redact } from '../paddle/redact';
 import { Problem } from '../platform/problem';
-import { raw, sql, together } from '../platform/sql';
-
-/** Where staff may have typed a customer's name or address. */
-const FREE_TEXT = [
-  ['events', 'note'],
-  ['grants', 'note'],
-  ['findings', 'note'],
-  ['bulk_actions', 'note'],
-  ['audit_entries', 'detail'],
-] as const;
+import { sql, together } from '../platform/sql';
+import { identifiersIn, scrubNotes } from './notes';
 
 /** Their own events, earlier ones about the same things, and unreadable ones that mention them. */
 function payloadsOf(
@@ -34,49 +26,30 @@ function payloadsOf(
       AND (position(${Buffer.from(id)}::bytea IN body) > 0 OR position(${Buffer.from(email ?? id)}::bytea IN body) > 0)`;
 }
 
-/** Every name, email and street that they are known by, past ones too. */
-function identifiersIn(held: Customer | undefined, payloads: { event_type: string; body: Uint8Array }[]): string[] {
-  const told = payloads
-    .filter(({ event_type }) => /^(oarlock\.)?(customer|address|business)/.test(event_type))
-    .flatMap(({ body }) =>
-      [
-        ...Buffer.from(body)
-          .toString()
-          .matchAll(/"(?:name|email|first_line)"\s*:\s*"([^"\\]+)"/g),
-      ].map(([, value]) => value),
-    );
-  return [...new Set([held?.email, held?.name, ...told])].filter((text): text is string => (text?.length ?? 0) > 2);
-}
-
-async function scrubNotes({ tx, environment }: Turn, identifiers: string[]): Promise<void> {
-  if (identifiers.length === 0) return;
-  const any = identifiers
-    .sort((a, b) => b.length - a.length)
-    .map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
-    .join('|');
-  const pattern = `(?<![[:alnum:]])(${any})(?![[:alnum:]])`;
-  for (const [table, column] of FREE_TEXT) {
-    await tx.$executeRaw(sql`
-      UPDATE ${raw(table)} SET ${raw(column)} = regexp_replace(${raw(column)}, ${pattern}, '[erased]', 'gi')
-      WHERE environment = ${environment}::environment AND ${raw(column)} IS NOT NULL AND ${raw(column)} ~* ${pattern}`);
-  }
-}
-
 /** Leaves a tombstone with the id alone, which keeps later events and reads from bringing anything back. */
 export function eraseCustomer(scope: Scope, id: string): Promise<void> {
   return withTurn(scope.environment, async (turn) => {
     const { tx, environment, now } = turn;
     const held = (await loadCustomers(tx, environment, [id])).get(id);
-    const subscriptions = await selectSubscriptions(tx, environment, sql`customer_id = ${id}`);
-    if (
-      !held &&
-      subscriptions.length === 0 &&
-      (await tx.event.count({ where: { environment, customer_id: id } })) === 0
-    ) {
+    const subscriptions = await selectSubscriptions(
+      tx,
+      environment,
+      sql`id = ANY(ARRAY(SELECT subscription_id FROM events WHERE customer_id = ${id}))`,
+    );
+    if (!held && (await tx.event.count({ where: { environment, customer_id: id } })) === 0) {
       throw new Problem('not_found', 'Nothing is known of that customer in this environment.');
     }
     const payloads = await payloadsOf(turn, id, held?.email);
-    await scrubNotes(turn, identifiersIn(held, payloads));
+    const accounts = subscriptions.flatMap(({ view }) => view.account ?? []);
+    const grants = await tx.grant.findMany({
+      where: { environment, OR: [{ customer_id: id }, { account: { in: accounts } }] },
+    });
+    const ownIds = [
+      id,
+      ...[...subscriptions, ...grants].map((each) => each.id),
+      ...payloads.map(({ event_id }) => event_id),
+    ];
+    await scrubNotes(turn, identifiersIn(held, payloads), ownIds);
     for (const { event_id, body } of payloads) {
       await tx.$executeRaw`UPDATE payloads SET body = ${redact(body)}, redacted = true WHERE environment = ${environment}::environment AND event_id = ${event_id}`;
     }

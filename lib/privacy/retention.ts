@@ -8,7 +8,7 @@ import { settingsOf } from '../settings/environment-settings';
 
 const PAGE = 2000;
 
-/** The event's row stays, so that a late delivery is still a duplicate and the timeline still reads. */
+/** The event's row stays, so that a late delivery is still a duplicate and the timeline still reads. So does the last delivery, which dates a silence. */
 export async function applyRetention(environment: Environment): Promise<void> {
   const { retention_days } = await settingsOf(environment);
   if (retention_days === null) return;
@@ -26,7 +26,7 @@ export async function applyRetention(environment: Environment): Promise<void> {
   for (let dropped = PAGE; dropped === PAGE && !shutdown().signal.aborted;) {
     dropped = await db().$executeRaw(sql`
       DELETE FROM deliveries WHERE id = ANY(ARRAY(
-        SELECT id FROM deliveries WHERE ${here} AND received_at < ${cutoff}
+        SELECT id FROM deliveries WHERE ${here} AND received_at < least(${cutoff}, (SELECT max(received_at) FROM deliveries WHERE ${here}))
           AND NOT EXISTS (SELECT FROM events WHERE ${here} AND events.event_id = deliveries.event_id AND ${NEEDS_ATTENTION}) LIMIT ${PAGE}))`);
   }
 }

@@ -20,16 +20,17 @@ async function passFor(environment: Environment): Promise<Pass> {
 /** Says what it found, in a sentence. */
 export async function fetchSubscription(scope: Scope, id: string): Promise<string> {
   const { environment } = scope;
-  if ((await db().subscription.count({ where: { environment, id } })) === 0)
+  // An unusable event may be all that is known of it.
+  if ((await db().event.count({ where: { environment, subscription_id: id } })) === 0)
     throw new Problem('not_found', 'There is no such subscription in this environment.');
   const pass = await passFor(environment);
   const unknown = await compareByIds(pass, [id]);
-  const ahead = await db().finding.count({ where: { environment, kind: 'ahead_of_paddle', subject_id: id } });
   let found = 'Paddle and the mirror agree.';
   if (unknown.length > 0) found = 'Paddle does not know this subscription.';
   else if (pass.report.unreadable > 0) found = 'Paddle’s answer could not be read, so nothing was changed.';
-  else if (pass.report.corrected > 0) found = 'The mirror differed from Paddle, and was corrected.';
-  else if (ahead > 0) found = 'The mirror holds something newer than Paddle does, and was left as it is.';
+  else if (pass.report.added + pass.report.corrected > 0) found = 'The mirror differed from Paddle, and was corrected.';
+  else if (pass.report.differing > 0)
+    found = 'The mirror holds something newer than Paddle does, and was left as it is.';
   await audit(db(), scope, 'subscription.fetched', id, found);
   return found;
 }

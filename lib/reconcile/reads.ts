@@ -58,6 +58,7 @@ export async function applyReads({ access, report }: Pass, reads: Read[]): Promi
     : write(access.environment, reads));
   for (const [index, { entity, force }] of reads.entries()) {
     const outcome = outcomes[index];
+    if (outcome === 'ahead') report.differing += 1;
     if (outcome !== 'added' && outcome !== 'corrected') continue;
     report[entity.kind === 'customer' ? 'customers' : force === 'invented' ? 'ended' : outcome] += 1;
   }

@@ -1,6 +1,4 @@
 import { noImpact } from '../entitlement/impact';
-import { total } from '../journal/counts';
-import { countOpenFindings, MISMATCH_KINDS } from '../journal/findings';
 import { isPaddleError } from '../paddle/api';
 import type { Environment } from '../platform/environment';
 import { toProblem } from '../platform/faults';
@@ -76,14 +74,11 @@ export async function reconcile(environment: Environment, report: Report, option
         `${plural(report.unreadable, 'row')} from Paddle could not be read, perhaps for a status that this version does not know.`,
       );
     report.ran_to_end = faults.length === 0;
-    const differing =
-      options.kind === 'full' || options.kind === 'force'
-        ? total(await countOpenFindings(environment), MISMATCH_KINDS)
-        : 0;
-    if (differing > 0)
+    if (report.differing > 0) {
       faults.push(
-        `The mirror still differs from Paddle on ${plural(differing, 'subscription')}. See “Needs attention”.`,
+        `The mirror differs from Paddle on ${plural(report.differing, 'subscription or customer', 'subscriptions or customers')} in a way that only a forced resync settles.`,
       );
+    }
   } catch (error) {
     report.interrupted = shutdown().signal.aborted;
     faults = [report.interrupted ? INTERRUPTED : toProblem(error).message];

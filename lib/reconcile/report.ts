@@ -27,6 +27,8 @@ export interface Report {
   ended: number;
   customers: number;
   unreadable: number;
+  /** Subscriptions and customers that Paddle does not know, or of which the mirror claims to know better. */
+  differing: number;
   /** The last subscription compared, where an interrupted run is taken up. */
   checkpoint: string | null;
   ran_to_end: boolean;
@@ -56,6 +58,7 @@ export function emptyReport(): Report {
     ended: 0,
     customers: 0,
     unreadable: 0,
+    differing: 0,
     checkpoint: null,
     ran_to_end: false,
     interrupted: false,
@@ -87,5 +90,5 @@ export function describeReport(report: Report): string {
   const healing = describeHealing(report);
   const compared = report.compared > 0 ? `Compared ${plural(report.compared, 'subscription')}. ` : '';
   if (healing) return `${compared}${report.impact ? 'A real run would have' : 'Oarlock'} ${healing}.`;
-  return report.ran_to_end ? `${compared}Nothing was missing.` : compared.trim();
+  return report.ran_to_end && report.differing === 0 ? `${compared}Nothing was missing.` : compared.trim();
 }

@@ -2,6 +2,7 @@ import { db } from '../platform/database';
 import type { Environment } from '../platform/environment';
 import type { Run as RunRow } from '../platform/generated/client';
 import { type Page, pageOf } from '../platform/page';
+import { settingsOf } from '../settings/environment-settings';
 import type { RunKind } from './reconcile';
 import type { Healing, Report, Result } from './report';
 
@@ -37,6 +38,12 @@ export function fellShort(run: Run | null): boolean {
 export async function lastReconciliation(environment: Environment): Promise<Run | null> {
   const full = await lastFinished(environment, ['full', 'force']);
   return fellShort(full) ? full : lastFinished(environment, ['full', 'force', 'catch_up']);
+}
+
+/** The last run if it fell short. With no key none can follow it, so it would be held against the seller for ever. */
+export async function shortfall(environment: Environment): Promise<Run | null> {
+  const run = await lastReconciliation(environment);
+  return fellShort(run) && (await settingsOf(environment)).paddle_key ? run : null;
 }
 
 /** `notable` leaves out the clean catch-ups, of which there are hundreds a day. */

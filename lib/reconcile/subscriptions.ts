@@ -46,7 +46,9 @@ async function endInvented(pass: Pass, ids: string[], readAt: Micros): Promise<v
 export async function compareByIds(pass: Pass, ids: string[]): Promise<string[]> {
   const page = await readByIds(pass.access, ids);
   await applyPage(pass, subscriptionSchema, page);
-  const unknown = ids.filter((id) => !page.rows.some((row) => row.id === id));
+  const absent = ids.filter((id) => !page.rows.some((row) => row.id === id));
+  const unknown = [...(await loadSubscriptions(db(), pass.access.environment, absent, { lock: false })).keys()];
+  if (!pass.force) pass.report.differing += unknown.length;
   if (pass.force) await endInvented(pass, unknown, page.readAt);
   else if (!pass.report.impact) {
     const detail =
@@ -58,7 +60,7 @@ export async function compareByIds(pass: Pass, ids: string[]): Promise<string[]>
       unknown.map((subject_id) => ({ subject_id, occurrence: 'unknown', detail })),
     );
   }
-  return unknown;
+  return absent;
 }
 
 /** The mirrored ids that this page should have held and did not. Going by ranges keeps memory flat. */

@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http';
+import { WAITED_HEADER } from '../platform/http';
 import { SECOND } from '../platform/time';
 
 const EACH_TURN = 16;
@@ -24,7 +25,9 @@ export function admission(): (response: ServerResponse, answer: () => void) => v
 
   function admitSome(): void {
     for (const { response, answer, since } of waiting.splice(0, EACH_TURN)) {
-      if (performance.now() - since > LONGEST_WAIT_MS) turnAway(response);
+      const waited = Math.round(performance.now() - since);
+      response.req.headers[WAITED_HEADER] = String(waited);
+      if (waited > LONGEST_WAIT_MS) turnAway(response);
       else answer();
     }
     if (waiting.length > 0) setImmediate(admitSome);

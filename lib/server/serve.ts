@@ -6,6 +6,7 @@ import { runBackgroundWork } from '../jobs/worker';
 import { saveRejections } from '../journal/rejections';
 import { config, setVariables } from '../platform/config';
 import { withDeadline } from '../platform/faults';
+import { WAITED_HEADER } from '../platform/http';
 import { logFault } from '../platform/log';
 import { messageOf, Problem } from '../platform/problem';
 import { shutdown } from '../platform/signals';
@@ -86,6 +87,7 @@ export async function serve(
         logFault('request failed', error);
         response.destroy();
       });
+    delete request.headers[WAITED_HEADER];
     if (request.url?.startsWith('/paddle/')) admit(response, answer);
     else answer();
   });

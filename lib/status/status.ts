@@ -3,7 +3,7 @@ import { lastDeliveryAt } from '../journal/read';
 import type { Environment } from '../platform/environment';
 import type { RunKind } from '../reconcile/reconcile';
 import type { Result } from '../reconcile/report';
-import { fellShort, lastReconciliation } from '../reconcile/runs';
+import { lastReconciliation, shortfall } from '../reconcile/runs';
 import { credentials } from '../settings/credentials';
 
 export interface Status {
@@ -22,7 +22,7 @@ export async function readStatus(environment: Environment): Promise<Status> {
   ]);
   const needs_attention = attention.open;
   return {
-    ok: needs_attention === 0 && !fellShort(run) && secretMatches,
+    ok: needs_attention === 0 && !(await shortfall(environment)) && secretMatches,
     needs_attention,
     last_delivery_at,
     last_reconciliation: run && {

@@ -136,10 +136,12 @@ it('answers through an outage until its maximum age, and catches up afterwards',
 
 it('starts again when told to, and forgets what the restored server does not have', async () => {
   const [kept, lost] = [await bought(), await bought()];
-  const replica = connect().client.replica();
+  const onReset = vi.fn();
+  const replica = connect().client.replica({ onReset });
   await replica.sync();
   await sql(`DELETE FROM subscriptions WHERE id = '${lost.id}'; UPDATE environments SET feed_epoch = '00000000'`);
   await replica.sync();
   expect([kept, lost].map(({ id }) => replica.check({ subscription_id: id }).entitled)).toEqual([true, false]);
+  expect(onReset).toHaveBeenCalledOnce();
   expect(() => replica.load(replica.save().slice(0, -5))).toThrow('cut short');
 });

@@ -1,6 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { changeRules, previewRules, takeBackCatalogue } from '@/lib/access/change-rules';
+import { createGrant } from '@/lib/access/grants';
 import { assign, removePlan } from '@/lib/catalogue/edits';
+import { replayNewlyMapped } from '@/lib/ingest/retry';
 import { listSiteKeys, revokeSiteKey } from '@/lib/settings/site-keys';
 import {
   ADMIN,
@@ -13,6 +15,7 @@ import {
   keys,
   paddle,
   seller,
+  sql,
   viewOf,
   withOarlock,
 } from '../support/oarlock';
@@ -98,6 +101,24 @@ describe('the answer', () => {
     });
   });
 
+  it('does not depend on what it is batched with', async () => {
+    const grant = await createGrant(ADMIN, {
+      account: 'friend',
+      plan: 'slot',
+      note: 'Goodwill',
+      ends_at: new Date('2199-01-01'),
+    });
+    const { id, customer } = await bought();
+    const queries = [
+      { subscription_id: grant },
+      { account: 'friend' },
+      { subscription_id: id },
+      { customer_id: customer },
+    ];
+    const { results } = (await api('/entitlements/batch', { method: 'POST', body: { queries } })).body;
+    for (const [index, question] of queries.entries()) expect(results[index]).toEqual(await ask(question));
+  });
+
   it('comes in order for a batch of up to 1,000', async () => {
     const { id } = await bought();
     const queries = Array.from({ length: 1000 }, (_, index) => ({ subscription_id: index % 3 ? 'sub_none' : id }));
@@ -120,6 +141,21 @@ describe('the catalogue', () => {
     });
     await changeRules(ADMIN, { catalogue: assign('price', seller.legacy.id, 'listing') });
     expect((await ask({ subscription_id: id, plan: 'listing' })).entitled).toBe(true);
+  });
+
+  it('raises attention at once when it leaves a payer’s price in no plan, and clears it even without the payload', async () => {
+    await bought();
+    await sql('DELETE FROM payloads');
+    await put({ plans: [] });
+    expect((await api('/status')).body).toMatchObject({ ok: false, needs_attention: 1 });
+    await put(seller.catalogue);
+    await replayNewlyMapped('production');
+    expect((await api('/status')).body.ok).toBe(true);
+  });
+
+  it('keeps a plan that a live grant names', async () => {
+    await createGrant(ADMIN, { account: 'friend', plan: 'slot', note: 'Goodwill', ends_at: new Date('2199-01-01') });
+    await expect(changeRules(ADMIN, { catalogue: removePlan('slot') })).rejects.toThrow('friend has a grant of "slot"');
   });
 
   it('lets a price win over its product', async () => {

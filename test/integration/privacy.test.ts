@@ -72,6 +72,14 @@ it('erases a customer from every table for good, and leaves their access and eve
   expect((await ask({ account: 'user-1', plan: 'listing' })).entitled).toBe(true);
 });
 
+it('takes a one-word name out of notes about that customer alone', async () => {
+  const { customer } = await bought({ name: 'Max' });
+  for (const who of [{ customer_id: customer }, { account: 'other' }])
+    await createGrant(ADMIN, { ...who, plan: 'slot', note: 'Max asked', ends_at: fromNow(DAY) });
+  await api(`/customers/${customer}/personal-data`, { method: 'DELETE' });
+  expect(await sql('SELECT note FROM grants ORDER BY id')).toEqual([{ note: '[erased] asked' }, { note: 'Max asked' }]);
+});
+
 it('answers 404 for a customer it has never heard of', async () => {
   expect((await api('/customers/ctm_typo/personal-data', { method: 'DELETE' })).status).toBe(404);
 });

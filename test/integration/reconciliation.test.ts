@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { acknowledgeFinding } from '@/lib/journal/findings';
 import { NEEDED_EVENTS } from '@/lib/paddle/event-types';
 import { DAY } from '@/lib/platform/time';
 import { checkDestination } from '@/lib/reconcile/destination-check';
@@ -8,7 +9,7 @@ import { emptyReport } from '@/lib/reconcile/report';
 import { executeNextRun } from '@/lib/reconcile/runner';
 import { scheduleRuns } from '@/lib/reconcile/schedule';
 import { webhookUrl } from '@/lib/settings/destinations';
-import { paddleAccess, setPaddleKey } from '@/lib/settings/paddle-key';
+import { paddleAccess, removePaddleKey, setPaddleKey } from '@/lib/settings/paddle-key';
 import { paddleError } from '@/lib/stand-in/api';
 import { destinationPayload } from '@/lib/stand-in/payloads';
 import {
@@ -123,6 +124,30 @@ describe('comparing', () => {
     expect(await reconciled()).toMatchObject({ result: 'incomplete', report: { ran_to_end: true } });
     expect(await sql('SELECT kind, subject_id FROM findings')).toEqual([{ kind: 'unknown_to_paddle', subject_id: id }]);
     expect([(await viewOf(id)).entitled, (await status()).ok]).toEqual([true, false]);
+  });
+
+  it('stays incomplete while the mirror differs, acknowledged or not, until a forced resync that no replay undoes', async () => {
+    const [real, invented] = [await bought(), await bought()];
+    const forged = seller.event(invented.id);
+    await flush([forged, seller.event(real.id, { status: 'canceled' })]);
+    paddle.subscriptions.delete(invented.id);
+    await reconciled();
+    await acknowledgeFinding(ADMIN, 'unknown_to_paddle', invented.id, 'Seen');
+    await acknowledgeFinding(ADMIN, 'ahead_of_paddle', real.id, 'Seen');
+    expect(await reconciled()).toMatchObject({ result: 'incomplete', report: { differing: 2 } });
+
+    expect((await reconciled('force')).result).toBe('healed');
+    expect((await api(`/events/${forged.event_id}/replay`, { method: 'POST' })).body.state).toBe('stale');
+    expect([(await viewOf(real.id)).entitled, (await viewOf(invented.id)).entitled]).toEqual([true, false]);
+    expect((await reconciled()).result).toBe('clean');
+  });
+
+  it('fetches a subscription that is known only from an unusable event', async () => {
+    const { id } = seller.buy();
+    await deliver(seller.event(id, {}, { occurred_at: 'soon' }));
+    await setPaddleKey(ADMIN, PADDLE_KEY);
+    await fetchSubscription(ADMIN, id);
+    expect((await viewOf(id)).entitled).toBe(true);
   });
 
   it('shows in a dry run who would gain and lose, and writes nothing', async () => {
@@ -282,4 +307,29 @@ it('refuses a forced resync with another account’s key, and changes nothing', 
     reason: expect.stringContaining('another account’s'),
   });
   expect(await dump(['subscriptions', 'events'])).toEqual(before);
+});
+
+it('refuses it too after that key has imported its own, larger account', async () => {
+  const real = buyMany(12);
+  await flush();
+  for (const id of real) paddle.subscriptions.delete(id);
+  buyMany(300);
+  await reconciled();
+  expect((await reconciled('force')).reason).toContain('another account’s');
+  expect((await viewOf(real[0])).entitled).toBe(true);
+});
+
+it('carries on an interrupted forced resync as a forced one', async () => {
+  await reconciled('force');
+  await sql(`UPDATE runs SET result = 'incomplete', report = report || '{"interrupted": true}'`);
+  await scheduleRuns('production');
+  expect(await sql(`SELECT kind FROM runs WHERE state = 'queued'`)).toEqual([{ kind: 'force' }]);
+});
+
+it('does not hold a failed run against a seller who has removed the key', async () => {
+  standIn.accounts.clear();
+  await reconciled();
+  expect((await status()).ok).toBe(false);
+  await removePaddleKey(ADMIN);
+  expect((await status()).ok).toBe(true);
 });

@@ -192,6 +192,7 @@ CREATE TABLE "subscriptions" (
     "resource" TEXT,
     "plan_keys" TEXT[],
     "catalogue_ids" TEXT[],
+    "scheduled_action" TEXT,
     "due_at" TIMESTAMPTZ(6),
     "past_due_since" TIMESTAMPTZ(6),
     "expires_at" TIMESTAMPTZ(6),
@@ -443,6 +444,9 @@ CREATE INDEX "subscriptions_account_search" ON "subscriptions" ((lower("account"
 CREATE INDEX "subscriptions_resource_search" ON "subscriptions" ((lower("resource") COLLATE "C")) WHERE "resource" IS NOT NULL;
 CREATE INDEX "subscriptions_account_part" ON "subscriptions" USING GIN ("account" gin_trgm_ops) WHERE "account" IS NOT NULL;
 CREATE INDEX "subscriptions_resource_part" ON "subscriptions" USING GIN ("resource" gin_trgm_ops) WHERE "resource" IS NOT NULL;
+CREATE INDEX "subscriptions_unentitled" ON "subscriptions" ("environment", "id") WHERE NOT "entitled";
+CREATE INDEX "subscriptions_scheduled" ON "subscriptions" ("environment", "scheduled_action", "id") WHERE "scheduled_action" IS NOT NULL;
+CREATE INDEX "subscriptions_plans" ON "subscriptions" USING GIN ("plan_keys");
 CREATE INDEX "subscriptions_unlinked" ON "subscriptions" ("environment", "id") WHERE "account" IS NULL AND "entitled";
 CREATE INDEX "subscriptions_due" ON "subscriptions" ("environment", "due_at") WHERE "due_at" IS NOT NULL;
 CREATE INDEX "subscriptions_expiry" ON "subscriptions" ("expires_at") WHERE "expires_at" IS NOT NULL;

@@ -1,6 +1,6 @@
 import { receive } from '@/lib/ingest/receive';
 import { isEnvironment } from '@/lib/platform/environment';
-import { errorResponse, json, respond } from '@/lib/platform/http';
+import { ANSWER_WITHIN_MS, errorResponse, json, respond, waitedMs } from '@/lib/platform/http';
 import { Problem } from '@/lib/platform/problem';
 
 export async function POST(
@@ -21,5 +21,6 @@ export async function POST(
         500,
       );
     }),
+    ANSWER_WITHIN_MS - waitedMs(request),
   );
 }

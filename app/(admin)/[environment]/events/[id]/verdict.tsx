@@ -14,6 +14,7 @@ import { currentRules } from '@/lib/entitlement/rules';
 import type { EventDetail } from '@/lib/journal/read';
 import { needsAttention, parseCause } from '@/lib/journal/states';
 import { MapPrice } from '../../plans/map-price';
+import { fetchFromPaddle } from '../../subscriptions/actions';
 import { dismiss, replay } from '../actions';
 
 function sentencesOf({ state, reason, note, voided, causes, source }: EventDetail): [string, string | null] {
@@ -68,6 +69,11 @@ export async function Verdict({ visit, event }: { visit: Visit; event: EventDeta
       {!event.voided && event.body !== null && (
         <ActionButton tone={state === 'failed' ? 'primary' : 'plain'} action={replay} values={{ id }}>
           Replay
+        </ActionButton>
+      )}
+      {state === 'invalid' && event.subscription_id && (
+        <ActionButton tone="primary" action={fetchFromPaddle} values={{ id: event.subscription_id }}>
+          Fetch from Paddle
         </ActionButton>
       )}
       {needsAttention(state) && (

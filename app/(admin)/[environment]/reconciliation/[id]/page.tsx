@@ -24,7 +24,7 @@ export const metadata: Metadata = { title: 'Run' };
 const TITLES = {
   clean: 'Clean: nothing differed from Paddle.',
   healed: 'Healed: what differed has been put right.',
-  incomplete: 'Incomplete: the mirror may still differ from Paddle.',
+  incomplete: 'Incomplete: the mirror may differ from Paddle.',
   not_checked: 'Not checked: Paddle could not be asked.',
 };
 
