@@ -12,7 +12,7 @@ const OVERLOADED = JSON.stringify({
 
 function turnAway(response: ServerResponse): void {
   response
-    .writeHead(503, { 'content-type': 'application/json', 'content-length': OVERLOADED.length, 'retry-after': 5 })
+    .writeHead(503, { 'content-type': 'application/json', 'content-length': OVERLOADED.length, 'retry-after': '5' })
     .end(OVERLOADED);
 }
 

@@ -1,4 +1,5 @@
 import { readdirSync } from 'node:fs';
+import { connect } from 'node:net';
 import pg from 'pg';
 import { describe, expect, it } from 'vitest';
 import { PASSWORD } from '../support/instance';
@@ -57,6 +58,20 @@ it('sets security headers, and takes a trailing slash without a redirect', async
   expect(
     (await fetch(`${oarlock.url}/api/auth/callback/credentials`, { method: 'POST', body: 'x'.repeat(20_000) })).status,
   ).toBe(413);
+});
+
+it('keeps a connection usable after an oversized body sent in chunks', async () => {
+  const oarlock = await installed();
+  await oarlock.start();
+  const socket = connect(Number(oarlock.env.PORT), '127.0.0.1');
+  let received = '';
+  socket.on('data', (data) => (received += data));
+  socket.write(
+    `POST /paddle/webhook/sandbox HTTP/1.1\r\nhost: localhost\r\ntransfer-encoding: chunked\r\n\r\n300000\r\n${'x'.repeat(0x300000)}\r\n0\r\n\r\n`,
+  );
+  socket.write('GET /api/ping HTTP/1.1\r\nhost: localhost\r\n\r\n');
+  await expect.poll(() => received.match(/HTTP\/1.1 \d+/g)).toEqual(['HTTP/1.1 413', 'HTTP/1.1 200']);
+  socket.destroy();
 });
 
 it('answers 503 with a clear message under the wrong secret, until that is reset', async () => {
