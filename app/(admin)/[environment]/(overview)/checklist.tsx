@@ -41,11 +41,14 @@ function stepsOf({ environment }: Visit, list: Checklist): Step[] {
     {
       done: list.event,
       title: 'Receive a first event',
-      help: (
-        <>
-          Make a test purchase, or run <code>oarlock send purchase --url {url}</code>
-        </>
-      ),
+      help:
+        environment === 'production' ? (
+          'It comes with your next sale or renewal, or with the import.'
+        ) : (
+          <>
+            Make a test purchase, or run <code>oarlock send purchase --url {url}</code>
+          </>
+        ),
       link: ['events', 'Open the journal'],
     },
     {
