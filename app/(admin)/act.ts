@@ -1,5 +1,6 @@
 import type { Outcome } from '@/components/actions/outcome';
-import { changeRules, previewRules, type RulesChange } from '@/lib/access/change-rules';
+import { changeRules, previewRules } from '@/lib/access/change-rules';
+import type { RulesChange } from '@/lib/access/proposal';
 import { guardAction, type Visit } from '@/lib/auth/guard';
 import type { Role } from '@/lib/auth/users';
 import { labelImpact } from '@/lib/desk/lists';

@@ -5,7 +5,7 @@ import { type ReactNode, useState } from 'react';
 import { toast } from 'sonner';
 import { Link } from './link';
 
-export function CopyButton({ text, what }: { text: string; what: string }): ReactNode {
+function CopyButton({ text, what }: { text: string; what: string }): ReactNode {
   const [copied, setCopied] = useState(false);
   async function copy(): Promise<void> {
     try {

@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
 import { asOf } from '../../client/src/answer';
 import { audit, type Scope } from '../audit/audit';
-import { catalogueSchema } from '../catalogue/catalogue';
-import { describeChange, type Edit } from '../catalogue/edits';
-import { mappingOf, remappedIds, unmappedPrices } from '../catalogue/mapping';
+import { describeChange } from '../catalogue/edits';
+import { unmappedPrices } from '../catalogue/mapping';
 import { addImpact, type Impact, noImpact } from '../entitlement/impact';
 import { currentRules, type Policy, type Rules } from '../entitlement/rules';
 import { grantView, subscriptionView } from '../entitlement/views';
@@ -12,59 +10,11 @@ import { publishGrants, publishSubscriptions } from '../feed/publish';
 import { type Turn, withTurn } from '../feed/turn';
 import { verdictOnPrices } from '../journal/states';
 import { verdictsWrite } from '../journal/write';
-import { selectSubscriptions, type StoredSubscription } from '../mirror/subscription-store';
-import { db, type Tx } from '../platform/database';
+import type { StoredSubscription } from '../mirror/subscription-store';
+import { db } from '../platform/database';
 import type { Environment } from '../platform/environment';
-import { eachPage, pageOf } from '../platform/page';
-import { parse, Problem } from '../platform/problem';
-import { sql, type Write } from '../platform/sql';
-import { textSchema } from '../platform/text';
-import { wholeNumberSchema } from '../settings/environment-settings';
-
-export type RulesChange = { catalogue: Edit; bySite?: boolean } | { policy: Partial<Record<keyof Policy, unknown>> };
-
-const PAGE = 1000;
-
-const trustedKey = textSchema(100)
-  .refine((key) => key !== 'oarlock', 'That key holds Oarlock’s own tokens, which are always trusted.')
-  .nullable();
-const policySchema = z
-  .object({
-    trusted_account_key: trustedKey,
-    trusted_resource_key: trustedKey,
-    past_due_days: wholeNumberSchema('The limit', 0, 3650).nullable(),
-  })
-  .refine(
-    (policy) => policy.trusted_account_key !== null || policy.trusted_resource_key === null,
-    'A resource key needs an account key.',
-  );
-
-function changed(rules: Rules, change: RulesChange): Rules {
-  if ('policy' in change) return { ...rules, policy: parse(policySchema, { ...rules.policy, ...change.policy }) };
-  if (rules.fromSite && !change.bySite)
-    throw new Problem(
-      'conflict',
-      'Your site manages this catalogue. Change it there, or take it back on the Plans page.',
-    );
-  const catalogue = parse(catalogueSchema, change.catalogue(rules.catalogue));
-  return { ...rules, catalogue, mapping: mappingOf(catalogue), fromSite: change.bySite ?? false };
-}
-
-/** The subscriptions whose answer may differ under `after`. */
-function touched(tx: Tx, environment: Environment, before: Rules, after: Rules): AsyncGenerator<StoredSubscription[]> {
-  const [was, is] = [before.policy, after.policy];
-  const relinks =
-    was.trusted_account_key !== is.trusted_account_key || was.trusted_resource_key !== is.trusted_resource_key;
-  const matches = sql`(catalogue_ids && ${remappedIds(before.mapping, after.mapping)}::text[]
-    OR (${was.past_due_days !== is.past_due_days} AND status = 'past_due') OR (${relinks} AND memory -> 'claims' -> 'plain' IS NOT NULL))`;
-  return eachPage(async (last = '') =>
-    pageOf(
-      await selectSubscriptions(tx, environment, sql`${matches} AND id > ${last} ORDER BY id LIMIT ${PAGE + 1}`),
-      PAGE,
-      ({ id }) => id,
-    ),
-  );
-}
+import type { Write } from '../platform/sql';
+import { changed, keepGrantedPlans, type RulesChange, touched } from './proposal';
 
 /** Computed by the code that a save would run, and writes nothing. */
 export async function previewRules(environment: Environment, change: RulesChange): Promise<Impact> {
@@ -104,19 +54,6 @@ async function newlyUnmapped({ tx, environment, rules }: Turn, page: StoredSubsc
     environment,
     verdicts.filter((verdict) => !voided.some(({ event_id }) => event_id === verdict.event_id)),
   );
-}
-
-/** A site's own push is not held up by this: it decides which keys it asks about. */
-async function keepGrantedPlans(tx: Tx, environment: Environment, before: Rules, after: Rules): Promise<void> {
-  const gone = [...before.mapping.plans.keys()].filter((key) => !after.mapping.plans.has(key));
-  const grant =
-    !after.fromSite &&
-    (await tx.grant.findFirst({ where: { environment, plan: { in: gone }, expires_at: { gt: new Date() } } }));
-  if (grant)
-    throw new Problem(
-      'conflict',
-      `${grant.account ?? grant.customer_id} has a grant of "${grant.plan}". Revoke it, or let it end, before that key goes.`,
-    );
 }
 
 /** The new rules and every answer they change commit together. */

@@ -13,7 +13,7 @@ import { loadSubscriptions } from '../mirror/subscription-store';
 import { db } from '../platform/database';
 import { type Environment, otherEnvironment } from '../platform/environment';
 import { sql } from '../platform/sql';
-import { customersLike } from './matching';
+import { emailIs } from './matching';
 import { type Hit, lookalikes } from './search';
 import { readTimeline, type Timeline } from './timeline';
 
@@ -95,7 +95,7 @@ export async function paidElsewhere(environment: Environment, { id, email, name 
     lookalikes(environment, { email, name }),
     email
       ? db().$queryRaw<{ id: string }[]>(
-          sql`SELECT id FROM customers WHERE environment = ${other}::environment AND ${customersLike(email)} AND lower(email) = lower(${email})`,
+          sql`SELECT id FROM customers WHERE environment = ${other}::environment AND ${emailIs(email)}`,
         )
       : [],
   ]);

@@ -3,7 +3,7 @@ import { stringify } from 'csv-stringify/sync';
 import { z } from 'zod';
 import { listAudit } from '../audit/audit';
 import { eventFilterSchema } from '../journal/filter';
-import { ATTENTION_KINDS, listFindings, REVIEW_KINDS } from '../journal/findings';
+import { listFindings, REVIEW_KINDS } from '../journal/findings';
 import { listEvents } from '../journal/read';
 import type { Environment } from '../platform/environment';
 import { eachPage, type Page } from '../platform/page';
@@ -13,6 +13,7 @@ import { describeReport } from '../reconcile/report';
 import { listRuns } from '../reconcile/runs';
 import { listMessages } from '../webhooks/messages';
 import { listCustomers, listSubscriptions, subscriptionFilterSchema } from './lists';
+import { reviewFilterSchema } from './review';
 
 type Cell = string | number | boolean | Date | null | undefined;
 
@@ -21,12 +22,8 @@ interface Export {
   open: (environment: Environment, query: unknown) => ReadableStream;
 }
 
-export const textFilterSchema = z.object({ q: textSchema(300).optional() });
-export const reviewFilterSchema = z.object({
-  kind: z.enum([...REVIEW_KINDS, ...ATTENTION_KINDS]).optional(),
-  acknowledged: z.literal('1').optional(),
-});
-export const runFilterSchema = z.object({ all: z.literal('1').optional() });
+const textFilterSchema = z.object({ q: textSchema(300).optional() });
+const runFilterSchema = z.object({ all: z.literal('1').optional() });
 
 function toCsv(rows: Cell[][], bom = false): Buffer {
   // A buyer's name must not run as a formula. The mark at the start tells Excel that the file is UTF-8.

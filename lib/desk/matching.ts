@@ -7,6 +7,10 @@ export function customersLike(text: string): Sql {
   return sql`(${allOf(words.map((word) => sql`search_text LIKE ${`%${escapeLike(word)}%`}`))})`;
 }
 
+export function emailIs(address: string): Sql {
+  return sql`lower(email) = lower(${address})`;
+}
+
 /** Part of an account or a resource. */
 export function subscriptionsLinkedLike(text: string): Sql {
   const part = `%${escapeLike(text.trim())}%`;

@@ -1,9 +1,15 @@
+import { z } from 'zod';
 import { usesLinks } from '../access/links';
 import { type NewFinding, raiseFindings, REVIEW_KINDS } from '../journal/findings';
 import { db } from '../platform/database';
 import type { Environment } from '../platform/environment';
 import { formatDay, formatMoney } from '../platform/format';
 import { ago, DAY } from '../platform/time';
+
+export const reviewFilterSchema = z.object({
+  kind: z.enum(REVIEW_KINDS).optional(),
+  acknowledged: z.literal('1').optional(),
+});
 
 async function refunded(environment: Environment): Promise<NewFinding[]> {
   const rows = await db().$queryRaw<

@@ -2,7 +2,7 @@ import { db } from '../platform/database';
 import { type Environment, otherEnvironment } from '../platform/environment';
 import { raw, type Sql, sql } from '../platform/sql';
 import { escapeLike, storable } from '../platform/text';
-import { customersLike, mailboxWords, subscriptionsLinkedLike } from './matching';
+import { customersLike, emailIs, mailboxWords, subscriptionsLinkedLike } from './matching';
 
 export interface Hit {
   kind: 'customer' | 'account' | 'subscription' | 'event';
@@ -13,7 +13,7 @@ export interface Hit {
 }
 
 const EACH_KIND = 8;
-export const SHORTEST_SEARCH = 3;
+const SHORTEST_SEARCH = 3;
 
 /** A plain LIMIT tempts the planner to scan the table in hope of early matches. This one only stops the index's reading. */
 function first(count: number, query: Sql): Sql {
@@ -26,15 +26,15 @@ function hits(kind: Hit['kind'], environment: Environment, query: Sql): Promise<
     FROM ${first(EACH_KIND, query)} found (id, title, detail)`);
 }
 
-/** The inner limit keeps a search for "gmail" quick; an exact address still comes first. */
-function customers(environment: Environment, text: string, detail?: string): Promise<Hit[]> {
+/** The inner limit keeps a search for "gmail" quick. */
+function customers(environment: Environment, match: Sql, detail?: string): Promise<Hit[]> {
   return hits(
     'customer',
     environment,
     sql`
     SELECT id, coalesce(email, name, id), concat_ws(' · ', name, ${detail ?? null}::text) FROM
-      ${first(200, sql`SELECT id, email, name FROM customers WHERE environment::text = ${environment} AND ${customersLike(text)}`)} c
-    ORDER BY lower(email) = lower(${text}) DESC NULLS LAST, id DESC`,
+      ${first(200, sql`SELECT id, email, name FROM customers WHERE environment::text = ${environment} AND ${match}`)} c
+    ORDER BY id DESC`,
   );
 }
 
@@ -94,12 +94,21 @@ function byId(environment: Environment, id: string): Promise<Hit[]>[] {
   ];
 }
 
-async function searchIn(environment: Environment, text: string): Promise<Hit[]> {
+/** A whole address that is known needs no look at its parts, which every other address shares. */
+async function customerMatch(text: string): Promise<Sql | null> {
+  if (text.length < SHORTEST_SEARCH) return null;
+  if (!text.includes('@')) return customersLike(text);
+  const address = text.replace(/\s/g, '');
+  const known = await db().$queryRaw<unknown[]>(sql`SELECT id FROM customers WHERE ${emailIs(address)}`);
+  return known.length > 0 ? emailIs(address) : customersLike(address);
+}
+
+async function searchIn(environment: Environment, text: string, match: Sql | null): Promise<Hit[]> {
   const id = text.toLowerCase().replace(/\s/g, '');
   const found = await Promise.all([
     byReceipt(environment, id),
     ...(/^[a-z]+_\w+$/.test(id) ? byId(environment, id) : []),
-    text.length >= SHORTEST_SEARCH ? customers(environment, text.includes('@') ? id : text) : [],
+    match ? customers(environment, match) : [],
     byLink(environment, text),
   ]);
   return found.flat();
@@ -112,8 +121,8 @@ export async function lookalikes(
 ): Promise<Hit[]> {
   const words = who.email && mailboxWords(who.email);
   const found = await Promise.all([
-    who.name?.includes(' ') ? customers(environment, who.name, 'same name') : [],
-    words ? customers(environment, words, 'similar address') : [],
+    who.name?.includes(' ') ? customers(environment, customersLike(who.name), 'same name') : [],
+    words ? customers(environment, customersLike(words), 'similar address') : [],
   ]);
   return distinct(found.flat());
 }
@@ -135,7 +144,11 @@ export async function search(environment: Environment, given: string): Promise<H
     .replace(/\s+/g, ' ')
     .trim();
   if (!text) return [];
-  const [here, there] = await Promise.all([searchIn(environment, text), searchIn(otherEnvironment(environment), text)]);
+  const match = await customerMatch(text);
+  const [here, there] = await Promise.all([
+    searchIn(environment, text, match),
+    searchIn(otherEnvironment(environment), text, match),
+  ]);
   const similar = here.length === 0 && text.includes('@') ? await lookalikes(environment, { email: text }) : [];
   return distinct([...here, ...there, ...similar]);
 }

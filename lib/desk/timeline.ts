@@ -1,25 +1,11 @@
 import type { Holding } from '../../client/src/types';
 import { pricesById } from '../catalogue/prices';
 import { type JournalEvent, selectEvents } from '../journal/read';
-import type { SubscriptionState } from '../paddle/entities';
 import { db } from '../platform/database';
 import type { Environment } from '../platform/environment';
-import { formatSpan, sentenceCase } from '../platform/format';
+import { sentenceCase } from '../platform/format';
 import { sql } from '../platform/sql';
-import { DAY } from '../platform/time';
-import { adjustmentPhrases, subscriptionPhrases, transactionPhrases } from './phrases';
-
-export interface Moment {
-  at: Date;
-  kind: 'subscription' | 'money' | 'access' | 'staff' | 'other';
-  title: string;
-  details: string[];
-  /** The subscription or grant. */
-  about: string | null;
-  event?: Pick<JournalEvent, 'event_id' | 'event_type' | 'state' | 'source' | 'received_at' | 'voided'>;
-  /** It changed nothing, and is shown only on request. */
-  minor: boolean;
-}
+import { type Moment, narrate } from './narrate';
 
 export interface Timeline {
   /** Newest first. */
@@ -48,54 +34,6 @@ const STAFF: Record<string, string> = {
   'finding.acknowledged': 'Acknowledged',
   'customer.erased': 'Personal data erased',
 };
-
-/** `events` run oldest first, so each is told as a change from the one that happened before it, whenever it arrived. */
-function eventMoments(events: JournalEvent[], priceLabel: (id: string) => string): Moment[] {
-  const states = new Map<string | null, SubscriptionState>();
-  const renewals = new Map<string | null, number>();
-  return events.map((event) => {
-    const { facts, subscription_id: about, event_id, event_type, state, source, received_at, voided } = event;
-    const at = new Date(event.occurred_at);
-    let kind: Moment['kind'] = facts?.kind === 'subscription' ? 'subscription' : 'money';
-    let phrases: string[];
-    if (voided || state === 'simulated' || state === 'invalid')
-      [kind, phrases] = [
-        'other',
-        [voided ? 'Voided event' : state === 'invalid' ? 'Unusable event' : 'Simulated event, ignored'],
-      ];
-    else if (facts?.kind === 'subscription') {
-      phrases = subscriptionPhrases(facts.before ?? states.get(about), facts.state, priceLabel);
-      if (source === 'correction') phrases.unshift(facts.before ? 'Corrected to match Paddle' : 'Imported from Paddle');
-      states.set(about, facts.state);
-      const sinceRenewal = at.getTime() - (renewals.get(about) ?? 0);
-      if (/^Cancel(ed|lation scheduled)/.test(phrases[0] ?? '') && sinceRenewal < 7 * DAY)
-        phrases.push(`This came ${formatSpan(sinceRenewal)} after the renewal, so that charge had already been made`);
-    } else if (facts?.kind === 'transaction') {
-      phrases = transactionPhrases(event_type, facts);
-      if (phrases[0]?.startsWith('Renewed')) renewals.set(about, at.getTime());
-      if (phrases.length > 0 && event.invoice_number) phrases.push(`Invoice ${event.invoice_number}`);
-    } else if (facts?.kind === 'adjustment') phrases = adjustmentPhrases(facts);
-    else
-      [kind, phrases] = [
-        'other',
-        /customer/.test(event_type)
-          ? [event_type.endsWith('created') ? 'Became a customer' : 'Customer details changed']
-          : [],
-      ];
-
-    const [title = state === 'stale' ? 'Arrived late, and changed nothing' : sentenceCase(event_type), ...details] =
-      phrases;
-    return {
-      at,
-      kind,
-      title,
-      details,
-      about,
-      minor: phrases.length === 0 && (state === 'applied' || state === 'recorded' || state === 'unmapped'),
-      event: { event_id, event_type, state, source, received_at, voided },
-    };
-  });
-}
 
 async function accessMoments(environment: Environment, ids: string[], events: JournalEvent[]): Promise<Moment[]> {
   const changes = await db().change.findMany({
@@ -164,7 +102,7 @@ export async function readTimeline(
     accessMoments(environment, holdingIds, events),
     staffMoments(environment, [...holdingIds, customerId ?? '', ...events.map(({ event_id }) => event_id)]),
   ]);
-  const moments = [...eventMoments(events, (id) => prices.get(id)?.label ?? id), ...staff, ...access];
+  const moments = [...narrate(events, (id) => prices.get(id)?.label ?? id), ...staff, ...access];
   const created = (id: string): boolean =>
     events.some((event) => event.subscription_id === id && event.event_type === 'subscription.created');
   return {

@@ -55,7 +55,7 @@ export function parseJson(body: Uint8Array): unknown {
   }
 }
 
-export function entityTypeOf(eventType: string): string {
+function entityTypeOf(eventType: string): string {
   return eventType.slice(0, Math.max(0, eventType.indexOf('.')));
 }
 

@@ -1,7 +1,8 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { toProblem, withDeadline } from './faults';
 import { Problem } from './problem';
 
-export const MAX_BODY_BYTES = 2 * 1024 * 1024;
+const MAX_BODY_BYTES = 2 * 1024 * 1024;
 
 /** Paddle waits five seconds. */
 export const ANSWER_WITHIN_MS = 3500;
@@ -46,6 +47,7 @@ function tooLarge(): Problem {
 async function discard(reader: ReadableStreamDefaultReader<Uint8Array> | undefined): Promise<void> {
   for (let size = 0, next = await reader?.read(); next?.value; next = await reader?.read()) {
     if ((size += next.value.length) > 16 * MAX_BODY_BYTES) return reader?.cancel();
+    await nextTurn();
   }
 }
 
@@ -69,6 +71,8 @@ export async function readBody(request: Request): Promise<Buffer> {
         if (largeBytesHeld > LARGE_BODY_BUDGET) chunks = null;
       }
       chunks?.push(next.value);
+      // A chunk a turn, or a few large bodies would hold up every transaction's next step.
+      if (size > ORDINARY_BYTES) await nextTurn();
     }
   } catch (error) {
     throw error instanceof Problem ? error : new Problem('invalid_request', 'The body ended early.');

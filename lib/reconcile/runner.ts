@@ -45,7 +45,7 @@ export async function queueRun(scope: Scope, kind: RunKind): Promise<string> {
   return (waiting ?? (await createRun(scope, kind, 'queued'))).id;
 }
 
-export async function closeDeadRuns(): Promise<void> {
+async function closeDeadRuns(): Promise<void> {
   await db().$executeRaw`
     UPDATE runs SET state = 'finished', result = 'incomplete', reason = ${INTERRUPTED}, finished_at = now(), report = report || '{"interrupted": true}'
     WHERE state = 'running' AND heartbeat_at < ${ago(DEAD_AFTER_MS)}`;

@@ -7,7 +7,7 @@ import type { RunKind } from './reconcile';
 import { queueRun, SCHEDULE } from './runner';
 import { lastFinished } from './runs';
 
-export const CATCH_UP_EVERY = 5 * MINUTE;
+const CATCH_UP_EVERY = 5 * MINUTE;
 const NIGHTLY_AT = 3 * HOUR;
 const RETRY_AFTER = 30 * MINUTE;
 /** Leaves an admin time to preview the import. */

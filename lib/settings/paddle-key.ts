@@ -7,7 +7,7 @@ import { Problem } from '../platform/problem';
 import { requireSecret } from './credentials';
 import { type EnvironmentSettings, settingsOf } from './environment-settings';
 
-export const NO_PADDLE_KEY = 'No Paddle API key is saved for this environment.';
+const NO_PADDLE_KEY = 'No Paddle API key is saved for this environment.';
 
 function mistakeIn(key: string, environment: Environment): string | null {
   if (key.startsWith('pdl_ntf'))

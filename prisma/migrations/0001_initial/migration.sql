@@ -450,6 +450,7 @@ CREATE INDEX "subscriptions_plans" ON "subscriptions" USING GIN ("plan_keys");
 CREATE INDEX "subscriptions_unlinked" ON "subscriptions" ("environment", "id") WHERE "account" IS NULL AND "entitled";
 CREATE INDEX "subscriptions_due" ON "subscriptions" ("environment", "due_at") WHERE "due_at" IS NOT NULL;
 CREATE INDEX "subscriptions_expiry" ON "subscriptions" ("expires_at") WHERE "expires_at" IS NOT NULL;
+CREATE INDEX "customers_email" ON "customers" (lower("email"));
 CREATE INDEX "changes_account" ON "changes" ("account") WHERE "account" IS NOT NULL;
 CREATE UNIQUE INDEX "destinations_name" ON "destinations" ("environment", "name") WHERE "revoked_at" IS NULL;
 CREATE UNIQUE INDEX "runs_one_at_a_time" ON "runs" ("environment") WHERE "state" = 'running';

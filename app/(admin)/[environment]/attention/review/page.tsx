@@ -5,7 +5,7 @@ import { ExportButton, Pager } from '@/components/data-table/pager';
 import { Empty } from '@/components/ui/card';
 import { PageHeader } from '@/components/ui/page-header';
 import { guardPage } from '@/lib/auth/guard';
-import { reviewFilterSchema } from '@/lib/desk/export';
+import { reviewFilterSchema } from '@/lib/desk/review';
 import { FINDING_TITLES, listFindings, REVIEW_KINDS } from '@/lib/journal/findings';
 import { filterOf, PAGE_SIZE, type PageProps, queryOf, withQuery } from '../../../query';
 import { AttentionTabs } from '../attention-tabs';
