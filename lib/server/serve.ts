@@ -1,46 +1,20 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
-import { join } from 'node:path';
 import { runBackgroundWork } from '../jobs/worker';
 import { saveRejections } from '../journal/rejections';
-import { config, setVariables } from '../platform/config';
+import { config } from '../platform/config';
 import { withDeadline } from '../platform/faults';
 import { WAITED_HEADER } from '../platform/http';
 import { logFault } from '../platform/log';
-import { messageOf, Problem } from '../platform/problem';
+import { Problem } from '../platform/problem';
 import { shutdown } from '../platform/signals';
 import { SECOND } from '../platform/time';
 import { admission } from './admission';
+import { loadApp } from './app';
 import { secureHeaders } from './headers';
-
-type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 /** Longer than any delivery takes, and shorter than the ten seconds that Docker allows. */
 const FINISH_WITHIN_MS = 6 * SECOND;
-
-async function loadApp(dir: string, dev: boolean, httpServer: Server): Promise<Handler> {
-  const { OARLOCK_URL, PORT } = config();
-  setVariables({
-    NEXTAUTH_URL: OARLOCK_URL,
-    NEXT_TELEMETRY_DISABLED: '1',
-    NODE_ENV: dev ? 'development' : 'production',
-  });
-  if (!dev) {
-    // As Next's standalone server does: reading next.config.ts would load the compiler into every instance.
-    const built = JSON.parse(readFileSync(join(dir, '.next', 'required-server-files.json'), 'utf8')) as {
-      config: unknown;
-    };
-    setVariables({ __NEXT_PRIVATE_STANDALONE_CONFIG: JSON.stringify(built.config) });
-    // Next prints a line for each malformed request, and anyone can send those.
-    console.error = console.warn = (...parts: unknown[]) =>
-      logFault('framework', messageOf(parts.find((part) => part instanceof Error) ?? parts[0]));
-  }
-  const { default: next } = await import('next');
-  const app = next({ dir, dev, httpServer, hostname: 'localhost', port: PORT });
-  await app.prepare();
-  return app.getRequestHandler();
-}
 
 async function listen(server: Server): Promise<void> {
   const { HOST, PORT } = config();
@@ -77,7 +51,7 @@ export async function serve(
   });
   server.maxConnections = 4096;
   const { signal } = shutdown();
-  const admit = admission();
+  const admit = admission(server);
   const handle = await loadApp(packageDir, dev, server);
   server.on('request', (request: IncomingMessage, response: ServerResponse) => {
     secureHeaders(request, response, dev);

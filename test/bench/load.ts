@@ -38,7 +38,9 @@ export async function load(port, connections, seconds, nextRequest) {
           statuses[status] = (statuses[status] ?? 0) + 1;
           slowest[status] = Math.max(slowest[status] ?? 0, ms);
           times.push(ms);
-          send();
+          finished = /^connection: close/im.test(received.slice(0, head));
+          if (finished) socket.destroy();
+          else send();
         });
     });
   await Promise.all(Array.from({ length: connections }, lane));

@@ -15,6 +15,8 @@ export async function throughput(postgresUrl, { rounds, seconds, chart }) {
   ];
   const requests = {
     'Oarlock ingest': [oarlock.port, paddleEvents(ENDPOINT)],
+    // The baselines cannot skip Next's router, and with a trailing slash neither does Oarlock.
+    'Oarlock, through the router': [oarlock.port, paddleEvents(`${ENDPOINT}/`)],
     'Paddle SDK and one upsert': [sdk.port, paddleEvents('/paddle')],
     'stripe-sync-engine': [stripe.port, stripeEvents()],
     'Oarlock entitlement read': [oarlock.port, reads(oarlock.key)],
@@ -44,6 +46,7 @@ export async function throughput(postgresUrl, { rounds, seconds, chart }) {
     ['Ratio', '64 connections', '1 connection'],
     ...[
       ['Oarlock ingest', 'Paddle SDK and one upsert'],
+      ['Oarlock, through the router', 'Paddle SDK and one upsert'],
       ['Oarlock ingest', 'stripe-sync-engine'],
       ['Oarlock ingest', 'Empty route'],
       ['Oarlock entitlement read', 'Empty route'],
@@ -64,8 +67,13 @@ export async function throughput(postgresUrl, { rounds, seconds, chart }) {
     cleanLoad(oarlock.port, 64, seconds, ingest),
     cleanLoad(oarlock.port, 8, seconds, reads(oarlock.key)),
   ]);
-  const crowd = await load(oarlock.port, 256, 2 * seconds, ingest);
-  const overload = await load(oarlock.port, 2000, 2 * seconds, ingest);
+  const crowds = {};
+  for (const senders of [256, 2000]) {
+    crowds[`${whole(senders)} senders`] = await load(oarlock.port, senders, 2 * seconds, ingest);
+    crowds[`${whole(senders)} senders, connecting each time`] = await load(oarlock.port, senders, 2 * seconds, () =>
+      ingest().replace('\r\n', '\r\nconnection: close\r\n'),
+    );
+  }
   const [{ bytes }] = await query(
     oarlock.databaseUrl,
     'SELECT pg_database_size(current_database())::float8 / count(*) AS bytes FROM events',
@@ -87,8 +95,7 @@ export async function throughput(postgresUrl, { rounds, seconds, chart }) {
       'Reads on 8 connections during a 64-connection ingest',
       `all 200; median ${whole(during.medianMs)} ms, slowest ${whole(during.maxMs)} ms`,
     ],
-    ['256 senders', answers(crowd)],
-    ['2,000 senders', answers(overload)],
+    ...Object.entries(crowds).map(([name, result]) => [name, answers(result)]),
     [
       'Disk for each event, indexes and feed included',
       `${whole(bytes)} bytes, for a payload of ${whole(ingest().split('\r\n\r\n')[1].length)}`,
