@@ -67,6 +67,7 @@ test('a customer is linked, granted, fetched and erased from their page, and the
   await inDialog(page, 'Grant access', { Reason: 'Sorry for the wait' });
   await sees(page, 'Access granted.');
   await page.getByRole('link', { name: '../a b' }).click();
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('../a b');
   await inDialog(page, 'Unlink');
   await sees(page, 'A person granted access until');
   await inDialog(page, 'Revoke');

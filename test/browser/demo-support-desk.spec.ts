@@ -1,5 +1,5 @@
 import { execSync } from 'node:child_process';
-import { expect, sees, signIn, test } from '../support/browser';
+import { expect, leaveDialog, sees, signIn, test } from '../support/browser';
 
 /** The email, what to click after the search's first match, and the words that give the cause. */
 const CASES = {
@@ -44,7 +44,7 @@ test('by keyboard alone, support finds a customer and opens and leaves a fix', a
     await page.keyboard.press('Tab');
   await page.keyboard.press('Enter');
   await expect(page.getByRole('dialog').getByLabel('For', { exact: true })).toBeFocused();
-  await page.keyboard.press('Escape');
+  await leaveDialog(page);
   await expect(grant).toBeFocused();
 });
 

@@ -1,6 +1,6 @@
 import AxeBuilder from '@axe-core/playwright';
 import { adminPaths } from '../support/app-map';
-import { button, expect, inDialog, signIn, test } from '../support/browser';
+import { button, expect, inDialog, leaveDialog, signIn, test } from '../support/browser';
 
 async function expectUsable(page, name) {
   const { violations } = await new AxeBuilder({ page }).analyze();
@@ -54,7 +54,7 @@ for (const [colorScheme, width] of [
     await page.getByRole('combobox', { name: 'Search' }).fill('example.org');
     await expect(page.getByRole('option').first()).toBeVisible();
     await expectUsable(page, '/search');
-    await page.keyboard.press('Escape');
+    await leaveDialog(page);
     await expect(button(await inDialog(page, 'Map price', {}, 'Map and replay'), 'Confirm and save')).toHaveAttribute(
       'aria-busy',
       'false',

@@ -76,6 +76,12 @@ export async function inDialog(page, opener, fields = {}, submit = opener) {
   return dialog;
 }
 
+/** A dialog outlives the key press by a frame, and until then its buttons match the page's. */
+export async function leaveDialog(page) {
+  await page.keyboard.press('Escape');
+  await expect(page.getByRole('dialog')).toHaveCount(0);
+}
+
 export async function sees(page, text) {
   await expect(page.getByText(text).first()).toBeVisible();
 }
