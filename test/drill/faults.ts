@@ -40,11 +40,10 @@ export function faultsFor({ oarlock, instances, postgres, databaseUrl, proxy, se
       await blocker.end();
     },
     async 'swap the secret'() {
-      const replacement = 'pdl_ntfset_the_replacement';
-      await oarlock.must('destination add --environment production --name Replacement', replacement);
+      // Paddle's side changes first, so that deliveries meet the gap however long the commands take.
+      sender.secret = 'pdl_ntfset_the_replacement';
+      await oarlock.must('destination add --environment production --name Replacement', sender.secret);
       await oarlock.must('destination revoke --environment production --name Paddle');
-      await sleep(1500);
-      sender.secret = replacement;
     },
     'kill -9 both instances': () => Promise.all(instances.map(kill)),
   };
