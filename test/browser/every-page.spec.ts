@@ -1,6 +1,6 @@
 import AxeBuilder from '@axe-core/playwright';
 import { adminPaths } from '../support/app-map';
-import { button, expect, inDialog, leaveDialog, signIn, test } from '../support/browser';
+import { button, expect, inDialog, signIn, test } from '../support/browser';
 
 async function expectUsable(page, name) {
   const { violations } = await new AxeBuilder({ page }).analyze();
@@ -9,6 +9,10 @@ async function expectUsable(page, name) {
   expect
     .soft(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), `${name} scrolls sideways`)
     .toBeLessThanOrEqual(0);
+  const hiddenTabs = await page
+    .locator('main nav a')
+    .evaluateAll((tabs) => tabs.filter((tab) => tab.getBoundingClientRect().right > innerWidth).map((tab) => tab.text));
+  expect.soft(hiddenTabs, `${name} has tabs off the screen`).toEqual([]);
   if (process.env.TEST_SCREENSHOTS)
     await page.screenshot({
       path: `${process.env.TEST_SCREENSHOTS}/${test.info().title.replace(/\W+/g, '-')}${name.replace(/\W+/g, '-')}.png`,
@@ -54,7 +58,7 @@ for (const [colorScheme, width] of [
     await page.getByRole('combobox', { name: 'Search' }).fill('example.org');
     await expect(page.getByRole('option').first()).toBeVisible();
     await expectUsable(page, '/search');
-    await leaveDialog(page);
+    await page.keyboard.press('Escape');
     await expect(button(await inDialog(page, 'Map price', {}, 'Map and replay'), 'Confirm and save')).toHaveAttribute(
       'aria-busy',
       'false',
