@@ -52,7 +52,7 @@ const PRISMA = {
 const DATABASE = { regex: '/platform/database$', allowImportNames: ['isEmbedded'], message: PRISMA.message };
 
 export default defineConfig(
-  globalIgnores(['**/.next', '**/dist', '**/generated', 'next-env.d.ts', 'test-results', '.oarlock']),
+  globalIgnores(['**/.next', '**/dist', '**/generated', 'next-env.d.ts', 'test-results', 'test/fixtures', '.oarlock']),
   js.configs.recommended,
   ts.configs.recommended,
   {

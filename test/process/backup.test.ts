@@ -8,7 +8,7 @@ import { installed } from '../support/installed';
 import { newSeller } from '../support/seller';
 
 const OARLOCK_SECRET = 'the secret of the backup fixture, made up';
-const FIXTURE = resolve('test/process/fixtures/0.1.0.backup');
+const FIXTURE = resolve('test/fixtures/0.1.0/backup.gz');
 
 /** Each table's rows, less those that a restore changes or a start adds. */
 function rowsIn(file) {
@@ -86,7 +86,7 @@ it('warns when a backup is restored under another secret', async () => {
 
 // Every later release must pass this with the fixture as it is.
 it('opens the backup that 0.1.0 made, whole', async () => {
-  const { key, answers, token } = JSON.parse(readFileSync(`${FIXTURE}.json`, 'utf8'));
+  const { key, answers, token } = JSON.parse(readFileSync('test/fixtures/0.1.0/backup.expected.json', 'utf8'));
   const oarlock = await installed({ OARLOCK_SECRET });
   await oarlock.must(`restore ${FIXTURE}`);
   await oarlock.must('backup again.backup');
