@@ -56,7 +56,7 @@ async function buildCommands() {
   rmSync(join(root, 'dist'), { recursive: true, force: true });
   await build({
     absWorkingDir: root,
-    entryPoints: { oarlock: 'lib/cli/main.ts', 'embedded-worker': 'lib/platform/embedded-worker.ts' },
+    entryPoints: { oarlock: 'lib/runtime/cli/main.ts', 'embedded-worker': 'lib/platform/embedded-worker.ts' },
     outdir: 'dist',
     bundle: true,
     splitting: true,

@@ -1,9 +1,9 @@
 import type { Outcome } from '@/components/actions/outcome';
-import { changeRules, previewRules } from '@/lib/access/change-rules';
-import type { RulesChange } from '@/lib/access/proposal';
-import { guardAction, type Visit } from '@/lib/auth/guard';
-import type { Role } from '@/lib/auth/users';
-import { labelImpact } from '@/lib/desk/lists';
+import { changeRules, previewRules } from '@/lib/billing/rules/change-rules';
+import type { RulesChange } from '@/lib/billing/rules/proposal';
+import { guardAction, type Visit } from '@/lib/admin/auth/guard';
+import type { Role } from '@/lib/admin/auth/users';
+import { labelImpact } from '@/lib/operations/desk/lists';
 import { toProblem } from '@/lib/platform/faults';
 import { storable } from '@/lib/platform/text';
 

@@ -1,7 +1,7 @@
 'use server';
 
 import type { Outcome } from '@/components/actions/outcome';
-import { createFirstAdmin } from '@/lib/auth/first-admin';
+import { createFirstAdmin } from '@/lib/admin/auth/first-admin';
 import { fieldsOf, outcomeOf } from '../(admin)/act';
 
 export async function createAdmin(form: FormData): Promise<Outcome> {

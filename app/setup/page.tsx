@@ -2,7 +2,7 @@ import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { LinkButton } from '@/components/ui/button';
 import { Doorway } from '@/components/ui/doorway';
-import { isSetupToken } from '@/lib/auth/first-admin';
+import { isSetupToken } from '@/lib/admin/auth/first-admin';
 import { SignInForm } from '../sign-in/sign-in-form';
 import { createAdmin } from './actions';
 

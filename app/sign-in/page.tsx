@@ -2,8 +2,8 @@ import type { Metadata } from 'next';
 import { redirect } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { Doorway } from '@/components/ui/doorway';
-import { setupLink } from '@/lib/auth/first-admin';
-import { currentUser } from '@/lib/auth/guard';
+import { setupLink } from '@/lib/admin/auth/first-admin';
+import { currentUser } from '@/lib/admin/auth/guard';
 import { SignInForm } from './sign-in-form';
 
 export const metadata: Metadata = { title: 'Sign in' };

@@ -1,5 +1,5 @@
-import type { Impact } from '@/lib/entitlement/impact';
-import type { BulkProgress } from '@/lib/ingest/bulk';
+import type { Impact } from '@/lib/billing/entitlement/impact';
+import type { BulkProgress } from '@/lib/billing/ingest/bulk';
 
 export interface LinkPreview {
   summary: string;

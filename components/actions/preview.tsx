@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Impact } from '@/lib/entitlement/impact';
+import type { Impact } from '@/lib/billing/entitlement/impact';
 import { plural } from '@/lib/platform/format';
 import { Callout } from '../ui/callout';
 import type { Outcome } from './outcome';

@@ -1,7 +1,7 @@
 'use client';
 
 import { createContext, type ReactNode, use, useEffect, useState } from 'react';
-import type { Pulse } from '@/lib/desk/attention';
+import type { Pulse } from '@/lib/operations/desk/attention';
 
 const POLL_MS = 4000;
 const PulseContext = createContext<Pulse | null>(null);

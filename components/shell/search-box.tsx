@@ -4,7 +4,7 @@ import clsx from 'clsx';
 import { Search } from 'lucide-react';
 import { useRouter } from 'next/navigation';
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState, useTransition } from 'react';
-import type { Hit } from '@/lib/desk/search';
+import type { Hit } from '@/lib/operations/desk/search';
 import { sentenceCase } from '@/lib/platform/format';
 import { pathOf } from '../billing/paths';
 import { Badge } from '../ui/badge';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import type { Hit } from '@/lib/desk/search';
+import type { Hit } from '@/lib/operations/desk/search';
 
 export interface Found {
   text: string;

@@ -1,6 +1,6 @@
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
-import { startStandIn } from '../../lib/stand-in/api';
+import { startStandIn } from '../../lib/simulator/stand-in/api';
 import { query, startPostgres } from '../support/postgres';
 import { flood } from './flood';
 import { importing } from './import';

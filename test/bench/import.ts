@@ -1,4 +1,4 @@
-import { startStandIn } from '../../lib/stand-in/api';
+import { startStandIn } from '../../lib/simulator/stand-in/api';
 import { newInstallation } from '../support/instance';
 import { createDatabase } from '../support/postgres';
 import { newSeller, PADDLE_KEY } from '../support/seller';

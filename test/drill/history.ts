@@ -1,5 +1,5 @@
 import { DAY } from '../../lib/platform/time';
-import { pick } from '../../lib/stand-in/random';
+import { pick } from '../../lib/simulator/stand-in/random';
 
 /** Subscriptions that each live through a few steps, some of them within one millisecond of the last. */
 export function makeHistory(seller, random, events) {

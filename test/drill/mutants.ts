@@ -4,13 +4,13 @@ import { join, resolve } from 'node:path';
 
 export const MUTANTS = {
   'the ordering rule': {
-    file: 'lib/mirror/ordering.ts',
+    file: 'lib/billing/mirror/ordering.ts',
     from: 'if (outranks(marks.event, mark)) return { wins: false, marks };',
     to: '',
     caughtBy: 'mirror differs from the model',
   },
   'commit before 200': {
-    file: 'lib/ingest/receive.ts',
+    file: 'lib/billing/ingest/receive.ts',
     from: 'return queueOf(environment)(',
     to: `return ((...given) => (queueOf(environment)(...given).catch(() => null), 'duplicate'))(`,
     caughtBy: 'acknowledged and missing',

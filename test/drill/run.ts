@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { Oarlock } from '../../client/src/index.ts';
-import { startStandIn } from '../../lib/stand-in/api';
-import { seeded } from '../../lib/stand-in/random';
+import { startStandIn } from '../../lib/simulator/stand-in/api';
+import { seeded } from '../../lib/simulator/stand-in/random';
 import { startFaultyProxy } from '../support/faulty-proxy';
 import { newInstallation } from '../support/instance';
 import { freePort } from '../support/ports';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { deliver } from '../../lib/stand-in/deliver';
-import { pick } from '../../lib/stand-in/random';
+import { deliver } from '../../lib/simulator/stand-in/deliver';
+import { pick } from '../../lib/simulator/stand-in/random';
 
 const AT_ONCE = 32;
 const GIVES_UP_AFTER_MS = 5 * 60_000;

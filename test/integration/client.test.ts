@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { afterEach, expect, it, onTestFinished, vi } from 'vitest';
 import { Oarlock } from '@/client/src/index';
-import { changeRules } from '@/lib/access/change-rules';
-import { createGrant } from '@/lib/access/grants';
-import { setLink } from '@/lib/access/links';
-import { assign } from '@/lib/catalogue/edits';
+import { changeRules } from '@/lib/billing/rules/change-rules';
+import { createGrant } from '@/lib/billing/grants/grants';
+import { setLink } from '@/lib/billing/links/links';
+import { assign } from '@/lib/billing/catalogue/edits';
 import { DAY, fromNow, HOUR } from '@/lib/platform/time';
 import { ADMIN, bought, deliver, flush, keys, seller, sql, withOarlock } from '../support/oarlock';
 import { handle } from '../support/routes';

@@ -1,13 +1,13 @@
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
-import { createGrant } from '@/lib/access/grants';
-import { setLink } from '@/lib/access/links';
-import { readDossier } from '@/lib/desk/dossier';
-import { EXPORTS } from '@/lib/desk/export';
-import { answerAt } from '@/lib/desk/history';
-import { sweepForReview } from '@/lib/desk/review';
-import { search } from '@/lib/desk/search';
-import { acknowledgeFinding, listFindings, REVIEW_KINDS } from '@/lib/journal/findings';
+import { createGrant } from '@/lib/billing/grants/grants';
+import { setLink } from '@/lib/billing/links/links';
+import { readDossier } from '@/lib/operations/desk/dossier';
+import { EXPORTS } from '@/lib/operations/desk/export';
+import { answerAt } from '@/lib/operations/desk/history';
+import { sweepForReview } from '@/lib/operations/desk/review';
+import { search } from '@/lib/operations/desk/search';
+import { acknowledgeFinding, listFindings, REVIEW_KINDS } from '@/lib/billing/journal/findings';
 import { formatDay } from '@/lib/platform/format';
 import { DAY, fromNow, HOUR } from '@/lib/platform/time';
 import {

@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { changeRules, previewRules, takeBackCatalogue } from '@/lib/access/change-rules';
-import { createGrant } from '@/lib/access/grants';
-import { assign, removePlan } from '@/lib/catalogue/edits';
-import { replayNewlyMapped } from '@/lib/ingest/retry';
-import { listSiteKeys, revokeSiteKey } from '@/lib/settings/site-keys';
+import { changeRules, previewRules, takeBackCatalogue } from '@/lib/billing/rules/change-rules';
+import { createGrant } from '@/lib/billing/grants/grants';
+import { assign, removePlan } from '@/lib/billing/catalogue/edits';
+import { replayNewlyMapped } from '@/lib/billing/ingest/retry';
+import { listSiteKeys, revokeSiteKey } from '@/lib/admin/settings/site-keys';
 import {
   ADMIN,
   api,

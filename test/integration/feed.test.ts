@@ -1,10 +1,10 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { changeRules } from '@/lib/access/change-rules';
-import { createGrant, revokeGrant } from '@/lib/access/grants';
-import { setLink, writeLinks } from '@/lib/access/links';
-import { assign } from '@/lib/catalogue/edits';
-import { publishExpiries } from '@/lib/feed/expiry';
-import { withTurn } from '@/lib/feed/turn';
+import { changeRules } from '@/lib/billing/rules/change-rules';
+import { createGrant, revokeGrant } from '@/lib/billing/grants/grants';
+import { setLink, writeLinks } from '@/lib/billing/links/links';
+import { assign } from '@/lib/billing/catalogue/edits';
+import { publishExpiries } from '@/lib/billing/feed/expiry';
+import { withTurn } from '@/lib/billing/lock';
 import { DAY, fromNow } from '@/lib/platform/time';
 import {
   ADMIN,

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { readDossier } from '@/lib/desk/dossier';
-import { sweepForReview } from '@/lib/desk/review';
+import { readDossier } from '@/lib/operations/desk/dossier';
+import { sweepForReview } from '@/lib/operations/desk/review';
 import { mangled, nastyText, nastyValue } from '../support/mangle';
 import { api, bought, deliver, paddle, seller, withOarlock } from '../support/oarlock';
 

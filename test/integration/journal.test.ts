@@ -1,13 +1,13 @@
 import { expect, it } from 'vitest';
-import { changeRules } from '@/lib/access/change-rules';
-import { listAudit } from '@/lib/audit/audit';
-import { assign } from '@/lib/catalogue/edits';
-import { countAttention, listAttention } from '@/lib/desk/attention';
-import { bulkProgress, runNextBulk, startBulk } from '@/lib/ingest/bulk';
-import { dismissEvent } from '@/lib/ingest/close';
-import { replayNewlyMapped, retryFailedEvents } from '@/lib/ingest/retry';
-import { tallies } from '@/lib/journal/counts';
-import { countEvents } from '@/lib/journal/read';
+import { changeRules } from '@/lib/billing/rules/change-rules';
+import { listAudit } from '@/lib/admin/audit';
+import { assign } from '@/lib/billing/catalogue/edits';
+import { countAttention, listAttention } from '@/lib/operations/desk/attention';
+import { bulkProgress, runNextBulk, startBulk } from '@/lib/billing/ingest/bulk';
+import { dismissEvent } from '@/lib/billing/ingest/close';
+import { replayNewlyMapped, retryFailedEvents } from '@/lib/billing/ingest/retry';
+import { tallies } from '@/lib/billing/journal/counts';
+import { countEvents } from '@/lib/billing/journal/read';
 import {
   ADMIN,
   api,

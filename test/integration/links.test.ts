@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { changeRules } from '@/lib/access/change-rules';
-import { importLinks, planLinks } from '@/lib/access/link-import';
-import { usesLinks } from '@/lib/access/links';
-import { listSubscriptions } from '@/lib/desk/lists';
+import { changeRules } from '@/lib/billing/rules/change-rules';
+import { importLinks, planLinks } from '@/lib/billing/links/link-import';
+import { usesLinks } from '@/lib/billing/links/links';
+import { listSubscriptions } from '@/lib/operations/desk/lists';
 import {
   ADMIN,
   api,

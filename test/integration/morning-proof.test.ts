@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { composeDigest } from '@/lib/notify/digest';
+import { composeDigest } from '@/lib/operations/notify/digest';
 import { formatNumber } from '@/lib/platform/format';
 import { DAY, HOUR } from '@/lib/platform/time';
-import { readProof } from '@/lib/status/proof';
+import { readProof } from '@/lib/operations/health/proof';
 import {
   api,
   bought,

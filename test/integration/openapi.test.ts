@@ -1,7 +1,7 @@
 import Ajv from 'ajv/dist/2020';
 import addFormats from 'ajv-formats';
 import { expect, it } from 'vitest';
-import { createGrant } from '@/lib/access/grants';
+import { createGrant } from '@/lib/billing/grants/grants';
 import { DAY, fromNow } from '@/lib/platform/time';
 import { ADMIN, api, bought, flush, paddle, reconciled, seller, withOarlock } from '../support/oarlock';
 import { API_ROUTES } from '../support/routes';

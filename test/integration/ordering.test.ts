@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { changeRules } from '@/lib/access/change-rules';
-import { applyArrivals } from '@/lib/ingest/arrive';
+import { changeRules } from '@/lib/billing/rules/change-rules';
+import { applyArrivals } from '@/lib/billing/ingest/arrive';
 import { readEvent } from '@/lib/paddle/event';
 import { formatMicros, microsNow } from '@/lib/paddle/timestamp';
 import {

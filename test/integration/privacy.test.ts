@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { createGrant } from '@/lib/access/grants';
+import { createGrant } from '@/lib/billing/grants/grants';
 import { DAY, fromNow } from '@/lib/platform/time';
-import { applyRetention } from '@/lib/privacy/retention';
-import { setRetention } from '@/lib/settings/environment-settings';
+import { applyRetention } from '@/lib/operations/privacy/retention';
+import { setRetention } from '@/lib/admin/settings/environment-settings';
 import {
   ADMIN,
   api,

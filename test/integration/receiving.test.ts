@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { listRejections, saveRejections } from '@/lib/journal/rejections';
+import { listRejections, saveRejections } from '@/lib/billing/journal/rejections';
 import { signatureHeader } from '@/lib/paddle/signature';
-import { addDestination, revokeDestination } from '@/lib/settings/destinations';
-import { setTolerance } from '@/lib/settings/environment-settings';
+import { addDestination, revokeDestination } from '@/lib/admin/settings/destinations';
+import { setTolerance } from '@/lib/admin/settings/environment-settings';
 import {
   ADMIN,
   api,

@@ -1,17 +1,17 @@
 import { describe, expect, it } from 'vitest';
-import { acknowledgeFinding } from '@/lib/journal/findings';
+import { acknowledgeFinding } from '@/lib/billing/journal/findings';
 import { NEEDED_EVENTS } from '@/lib/paddle/event-types';
 import { DAY } from '@/lib/platform/time';
-import { checkDestination } from '@/lib/reconcile/destination-check';
-import { fetchOverdue, fetchSubscription } from '@/lib/reconcile/fetch';
-import { reconcile } from '@/lib/reconcile/reconcile';
-import { emptyReport } from '@/lib/reconcile/report';
-import { executeNextRun } from '@/lib/reconcile/runner';
-import { scheduleRuns } from '@/lib/reconcile/schedule';
-import { webhookUrl } from '@/lib/settings/destinations';
-import { paddleAccess, removePaddleKey, setPaddleKey } from '@/lib/settings/paddle-key';
-import { paddleError } from '@/lib/stand-in/api';
-import { destinationPayload } from '@/lib/stand-in/payloads';
+import { checkDestination } from '@/lib/operations/reconcile/destination-check';
+import { fetchOverdue, fetchSubscription } from '@/lib/operations/reconcile/fetch';
+import { reconcile } from '@/lib/operations/reconcile/reconcile';
+import { emptyReport } from '@/lib/operations/reconcile/report';
+import { executeNextRun } from '@/lib/operations/reconcile/runner';
+import { scheduleRuns } from '@/lib/operations/reconcile/schedule';
+import { webhookUrl } from '@/lib/admin/settings/destinations';
+import { paddleAccess, removePaddleKey, setPaddleKey } from '@/lib/admin/settings/paddle-key';
+import { paddleError } from '@/lib/simulator/stand-in/api';
+import { destinationPayload } from '@/lib/simulator/stand-in/payloads';
 import {
   ADMIN,
   api,

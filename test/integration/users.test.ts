@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { createFirstAdmin, setupLink } from '@/lib/auth/first-admin';
-import { checkPassword, startSession, userOfSession } from '@/lib/auth/sessions';
-import { addUser, listUsers, removeUser, setPassword, setRole } from '@/lib/auth/users';
+import { createFirstAdmin, setupLink } from '@/lib/admin/auth/first-admin';
+import { checkPassword, startSession, userOfSession } from '@/lib/admin/auth/sessions';
+import { addUser, listUsers, removeUser, setPassword, setRole } from '@/lib/admin/auth/users';
 import { PASSWORD } from '../support/instance';
 import { sql, withOarlock } from '../support/oarlock';
 

@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { startStandIn } from '../../lib/stand-in/api';
+import { startStandIn } from '../../lib/simulator/stand-in/api';
 import { newInstallation, PASSWORD } from '../support/instance';
 import { newSeller } from '../support/seller';
 

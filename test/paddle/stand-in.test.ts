@@ -6,8 +6,8 @@ import addFormats from 'ajv-formats';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { NEEDED_EVENTS } from '@/lib/paddle/event-types';
-import { startStandIn } from '@/lib/stand-in/api';
-import { destinationPayload } from '@/lib/stand-in/payloads';
+import { startStandIn } from '@/lib/simulator/stand-in/api';
+import { destinationPayload } from '@/lib/simulator/stand-in/payloads';
 import { newSeller, PADDLE_KEY } from '../support/seller';
 import { ABSENT, PADDLE_FILES } from './files';
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
-import { TABLES } from '@/lib/backup/format';
+import { TABLES } from '@/lib/operations/backup/format';
 import { Prisma } from '@/lib/platform/database';
 import { installed } from '../support/installed';
 import { newSeller } from '../support/seller';

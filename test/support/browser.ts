@@ -1,5 +1,5 @@
 import { test as base, expect } from '@playwright/test';
-import { startStandIn } from '../../lib/stand-in/api';
+import { startStandIn } from '../../lib/simulator/stand-in/api';
 import { newInstallation, PASSWORD } from './instance';
 import { createDatabase } from './postgres';
 import { newSeller, PADDLE_KEY } from './seller';

@@ -1,4 +1,4 @@
-import { startStandIn } from '../../lib/stand-in/api';
+import { startStandIn } from '../../lib/simulator/stand-in/api';
 import { postgresBinaries, startPostgres } from './postgres';
 
 export default async function setup() {

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { startStandIn } from '@/lib/stand-in/api';
+import { startStandIn } from '@/lib/simulator/stand-in/api';
 import { newInstallation } from './instance';
 import { createDatabase } from './postgres';
 import { PADDLE_KEY } from './seller';

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { deliver } from '../../lib/stand-in/deliver';
+import { deliver } from '../../lib/simulator/stand-in/deliver';
 import { freePort } from './ports';
 import { SECRETS } from './seller';
 

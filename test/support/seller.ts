@@ -1,6 +1,6 @@
 import { DAY } from '../../lib/platform/time';
-import { PaddleAccount } from '../../lib/stand-in/account';
-import { seeded } from '../../lib/stand-in/random';
+import { PaddleAccount } from '../../lib/simulator/stand-in/account';
+import { seeded } from '../../lib/simulator/stand-in/random';
 
 export const SECRETS = { production: 'pdl_ntfset_01test_live+secret/1', sandbox: 'pdl_ntfset_01test_sandbox' };
 export const PADDLE_KEY = 'pdl_live_apikey_01testtesttesttesttesttest_made-up';

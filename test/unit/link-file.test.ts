@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { readLinkFile } from '@/lib/access/link-file';
+import { readLinkFile } from '@/lib/billing/links/link-file';
 
 const read = (text) => readLinkFile(Buffer.from(text));
 const LINKS = [

@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { readEvent } from '@/lib/paddle/event';
 import { isSignedWith, parseSignature } from '@/lib/paddle/signature';
 import { microsNow, parseMicros } from '@/lib/paddle/timestamp';
-import { playScenario } from '@/lib/stand-in/scenarios';
+import { playScenario } from '@/lib/simulator/stand-in/scenarios';
 import { mangled } from '../support/mangle';
 
 const RUNS = { seed: 2, numRuns: 3000 };

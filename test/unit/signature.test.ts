@@ -1,7 +1,7 @@
 import { Paddle } from '@paddle/paddle-node-sdk';
 import { expect, it } from 'vitest';
 import { isSignedWith, parseSignature, signatureHeader } from '@/lib/paddle/signature';
-import { playScenario, SCENARIOS } from '@/lib/stand-in/scenarios';
+import { playScenario, SCENARIOS } from '@/lib/simulator/stand-in/scenarios';
 
 const body = Buffer.from('{"name":"Søren"}');
 // From: printf '1700000000:{"name":"Søren"}' | openssl dgst -sha256 -hmac secret

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { setVariables } from '@/lib/platform/config';
-import { checkTarget, refusalOf } from '@/lib/platform/outbound';
+import { checkTarget, refusalOf } from '@/lib/platform/post-json';
 
 // These functions only decide. Nothing here opens a connection.
 it.each(['127.0.0.1', '10.1.2.3', '172.16.0.1', '192.168.1.1', '100.64.0.1', '::1', 'fd12::1', '::ffff:10.0.0.1'])(

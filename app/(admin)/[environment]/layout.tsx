@@ -4,10 +4,10 @@ import { SearchBox } from '@/components/shell/search-box';
 import { Sidebar } from '@/components/shell/sidebar';
 import { Badge } from '@/components/ui/badge';
 import { Callout } from '@/components/ui/callout';
-import { guardPage } from '@/lib/auth/guard';
-import { readPulse } from '@/lib/desk/attention';
+import { guardPage } from '@/lib/admin/auth/guard';
+import { readPulse } from '@/lib/operations/desk/attention';
 import { sentenceCase } from '@/lib/platform/format';
-import { credentials, WRONG_SECRET } from '@/lib/settings/credentials';
+import { credentials, WRONG_SECRET } from '@/lib/admin/settings/credentials';
 import type { PageProps } from '../query';
 
 export default async function Frame({

@@ -1,4 +1,4 @@
-import { readHeads } from '@/lib/feed/read';
+import { readHeads } from '@/lib/billing/feed/read';
 import { json, respond } from '@/lib/platform/http';
 
 export function GET(): Promise<Response> {

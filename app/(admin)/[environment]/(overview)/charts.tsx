@@ -2,7 +2,7 @@
 
 import type { ReactNode } from 'react';
 import { Bar, BarChart, CartesianGrid, Line, LineChart, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
-import type { Bucket } from '@/lib/status/activity';
+import type { Bucket } from '@/lib/operations/health/activity';
 
 const SERIES = [
   { key: 'applied', name: 'Applied or recorded', colour: 'var(--chart-main)' },

@@ -2,9 +2,9 @@ import { Circle, CircleCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { LinkButton } from '@/components/ui/button';
 import { Card, Row } from '@/components/ui/card';
-import type { Visit } from '@/lib/auth/guard';
-import { webhookUrl } from '@/lib/settings/destinations';
-import type { Checklist } from '@/lib/status/checklist';
+import type { Visit } from '@/lib/admin/auth/guard';
+import { webhookUrl } from '@/lib/admin/settings/destinations';
+import type { Checklist } from '@/lib/operations/health/checklist';
 
 interface Step {
   done: boolean;

@@ -3,10 +3,10 @@ import { STATUSES } from '@/client/src/types';
 import { StateBadge } from '@/components/billing/badges';
 import { Link } from '@/components/ui/link';
 import { Time } from '@/components/ui/time';
-import type { AttentionCounts } from '@/lib/desk/attention';
-import { type Counts, total } from '@/lib/journal/counts';
+import type { AttentionCounts } from '@/lib/operations/desk/attention';
+import { type Counts, total } from '@/lib/billing/journal/counts';
 import { formatNumber, sentenceCase } from '@/lib/platform/format';
-import type { Run } from '@/lib/reconcile/runs';
+import type { Run } from '@/lib/operations/reconcile/runs';
 
 interface Props {
   environment: string;

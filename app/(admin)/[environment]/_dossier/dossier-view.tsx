@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Question } from '@/client/src/types';
 import { Card, Empty } from '@/components/ui/card';
-import type { Visit } from '@/lib/auth/guard';
-import type { Dossier } from '@/lib/desk/dossier';
+import type { Visit } from '@/lib/admin/auth/guard';
+import type { Dossier } from '@/lib/operations/desk/dossier';
 import type { Query } from '../../query';
 import { AnswerCard } from './answer-card';
 import { Clues } from './clues';

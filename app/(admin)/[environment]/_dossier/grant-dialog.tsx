@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { Field, SelectField } from '@/components/ui/field';
-import type { Rules } from '@/lib/entitlement/rules';
+import type { Rules } from '@/lib/billing/rules/rules';
 import { DAY, fromNow } from '@/lib/platform/time';
 import { grant } from '../customers/actions';
 

@@ -6,7 +6,7 @@ import { AccessFlag, periodOf, PlanBadges, ScheduledChange, StateBadge } from '@
 import { EntityLink } from '@/components/billing/entity-link';
 import { Badge } from '@/components/ui/badge';
 import { Card, Facts, Row } from '@/components/ui/card';
-import type { Dossier, SubscriptionFile } from '@/lib/desk/dossier';
+import type { Dossier, SubscriptionFile } from '@/lib/operations/desk/dossier';
 import type { Environment } from '@/lib/platform/environment';
 import { formatDay } from '@/lib/platform/format';
 import { revoke } from '../customers/actions';

@@ -1,7 +1,7 @@
 'use server';
 
 import type { Outcome } from '@/components/actions/outcome';
-import { acknowledgeFinding } from '@/lib/journal/findings';
+import { acknowledgeFinding } from '@/lib/billing/journal/findings';
 import { act } from '../../act';
 
 export async function acknowledge(form: FormData): Promise<Outcome> {

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Tabs } from '@/components/ui/tabs';
-import { countAttention } from '@/lib/desk/attention';
+import { countAttention } from '@/lib/operations/desk/attention';
 import type { Environment } from '@/lib/platform/environment';
 
 export async function AttentionTabs({

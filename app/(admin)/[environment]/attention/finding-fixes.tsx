@@ -3,8 +3,8 @@ import { ActionButton } from '@/components/actions/action-button';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { LinkButton } from '@/components/ui/button';
 import { Field } from '@/components/ui/field';
-import type { Visit } from '@/lib/auth/guard';
-import { type Finding, FINDING_TITLES } from '@/lib/journal/findings';
+import type { Visit } from '@/lib/admin/auth/guard';
+import { type Finding, FINDING_TITLES } from '@/lib/billing/journal/findings';
 import { fetchFromPaddle } from '../subscriptions/actions';
 import { acknowledge } from './actions';
 

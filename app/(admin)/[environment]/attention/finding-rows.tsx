@@ -2,9 +2,9 @@ import type { ReactNode } from 'react';
 import { EntityLink } from '@/components/billing/entity-link';
 import { Row } from '@/components/ui/card';
 import { Time } from '@/components/ui/time';
-import type { Visit } from '@/lib/auth/guard';
-import { customerIdsOf, customerLabels } from '@/lib/desk/lists';
-import { type Finding, FINDING_TITLES } from '@/lib/journal/findings';
+import type { Visit } from '@/lib/admin/auth/guard';
+import { customerIdsOf, customerLabels } from '@/lib/operations/desk/lists';
+import { type Finding, FINDING_TITLES } from '@/lib/billing/journal/findings';
 import { FindingFixes } from './finding-fixes';
 
 export async function FindingRows({ visit, findings }: { visit: Visit; findings: Finding[] }): Promise<ReactNode> {

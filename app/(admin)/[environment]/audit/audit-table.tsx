@@ -6,7 +6,7 @@ import { column, DataTable } from '@/components/data-table/data-table';
 import { Empty } from '@/components/ui/card';
 import { Id } from '@/components/ui/copy';
 import { Time } from '@/components/ui/time';
-import type { AuditEntry } from '@/lib/audit/audit';
+import type { AuditEntry } from '@/lib/admin/audit';
 import { sentenceCase } from '@/lib/platform/format';
 
 const KINDS: Record<string, 'subscription' | 'customer' | 'event'> = {

@@ -3,8 +3,8 @@ import type { ReactNode } from 'react';
 import { Filters } from '@/components/data-table/filters';
 import { ExportButton, Pager } from '@/components/data-table/pager';
 import { PageHeader } from '@/components/ui/page-header';
-import { listAudit } from '@/lib/audit/audit';
-import { guardPage } from '@/lib/auth/guard';
+import { listAudit } from '@/lib/admin/audit';
+import { guardPage } from '@/lib/admin/auth/guard';
 import { PAGE_SIZE, type PageProps, queryOf, withQuery } from '../../query';
 import { AuditTable } from './audit-table';
 

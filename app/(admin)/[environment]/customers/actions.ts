@@ -1,8 +1,8 @@
 'use server';
 
 import type { Outcome } from '@/components/actions/outcome';
-import { createGrant, revokeGrant } from '@/lib/access/grants';
-import { eraseCustomer } from '@/lib/privacy/erase';
+import { createGrant, revokeGrant } from '@/lib/billing/grants/grants';
+import { eraseCustomer } from '@/lib/operations/privacy/erase';
 import { act } from '../../act';
 
 export async function grant(form: FormData): Promise<Outcome> {

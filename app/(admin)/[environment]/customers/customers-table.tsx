@@ -6,7 +6,7 @@ import { EntityLink } from '@/components/billing/entity-link';
 import { column, DataTable } from '@/components/data-table/data-table';
 import { Badge } from '@/components/ui/badge';
 import { Id } from '@/components/ui/copy';
-import type { CustomerRow as Row } from '@/lib/desk/lists';
+import type { CustomerRow as Row } from '@/lib/operations/desk/lists';
 import { plural } from '@/lib/platform/format';
 
 const COLUMNS = [

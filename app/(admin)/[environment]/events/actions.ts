@@ -1,12 +1,12 @@
 'use server';
 
 import type { Outcome } from '@/components/actions/outcome';
-import { bulkKindSchema, bulkProgress, startBulk } from '@/lib/ingest/bulk';
-import { dismissEvent } from '@/lib/ingest/close';
-import { replayEvent } from '@/lib/ingest/replay';
-import { type EventFilter, eventFilterSchema } from '@/lib/journal/filter';
-import { needsAttention } from '@/lib/journal/states';
-import { countEvents } from '@/lib/journal/read';
+import { bulkKindSchema, bulkProgress, startBulk } from '@/lib/billing/ingest/bulk';
+import { dismissEvent } from '@/lib/billing/ingest/close';
+import { replayEvent } from '@/lib/billing/ingest/replay';
+import { type EventFilter, eventFilterSchema } from '@/lib/billing/journal/filter';
+import { needsAttention } from '@/lib/billing/journal/states';
+import { countEvents } from '@/lib/billing/journal/read';
 import { parseJson } from '@/lib/paddle/event';
 import { parse } from '@/lib/platform/problem';
 import { act, type Fields } from '../../act';

@@ -10,8 +10,8 @@ import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
 import { Field } from '@/components/ui/field';
 import { Progress } from '@/components/ui/progress';
-import type { BulkKind } from '@/lib/ingest/bulk';
-import type { EventFilter } from '@/lib/journal/filter';
+import type { BulkKind } from '@/lib/billing/ingest/bulk';
+import type { EventFilter } from '@/lib/billing/journal/filter';
 import { formatNumber, plural, sentenceCase } from '@/lib/platform/format';
 import { beginBulk, countForBulk, readBulk } from './actions';
 

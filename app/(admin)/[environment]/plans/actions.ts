@@ -1,9 +1,9 @@
 'use server';
 
 import type { Outcome } from '@/components/actions/outcome';
-import { takeBackCatalogue } from '@/lib/access/change-rules';
-import { assign, removePlan, savePlan, unassign } from '@/lib/catalogue/edits';
-import { replayEvent } from '@/lib/ingest/replay';
+import { takeBackCatalogue } from '@/lib/billing/rules/change-rules';
+import { assign, removePlan, savePlan, unassign } from '@/lib/billing/catalogue/edits';
+import { replayEvent } from '@/lib/billing/ingest/replay';
 import { Problem } from '@/lib/platform/problem';
 import { act, previewOrSave } from '../../act';
 

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { Checkbox } from '@/components/ui/field';
-import type { Visit } from '@/lib/auth/guard';
-import type { NamedPrice } from '@/lib/catalogue/prices';
-import type { Rules } from '@/lib/entitlement/rules';
+import type { Visit } from '@/lib/admin/auth/guard';
+import type { NamedPrice } from '@/lib/billing/catalogue/prices';
+import type { Rules } from '@/lib/billing/rules/rules';
 import { mapPrice } from './actions';
 import { PlanChoice } from './plan-choice';
 

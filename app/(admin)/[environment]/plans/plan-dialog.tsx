@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { Checkbox, Field } from '@/components/ui/field';
-import type { Plan } from '@/lib/catalogue/catalogue';
-import type { NamedPrice } from '@/lib/catalogue/prices';
+import type { Plan } from '@/lib/billing/catalogue/catalogue';
+import type { NamedPrice } from '@/lib/billing/catalogue/prices';
 import { save } from './actions';
 
 export function PlanDialog({

@@ -1,8 +1,8 @@
 'use server';
 
 import type { Outcome } from '@/components/actions/outcome';
-import { checkPassword } from '@/lib/auth/sessions';
-import { setPassword } from '@/lib/auth/users';
+import { checkPassword } from '@/lib/admin/auth/sessions';
+import { setPassword } from '@/lib/admin/auth/users';
 import { Problem } from '@/lib/platform/problem';
 import { act } from '../../act';
 

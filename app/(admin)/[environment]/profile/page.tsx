@@ -4,7 +4,7 @@ import { ActionForm } from '@/components/actions/action-form';
 import { Card } from '@/components/ui/card';
 import { Field } from '@/components/ui/field';
 import { PageHeader } from '@/components/ui/page-header';
-import { guardPage } from '@/lib/auth/guard';
+import { guardPage } from '@/lib/admin/auth/guard';
 import type { PageProps } from '../../query';
 import { changePassword } from './actions';
 

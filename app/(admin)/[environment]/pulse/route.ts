@@ -1,5 +1,5 @@
-import { guardAction } from '@/lib/auth/guard';
-import { readPulse } from '@/lib/desk/attention';
+import { guardAction } from '@/lib/admin/auth/guard';
+import { readPulse } from '@/lib/operations/desk/attention';
 import { json, respond } from '@/lib/platform/http';
 
 export async function GET(

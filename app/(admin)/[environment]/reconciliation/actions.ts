@@ -3,8 +3,8 @@
 import { z } from 'zod';
 import type { Outcome } from '@/components/actions/outcome';
 import { parse } from '@/lib/platform/problem';
-import { RUN_KINDS } from '@/lib/reconcile/reconcile';
-import { queueRun } from '@/lib/reconcile/runner';
+import { RUN_KINDS } from '@/lib/operations/reconcile/reconcile';
+import { queueRun } from '@/lib/operations/reconcile/runner';
 import { act } from '../../act';
 
 export async function startRun(form: FormData): Promise<Outcome> {

@@ -6,8 +6,8 @@ import { column, DataTable } from '@/components/data-table/data-table';
 import { Empty } from '@/components/ui/card';
 import { Link } from '@/components/ui/link';
 import { Time } from '@/components/ui/time';
-import { describeReport, RUN_TITLES } from '@/lib/reconcile/report';
-import type { Run } from '@/lib/reconcile/runs';
+import { describeReport, RUN_TITLES } from '@/lib/operations/reconcile/report';
+import type { Run } from '@/lib/operations/reconcile/runs';
 
 const BRIEF = [
   column<Run>('Run', (run) => (

@@ -1,5 +1,5 @@
-import { guardAction } from '@/lib/auth/guard';
-import { search } from '@/lib/desk/search';
+import { guardAction } from '@/lib/admin/auth/guard';
+import { search } from '@/lib/operations/desk/search';
 import { json, respond } from '@/lib/platform/http';
 
 export async function GET(

@@ -1,7 +1,7 @@
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { PageHeader } from '@/components/ui/page-header';
-import { guardPage } from '@/lib/auth/guard';
+import { guardPage } from '@/lib/admin/auth/guard';
 import type { PageProps } from '../../query';
 import { SettingsTabs } from './settings-tabs';
 

@@ -1,12 +1,12 @@
 'use server';
 
 import type { LinkPreview, Outcome } from '@/components/actions/outcome';
-import { importLinks, type LinkPlan, planLinks } from '@/lib/access/link-import';
-import { setLink } from '@/lib/access/links';
-import { linkSchema } from '@/lib/mirror/tokens';
+import { importLinks, type LinkPlan, planLinks } from '@/lib/billing/links/link-import';
+import { setLink } from '@/lib/billing/links/links';
+import { linkSchema } from '@/lib/billing/links/tokens';
 import { formatNumber, plural } from '@/lib/platform/format';
 import { parse, Problem } from '@/lib/platform/problem';
-import { fetchSubscription } from '@/lib/reconcile/fetch';
+import { fetchSubscription } from '@/lib/operations/reconcile/fetch';
 import { act } from '../../act';
 
 const MOST_SHOWN = 500;

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { AccessFlag, periodOf, PlanBadges, ScheduledChange, StateBadge } from '@/components/billing/badges';
 import { EntityLink } from '@/components/billing/entity-link';
 import { column, DataTable } from '@/components/data-table/data-table';
-import type { SubscriptionRow as Row } from '@/lib/desk/lists';
+import type { SubscriptionRow as Row } from '@/lib/operations/desk/lists';
 import { LinkDialog } from './link-dialog';
 
 const COLUMNS = [

@@ -1,7 +1,7 @@
-import { changeRules } from '@/lib/access/change-rules';
-import { keyed } from '@/lib/api/guard';
-import { catalogueSchema } from '@/lib/catalogue/catalogue';
-import { currentRules } from '@/lib/entitlement/rules';
+import { changeRules } from '@/lib/billing/rules/change-rules';
+import { keyed } from '@/lib/runtime/api/guard';
+import { catalogueSchema } from '@/lib/billing/catalogue/catalogue';
+import { currentRules } from '@/lib/billing/rules/rules';
 import { json, readJson } from '@/lib/platform/http';
 import { parse } from '@/lib/platform/problem';
 import { MINUTE } from '@/lib/platform/time';

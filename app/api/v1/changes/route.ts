@@ -1,6 +1,6 @@
-import { keyed, readQuery } from '@/lib/api/guard';
-import { changesQuerySchema, LONGEST_WAIT_SECONDS } from '@/lib/api/requests';
-import { followChanges } from '@/lib/feed/follow';
+import { keyed, readQuery } from '@/lib/runtime/api/guard';
+import { changesQuerySchema, LONGEST_WAIT_SECONDS } from '@/lib/runtime/api/requests';
+import { followChanges } from '@/lib/billing/feed/follow';
 import { json } from '@/lib/platform/http';
 import { SECOND } from '@/lib/platform/time';
 

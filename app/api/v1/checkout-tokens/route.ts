@@ -1,6 +1,6 @@
-import { issueCheckoutToken } from '@/lib/access/links';
-import { keyed } from '@/lib/api/guard';
-import { linkSchema } from '@/lib/mirror/tokens';
+import { issueCheckoutToken } from '@/lib/billing/links/links';
+import { keyed } from '@/lib/runtime/api/guard';
+import { linkSchema } from '@/lib/billing/links/tokens';
 import { json, readJson } from '@/lib/platform/http';
 import { parse } from '@/lib/platform/problem';
 

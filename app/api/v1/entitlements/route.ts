@@ -1,6 +1,6 @@
-import { keyed, readQuery } from '@/lib/api/guard';
-import { askOne } from '@/lib/entitlement/ask';
-import { questionSchema } from '@/lib/entitlement/question';
+import { keyed, readQuery } from '@/lib/runtime/api/guard';
+import { askOne } from '@/lib/billing/entitlement/ask';
+import { questionSchema } from '@/lib/billing/entitlement/question';
 import { json } from '@/lib/platform/http';
 
 export const GET = keyed('site', async ({ environment, request }) =>

@@ -1,7 +1,7 @@
-import { keyed, readQuery } from '@/lib/api/guard';
-import { eventsQuerySchema } from '@/lib/api/requests';
-import { wireEvent } from '@/lib/api/responses';
-import { listEvents } from '@/lib/journal/read';
+import { keyed, readQuery } from '@/lib/runtime/api/guard';
+import { eventsQuerySchema } from '@/lib/runtime/api/requests';
+import { wireEvent } from '@/lib/runtime/api/responses';
+import { listEvents } from '@/lib/billing/journal/read';
 import { json } from '@/lib/platform/http';
 
 export const GET = keyed('manage', async ({ environment, request }) => {

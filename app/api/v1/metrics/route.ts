@@ -1,5 +1,5 @@
-import { keyed } from '@/lib/api/guard';
-import { readMetrics } from '@/lib/status/metrics';
+import { keyed } from '@/lib/runtime/api/guard';
+import { readMetrics } from '@/lib/operations/health/metrics';
 
 export const GET = keyed('manage', async ({ environment }) => {
   const { contentType, text } = await readMetrics(environment);

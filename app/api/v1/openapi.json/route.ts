@@ -1,4 +1,4 @@
-import { openApiDocument } from '@/lib/api/openapi';
+import { openApiDocument } from '@/lib/runtime/api/openapi';
 import { json } from '@/lib/platform/http';
 
 export function GET(): Response {

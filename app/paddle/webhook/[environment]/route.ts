@@ -1,4 +1,4 @@
-import { receive } from '@/lib/ingest/receive';
+import { receive } from '@/lib/billing/ingest/receive';
 import { isEnvironment } from '@/lib/platform/environment';
 import { ANSWER_WITHIN_MS, errorResponse, json, respond, waitedMs } from '@/lib/platform/http';
 import { Problem } from '@/lib/platform/problem';

@@ -1,5 +1,5 @@
-import { guardAction } from '@/lib/auth/guard';
-import { EXPORTS } from '@/lib/desk/export';
+import { guardAction } from '@/lib/admin/auth/guard';
+import { EXPORTS } from '@/lib/operations/desk/export';
 import { respond } from '@/lib/platform/http';
 import { Problem } from '@/lib/platform/problem';
 

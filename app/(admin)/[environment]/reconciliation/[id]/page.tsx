@@ -11,11 +11,11 @@ import { Card } from '@/components/ui/card';
 import { PageHeader } from '@/components/ui/page-header';
 import { Progress } from '@/components/ui/progress';
 import { Time } from '@/components/ui/time';
-import { guardPage } from '@/lib/auth/guard';
-import { labelImpact } from '@/lib/desk/lists';
+import { guardPage } from '@/lib/admin/auth/guard';
+import { labelImpact } from '@/lib/operations/desk/lists';
 import { formatNumber } from '@/lib/platform/format';
-import { describeReport, RUN_TITLES } from '@/lib/reconcile/report';
-import { findRun } from '@/lib/reconcile/runs';
+import { describeReport, RUN_TITLES } from '@/lib/operations/reconcile/report';
+import { findRun } from '@/lib/operations/reconcile/runs';
 import { idOf, type PageProps } from '../../../query';
 import { startRun } from '../actions';
 

@@ -4,10 +4,10 @@ import { z } from 'zod';
 import type { Outcome } from '@/components/actions/outcome';
 import { parse } from '@/lib/platform/problem';
 import { SECOND } from '@/lib/platform/time';
-import { checkDestination } from '@/lib/reconcile/destination-check';
-import { addDestination, revokeDestination } from '@/lib/settings/destinations';
-import { setTolerance } from '@/lib/settings/environment-settings';
-import { paddleAccess, removePaddleKey, setPaddleKey } from '@/lib/settings/paddle-key';
+import { checkDestination } from '@/lib/operations/reconcile/destination-check';
+import { addDestination, revokeDestination } from '@/lib/admin/settings/destinations';
+import { setTolerance } from '@/lib/admin/settings/environment-settings';
+import { paddleAccess, removePaddleKey, setPaddleKey } from '@/lib/admin/settings/paddle-key';
 import { act } from '../../../act';
 
 export async function add(form: FormData): Promise<Outcome> {

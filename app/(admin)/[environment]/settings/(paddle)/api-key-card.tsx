@@ -6,9 +6,9 @@ import { Card } from '@/components/ui/card';
 import { Field } from '@/components/ui/field';
 import { Time } from '@/components/ui/time';
 import { formatDay } from '@/lib/platform/format';
-import type { DestinationCheck } from '@/lib/reconcile/destination-check';
-import type { EnvironmentSettings } from '@/lib/settings/environment-settings';
-import { paddleKeyExpiry } from '@/lib/settings/paddle-key';
+import type { DestinationCheck } from '@/lib/operations/reconcile/destination-check';
+import type { EnvironmentSettings } from '@/lib/admin/settings/environment-settings';
+import { paddleKeyExpiry } from '@/lib/admin/settings/paddle-key';
 import { checkPaddleSide, removeKey, saveKey } from './actions';
 
 function PaddleSide({ check }: { check: DestinationCheck | null }): ReactNode {

@@ -6,7 +6,7 @@ import { Card, Empty, Row } from '@/components/ui/card';
 import { Field } from '@/components/ui/field';
 import { Time } from '@/components/ui/time';
 import type { Environment } from '@/lib/platform/environment';
-import { listDestinations } from '@/lib/settings/destinations';
+import { listDestinations } from '@/lib/admin/settings/destinations';
 import { add, revoke } from './actions';
 
 export async function DestinationsCard({ environment }: { environment: Environment }): Promise<ReactNode> {

@@ -3,8 +3,8 @@
 import type { Outcome } from '@/components/actions/outcome';
 import { environmentSchema } from '@/lib/platform/environment';
 import { parse } from '@/lib/platform/problem';
-import { setRetention } from '@/lib/settings/environment-settings';
-import { setDefaultEnvironment } from '@/lib/settings/installation';
+import { setRetention } from '@/lib/admin/settings/environment-settings';
+import { setDefaultEnvironment } from '@/lib/admin/settings/installation';
 import { act } from '../../../act';
 
 export async function saveDefaultEnvironment(form: FormData): Promise<Outcome> {

@@ -2,11 +2,11 @@ import type { ReactNode } from 'react';
 import { ActionForm } from '@/components/actions/action-form';
 import { Card } from '@/components/ui/card';
 import { Field, SelectField } from '@/components/ui/field';
-import { guardPage } from '@/lib/auth/guard';
+import { guardPage } from '@/lib/admin/auth/guard';
 import { ENVIRONMENTS } from '@/lib/platform/environment';
 import { sentenceCase } from '@/lib/platform/format';
-import { settingsOf } from '@/lib/settings/environment-settings';
-import { installation } from '@/lib/settings/installation';
+import { settingsOf } from '@/lib/admin/settings/environment-settings';
+import { installation } from '@/lib/admin/settings/installation';
 import type { PageProps } from '../../../query';
 import { saveDefaultEnvironment, saveRetention } from './actions';
 

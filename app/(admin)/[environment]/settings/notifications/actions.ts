@@ -2,11 +2,11 @@
 
 import { z } from 'zod';
 import type { Outcome } from '@/components/actions/outcome';
-import { CHANNELS } from '@/lib/notify/channels';
-import { sendTestDigest } from '@/lib/notify/digest';
+import { CHANNELS } from '@/lib/operations/notify/channels';
+import { sendTestDigest } from '@/lib/operations/notify/digest';
 import { parse } from '@/lib/platform/problem';
-import { requireSecret } from '@/lib/settings/credentials';
-import { setDigestHour, setEmailChannel, setWebhookChannel } from '@/lib/settings/installation';
+import { requireSecret } from '@/lib/admin/settings/credentials';
+import { setDigestHour, setEmailChannel, setWebhookChannel } from '@/lib/admin/settings/installation';
 import { act } from '../../../act';
 
 export async function saveEmail(form: FormData): Promise<Outcome> {

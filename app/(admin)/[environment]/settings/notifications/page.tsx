@@ -4,11 +4,11 @@ import { ActionForm } from '@/components/actions/action-form';
 import { Callout } from '@/components/ui/callout';
 import { Card } from '@/components/ui/card';
 import { Field, SelectField } from '@/components/ui/field';
-import { guardPage } from '@/lib/auth/guard';
-import type { Channel } from '@/lib/notify/channels';
-import { lastNoticeError } from '@/lib/notify/notices';
+import { guardPage } from '@/lib/admin/auth/guard';
+import type { Channel } from '@/lib/operations/notify/channels';
+import { lastNoticeError } from '@/lib/operations/notify/notices';
 import { config } from '@/lib/platform/config';
-import { installation } from '@/lib/settings/installation';
+import { installation } from '@/lib/admin/settings/installation';
 import type { PageProps } from '../../../query';
 import { saveEmail, saveHour, saveWebhook, sendTest } from './actions';
 

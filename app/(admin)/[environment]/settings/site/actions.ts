@@ -3,8 +3,8 @@
 import { z } from 'zod';
 import type { Outcome } from '@/components/actions/outcome';
 import { parse } from '@/lib/platform/problem';
-import { KEY_SCOPES } from '@/lib/settings/credentials';
-import { createSiteKey, revokeSiteKey } from '@/lib/settings/site-keys';
+import { KEY_SCOPES } from '@/lib/admin/settings/credentials';
+import { createSiteKey, revokeSiteKey } from '@/lib/admin/settings/site-keys';
 import { act, previewOrSave } from '../../../act';
 
 export async function createKey(form: FormData): Promise<Outcome> {

@@ -7,10 +7,10 @@ import { Card, Empty, Row } from '@/components/ui/card';
 import { CodeBlock } from '@/components/ui/copy';
 import { Field, SelectField } from '@/components/ui/field';
 import { Time } from '@/components/ui/time';
-import { guardPage } from '@/lib/auth/guard';
-import { currentRules } from '@/lib/entitlement/rules';
+import { guardPage } from '@/lib/admin/auth/guard';
+import { currentRules } from '@/lib/billing/rules/rules';
 import { config } from '@/lib/platform/config';
-import { listSiteKeys } from '@/lib/settings/site-keys';
+import { listSiteKeys } from '@/lib/admin/settings/site-keys';
 import type { PageProps } from '../../../query';
 import { createKey, revokeKey, savePastDueLimit, saveTrustedKeys } from './actions';
 

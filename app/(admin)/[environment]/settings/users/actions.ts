@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import type { Outcome } from '@/components/actions/outcome';
-import { addUser, removeUser, ROLES, setPassword, setRole } from '@/lib/auth/users';
+import { addUser, removeUser, ROLES, setPassword, setRole } from '@/lib/admin/auth/users';
 import { parse } from '@/lib/platform/problem';
 import { act } from '../../../act';
 

@@ -2,8 +2,8 @@
 
 import type { Outcome } from '@/components/actions/outcome';
 import { plural } from '@/lib/platform/format';
-import { addEndpoint, removeEndpoint } from '@/lib/webhooks/endpoints';
-import { resendMessage, resendUndelivered, sendTest } from '@/lib/webhooks/messages';
+import { addEndpoint, removeEndpoint } from '@/lib/operations/outbound/endpoints';
+import { resendMessage, resendUndelivered, sendTest } from '@/lib/operations/outbound/messages';
 import { act } from '../../../act';
 
 export async function add(form: FormData): Promise<Outcome> {

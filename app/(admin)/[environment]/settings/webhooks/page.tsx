@@ -5,8 +5,8 @@ import { LinkButton } from '@/components/ui/button';
 import { Card, Empty, Row } from '@/components/ui/card';
 import { Field } from '@/components/ui/field';
 import { Time } from '@/components/ui/time';
-import { guardPage } from '@/lib/auth/guard';
-import { listEndpoints } from '@/lib/webhooks/endpoints';
+import { guardPage } from '@/lib/admin/auth/guard';
+import { listEndpoints } from '@/lib/operations/outbound/endpoints';
 import type { PageProps } from '../../../query';
 import { add, remove, test } from './actions';
 

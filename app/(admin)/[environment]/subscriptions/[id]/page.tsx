@@ -4,8 +4,8 @@ import type { ReactNode } from 'react';
 import { LinkButton } from '@/components/ui/button';
 import { Id } from '@/components/ui/copy';
 import { PageHeader } from '@/components/ui/page-header';
-import { guardPage } from '@/lib/auth/guard';
-import { readDossier } from '@/lib/desk/dossier';
+import { guardPage } from '@/lib/admin/auth/guard';
+import { readDossier } from '@/lib/operations/desk/dossier';
 import { idOf, type PageProps, queryOf } from '../../../query';
 import { DossierView } from '../../_dossier/dossier-view';
 

@@ -1,6 +1,6 @@
-import { keyed } from '@/lib/api/guard';
-import { ask } from '@/lib/entitlement/ask';
-import { batchSchema } from '@/lib/entitlement/question';
+import { keyed } from '@/lib/runtime/api/guard';
+import { ask } from '@/lib/billing/entitlement/ask';
+import { batchSchema } from '@/lib/billing/entitlement/question';
 import { json, readJson } from '@/lib/platform/http';
 import { parse } from '@/lib/platform/problem';
 

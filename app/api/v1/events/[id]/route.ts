@@ -1,6 +1,6 @@
-import { keyed } from '@/lib/api/guard';
-import { wireEventDetail } from '@/lib/api/responses';
-import { readEventDetail } from '@/lib/journal/read';
+import { keyed } from '@/lib/runtime/api/guard';
+import { wireEventDetail } from '@/lib/runtime/api/responses';
+import { readEventDetail } from '@/lib/billing/journal/read';
 import { json } from '@/lib/platform/http';
 import { Problem } from '@/lib/platform/problem';
 

@@ -8,7 +8,7 @@ import { Empty } from '@/components/ui/card';
 import { Json } from '@/components/ui/json';
 import { Time } from '@/components/ui/time';
 import { plural } from '@/lib/platform/format';
-import type { Message } from '@/lib/webhooks/messages';
+import type { Message } from '@/lib/operations/outbound/messages';
 import { resend } from '../actions';
 
 const COLUMNS = [

@@ -1,7 +1,7 @@
-import { keyed } from '@/lib/api/guard';
+import { keyed } from '@/lib/runtime/api/guard';
 import { json } from '@/lib/platform/http';
 import { MINUTE } from '@/lib/platform/time';
-import { eraseCustomer } from '@/lib/privacy/erase';
+import { eraseCustomer } from '@/lib/operations/privacy/erase';
 
 export const DELETE = keyed(
   'manage',

@@ -1,5 +1,5 @@
-import { keyed } from '@/lib/api/guard';
-import { replayEvent } from '@/lib/ingest/replay';
+import { keyed } from '@/lib/runtime/api/guard';
+import { replayEvent } from '@/lib/billing/ingest/replay';
 import { json } from '@/lib/platform/http';
 
 export const POST = keyed('manage', async (call) => json({ state: await replayEvent(call, await call.id()) }));

@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import { audit } from '../audit';
+import { db, type Tx } from '../../platform/database';
+import { newId } from '../../platform/ids';
+import { parse, Problem } from '../../platform/problem';
+import { hashPassword } from './passwords';
+
+export const ROLES = ['admin', 'support'] as const;
+export type Role = (typeof ROLES)[number];
+
+export interface User {
+  id: string;
+  email: string;
+  role: Role;
+  created_at: Date;
+}
+
+export const emailSchema = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .pipe(z.email({ pattern: z.regexes.html5Email, error: 'That is not an email address.' }).max(254));
+
+/** Changes to users take turns, so that two admins cannot remove each other, nor two people both be first. */
+function withUsers(work: (tx: Tx) => Promise<void>): Promise<void> {
+  return db().$transaction(async (tx) => {
+    await tx.$executeRaw`SELECT FROM installation FOR UPDATE`;
+    await work(tx);
+  });
+}
+
+async function findUser(tx: Tx, email: string): Promise<User> {
+  const user = await tx.user.findUnique({ where: { email: parse(emailSchema, email) } });
+  if (!user) throw new Problem('not_found', `There is no user ${email}.`);
+  return user as User;
+}
+
+async function keepAnAdmin(tx: Tx): Promise<void> {
+  if ((await tx.user.count({ where: { role: 'admin' } })) === 0)
+    throw new Problem('conflict', 'That would leave no admin. Make someone else an admin first.');
+}
+
+export async function addUser(
+  actor: string,
+  given: { email: string; role: Role; password: string },
+  { onlyIfFirst = false } = {},
+): Promise<void> {
+  const email = parse(emailSchema, given.email);
+  const password_hash = await hashPassword(given.password);
+  await withUsers(async (tx) => {
+    if (onlyIfFirst && (await tx.user.count({ where: { role: 'admin' } })) > 0)
+      throw new Problem('gone', 'This link has been used. Sign in instead.');
+    if (await tx.user.findUnique({ where: { email } })) throw new Problem('conflict', `${email} is already a user.`);
+    await tx.user.create({ data: { id: newId('usr'), email, role: given.role, password_hash } });
+    await audit(tx, { actor }, 'user.added', email, `Role: ${given.role}`);
+  });
+}
+
+/** Signs the user out everywhere. */
+export async function setPassword(actor: string, email: string, password: string): Promise<void> {
+  const password_hash = await hashPassword(password);
+  await withUsers(async (tx) => {
+    const user = await findUser(tx, email);
+    await tx.user.update({ where: { id: user.id }, data: { password_hash, sessions: { deleteMany: {} } } });
+    await audit(tx, { actor }, 'user.password_changed', user.email);
+  });
+}
+
+export function setRole(actor: string, email: string, role: Role): Promise<void> {
+  return withUsers(async (tx) => {
+    const user = await findUser(tx, email);
+    await tx.user.update({ where: { id: user.id }, data: { role } });
+    await keepAnAdmin(tx);
+    await audit(tx, { actor }, 'user.role_changed', user.email, `Role: ${role}`);
+  });
+}
+
+export function removeUser(actor: string, email: string): Promise<void> {
+  return withUsers(async (tx) => {
+    const user = await findUser(tx, email);
+    await tx.user.delete({ where: { id: user.id } });
+    await keepAnAdmin(tx);
+    await audit(tx, { actor }, 'user.removed', user.email);
+  });
+}
+
+export async function listUsers(): Promise<User[]> {
+  return (await db().user.findMany({ omit: { password_hash: true }, orderBy: { email: 'asc' } })) as User[];
+}

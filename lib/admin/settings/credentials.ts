@@ -1,0 +1,86 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { decrypt, sign } from '../../platform/crypto';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { Problem } from '../../platform/problem';
+import { shared } from '../../platform/shared';
+import { SECOND } from '../../platform/time';
+
+export const KEY_SCOPES = ['site', 'manage'] as const;
+export type KeyScope = (typeof KEY_SCOPES)[number];
+
+export interface ActiveKey {
+  hash: string;
+  name: string;
+  environment: Environment;
+  scope: KeyScope;
+}
+
+export interface ActiveDestination {
+  id: string;
+  environment: Environment;
+  secret: string;
+}
+
+/** All that a request is checked against, so that checking one costs no query. */
+export interface Credentials {
+  secretMatches: boolean;
+  destinations: ActiveDestination[];
+  keys: Map<string, ActiveKey>;
+  toleranceSeconds: Record<Environment, number>;
+}
+
+export const WRONG_SECRET =
+  'OARLOCK_SECRET is not the secret that this database was set up with, so its signing secrets cannot be read. Start Oarlock with the original one; if that is lost, run `oarlock secret reset`.';
+
+const FRESH_FOR_MS = SECOND;
+/** Bad requests ask for a fresh load, and a flood of them must not become a flood of queries. */
+const LOADS_APART_MS = 50;
+
+export function secretCheck(): string {
+  return sign('secret check', 'oarlock');
+}
+
+async function load(): Promise<Credentials> {
+  const [row] = await db().$queryRaw<
+    [Pick<Credentials, 'destinations' | 'toleranceSeconds'> & { secret_check: string | null; keys: ActiveKey[] }]
+  >`SELECT secret_check,
+      (SELECT coalesce(json_agg(d), '[]') FROM (SELECT id, environment, secret FROM destinations WHERE revoked_at IS NULL ORDER BY id) d) AS destinations,
+      (SELECT coalesce(json_agg(k), '[]') FROM (SELECT hash, name, environment, scope FROM site_keys WHERE revoked_at IS NULL) k) AS keys,
+      (SELECT json_object_agg(environment, tolerance_seconds) FROM environments) AS "toleranceSeconds"
+    FROM installation`;
+  const secretMatches = row.secret_check === secretCheck();
+  return {
+    secretMatches,
+    destinations: secretMatches ? row.destinations.map((each) => ({ ...each, secret: decrypt(each.secret) })) : [],
+    keys: new Map(row.keys.map((key) => [key.hash, key])),
+    toleranceSeconds: row.toleranceSeconds,
+  };
+}
+
+function cache(): { startsAt: number; loading?: Promise<Credentials> } {
+  return shared('credentials', () => ({ startsAt: -Infinity }));
+}
+
+/** With `fresh`, sees whatever was committed before the call: a key works the moment it is made, on every instance. */
+export function credentials(fresh = false): Promise<Credentials> {
+  const held = cache();
+  const now = performance.now();
+  if (held.loading && held.startsAt > now - (fresh ? 0 : FRESH_FOR_MS)) return held.loading;
+  held.startsAt = Math.max(now, held.startsAt + LOADS_APART_MS);
+  const loading = held.startsAt > now ? sleep(Math.ceil(held.startsAt - now) + 1).then(load) : load();
+  held.loading = loading;
+  loading.catch(() => {
+    if (held.loading === loading) forgetCredentials();
+  });
+  return loading;
+}
+
+export function forgetCredentials(): void {
+  cache().loading = undefined;
+}
+
+/** Under another secret, tokens would be taken for forgeries and new secrets saved unreadably. */
+export async function requireSecret(): Promise<void> {
+  if (!(await credentials()).secretMatches) throw new Problem('unavailable', WRONG_SECRET);
+}

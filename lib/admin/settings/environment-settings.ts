@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { audit, type Scope } from '../audit';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import type { EnvironmentSettings } from '../../platform/generated/client';
+import { parse } from '../../platform/problem';
+import { forgetCredentials } from './credentials';
+
+export type { EnvironmentSettings };
+
+export function settingsOf(environment: Environment): Promise<EnvironmentSettings> {
+  return db().environmentSettings.findUniqueOrThrow({ where: { environment } });
+}
+
+export function wholeNumberSchema(what: string, min: number, max: number): z.ZodType<number> {
+  const error = `${what} must be a whole number from ${min} to ${max}.`;
+  return z.coerce.number({ error }).int(error).min(min, error).max(max, error);
+}
+
+export async function setTolerance(scope: Scope, input: unknown): Promise<void> {
+  const seconds = parse(wholeNumberSchema('The tolerance', 5, 3600), input);
+  await db().$transaction(async (tx) => {
+    await tx.environmentSettings.update({
+      where: { environment: scope.environment },
+      data: { tolerance_seconds: seconds },
+    });
+    await audit(tx, scope, 'tolerance.changed', null, `${seconds} seconds`);
+  });
+  forgetCredentials();
+}
+
+export async function setRetention(scope: Scope, input: unknown): Promise<void> {
+  const days = input ? parse(wholeNumberSchema('The number of days', 1, 3650), input) : null;
+  await db().$transaction(async (tx) => {
+    await tx.environmentSettings.update({ where: { environment: scope.environment }, data: { retention_days: days } });
+    await audit(tx, scope, 'retention.changed', null, days ? `${days} days` : 'Off');
+  });
+}

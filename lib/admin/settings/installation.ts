@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { audit } from '../audit';
+import { encrypt } from '../../platform/crypto';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import type { Installation } from '../../platform/generated/client';
+import { checkTarget } from '../../platform/post-json';
+import { parse } from '../../platform/problem';
+import { wholeNumberSchema } from './environment-settings';
+
+export type { Installation };
+
+export function installation(): Promise<Installation> {
+  return db().installation.findFirstOrThrow();
+}
+
+async function change(actor: string, data: Partial<Installation>, action: string, detail: string): Promise<void> {
+  await db().$transaction(async (tx) => {
+    await tx.installation.updateMany({ data });
+    await audit(tx, { actor }, action, null, detail);
+  });
+}
+
+export function setDefaultEnvironment(actor: string, environment: Environment): Promise<void> {
+  return change(actor, { default_environment: environment }, 'default_environment.changed', environment);
+}
+
+const address = z.email({
+  pattern: z.regexes.html5Email,
+  error: ({ input }) => `"${String(input)}" is not an email address.`,
+});
+
+export function setEmailChannel(actor: string, recipients: string, from: string): Promise<void> {
+  const notify_emails = parse(
+    z.array(address).max(20, 'Enter at most 20 addresses.'),
+    recipients.split(/[\s,;]+/).filter(Boolean),
+  );
+  const notify_from = from.trim() ? parse(address, from.trim()) : null;
+  return change(actor, { notify_emails, notify_from }, 'email_channel.changed', notify_emails.join(', ') || 'Off');
+}
+
+export function setWebhookChannel(actor: string, text: string | null): Promise<void> {
+  const url = text === null ? null : checkTarget(text.trim());
+  return change(actor, { notify_webhook: url && encrypt(url.href) }, 'webhook_channel.changed', url?.host ?? 'Off');
+}
+
+export function setDigestHour(actor: string, input: unknown): Promise<void> {
+  const hour = parse(wholeNumberSchema('The hour', 0, 23), input);
+  return change(actor, { digest_hour: hour }, 'digest_hour.changed', `${hour}:00 UTC`);
+}

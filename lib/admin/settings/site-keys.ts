@@ -1,0 +1,57 @@
+import { audit, type Scope } from '../audit';
+import { randomToken, sha256 } from '../../platform/crypto';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import type { SiteKey as SiteKeyRow } from '../../platform/generated/client';
+import { newId } from '../../platform/ids';
+import { parse, Problem } from '../../platform/problem';
+import { nameSchema } from '../../platform/text';
+import { type ActiveKey, credentials, forgetCredentials, type KeyScope } from './credentials';
+
+export type SiteKey = Omit<SiteKeyRow, 'hash'>;
+
+/** Returns the key, which is not kept. It is random enough that a plain hash protects it. */
+export async function createSiteKey(scope: Scope, givenName: string, keyScope: KeyScope): Promise<string> {
+  const name = parse(nameSchema, givenName);
+  const key = `oar_${scope.environment}_${randomToken()}`;
+  await db().$transaction(async (tx) => {
+    await tx.siteKey.create({
+      data: {
+        id: newId('key'),
+        environment: scope.environment,
+        name,
+        scope: keyScope,
+        hash: sha256(key),
+        hint: key.slice(-4),
+      },
+    });
+    await audit(tx, scope, 'key.created', name, `Scope: ${keyScope}`);
+  });
+  forgetCredentials();
+  return key;
+}
+
+export async function revokeSiteKey(scope: Scope, id: string): Promise<void> {
+  await db().$transaction(async (tx) => {
+    const [key] = await tx.siteKey.updateManyAndReturn({
+      where: { id, environment: scope.environment, revoked_at: null },
+      data: { revoked_at: new Date() },
+    });
+    if (!key) throw new Problem('not_found', 'That key is already revoked.');
+    await audit(tx, scope, 'key.revoked', key.name);
+  });
+  forgetCredentials();
+}
+
+export function listSiteKeys(environment: Environment): Promise<SiteKey[]> {
+  return db().siteKey.findMany({
+    where: { environment },
+    omit: { hash: true },
+    orderBy: [{ revoked_at: { sort: 'desc', nulls: 'first' } }, { id: 'desc' }],
+  });
+}
+
+export async function findSiteKey(key: string): Promise<ActiveKey | undefined> {
+  const hash = sha256(key);
+  return (await credentials()).keys.get(hash) ?? (await credentials(true)).keys.get(hash);
+}

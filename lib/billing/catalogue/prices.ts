@@ -1,0 +1,79 @@
+import type { PriceDetails } from '../../paddle/entities';
+import { db, type Tx } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { formatMoney } from '../../platform/format';
+import { rowsOf, sql, type Write } from '../../platform/sql';
+import { type Mapping, targetOf } from './mapping';
+
+/** A subscription holds an old snapshot of its prices, so it only fills gaps. Paddle's own list is `current`. */
+export function pricesWrite(environment: Environment, prices: PriceDetails[], current = false): Write {
+  if (prices.length === 0) return null;
+  const rows = [...new Map(prices.map((price) => [price.id, price])).values()].map((price) => ({
+    environment,
+    ...price,
+  }));
+  return sql`
+    INSERT INTO prices AS held SELECT * FROM ${rowsOf('prices', rows)}
+    ON CONFLICT (environment, id) DO UPDATE SET
+      product_id = coalesce(excluded.product_id, held.product_id), name = coalesce(excluded.name, held.name),
+      product_name = coalesce(excluded.product_name, held.product_name),
+      amount = coalesce(excluded.amount, held.amount), currency = coalesce(excluded.currency, held.currency)
+    WHERE ${current} OR (held.product_name IS NULL AND excluded.product_name IS NOT NULL)`;
+}
+
+export async function nameProducts(
+  tx: Tx,
+  environment: Environment,
+  products: { id: string; name: string | null }[],
+): Promise<void> {
+  await tx.$executeRaw(sql`
+    UPDATE prices SET product_name = product.name FROM ${rowsOf('prices', products)} product
+    WHERE prices.environment = ${environment}::environment AND prices.product_id = product.id
+      AND prices.product_name IS DISTINCT FROM product.name`);
+}
+
+export interface NamedPrice {
+  id: string;
+  product_id: string | null;
+  product_name: string | null;
+  /** Product, price and amount, as far as they are known. */
+  label: string;
+}
+
+function named({ id, product_id, product_name, name, amount, currency }: PriceDetails): NamedPrice {
+  const parts = [product_name, name, amount && currency && formatMoney(amount, currency)];
+  return { id, product_id, product_name, label: parts.filter(Boolean).join(' · ') || id };
+}
+
+export async function pricesById(environment: Environment, ids: string[]): Promise<Map<string, NamedPrice>> {
+  const prices =
+    ids.length > 0 ? await db().price.findMany({ where: { environment, id: { in: [...new Set(ids)] } } }) : [];
+  const unknown = ids.map((id): NamedPrice => ({ id, product_id: null, product_name: null, label: id }));
+  return new Map([...unknown, ...prices.map(named)].map((price) => [price.id, price]));
+}
+
+export async function productNames(environment: Environment, ids: string[]): Promise<Map<string, string>> {
+  const rows = await db().price.groupBy({
+    by: ['product_id'],
+    where: { environment, product_id: { in: ids } },
+    _max: { product_name: true },
+  });
+  return new Map(rows.map(({ product_id, _max }) => [product_id ?? '', _max.product_name ?? product_id ?? '']));
+}
+
+export async function listUnmappedPrices(
+  environment: Environment,
+  mapping: Mapping,
+  limit: number,
+): Promise<NamedPrice[]> {
+  const prices = await db().$queryRaw<PriceDetails[]>`
+    SELECT id, product_id, name, product_name, amount, currency FROM prices
+    WHERE environment = ${environment}::environment
+      AND id <> ALL(${[...mapping.prices.keys()]}::text[]) AND coalesce(product_id, '') <> ALL(${[...mapping.products.keys()]}::text[])
+    ORDER BY product_name, name, id LIMIT ${limit}`;
+  return prices.map(named);
+}
+
+export function isMapped(mapping: Mapping, price: NamedPrice): boolean {
+  return targetOf(mapping, { price_id: price.id, product_id: price.product_id }) !== undefined;
+}

@@ -1,0 +1,80 @@
+import { answer } from '../../../client/src/answer';
+import type { Answer, GrantView, Question, SubscriptionView } from '../../../client/src/types';
+import { batcher } from '../../platform/batcher';
+import { db, Prisma } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { ANSWER_WITHIN_MS } from '../../platform/http';
+import { shared } from '../../platform/shared';
+import { raw, type Sql, sql } from '../../platform/sql';
+import { SUBJECTS } from './question';
+
+interface Held {
+  subscriptions: SubscriptionView[];
+  grants: GrantView[];
+}
+
+function subjectOf({ customer_id, account, subscription_id }: Question): string {
+  if (customer_id !== undefined) return `c${customer_id}`;
+  return account === undefined ? `s${subscription_id}` : `a${account}`;
+}
+
+/** A lookup for each key, written so that stale statistics cannot make the planner read the whole environment. */
+function lookups(environment: Environment, subject: (typeof SUBJECTS)[number], keys: string[]): Sql[] {
+  const from = (table: string, match: Sql): Sql =>
+    sql`SELECT view FROM unnest(${keys}::text[]) wanted, LATERAL (SELECT view FROM ${raw(table)} WHERE ${match} OFFSET 0) found`;
+  if (keys.length === 0) return [];
+  if (subject === 'subscription_id')
+    return [from('subscriptions', sql`environment = ${environment}::environment AND id = wanted`)];
+  return ['subscriptions', 'grants'].map((table) =>
+    from(table, sql`${raw(subject)} = wanted AND environment::text = ${environment}`),
+  );
+}
+
+/** One statement, so every answer in it is true of one moment. Nothing is cached: an answer is never out of date. */
+async function holdingsOf(environment: Environment, questions: Question[]): Promise<Map<string, Held>> {
+  if (questions.length === 0) return new Map();
+  const selects = SUBJECTS.flatMap((subject) =>
+    lookups(environment, subject, [...new Set(questions.flatMap((question) => question[subject] ?? []))]),
+  );
+  const [{ rows }] = await db().$queryRaw<[{ rows: string }]>(sql`
+    SELECT '[' || coalesce(string_agg(DISTINCT view::text COLLATE "C", ','), '') || ']' AS rows FROM (${Prisma.join(selects, ' UNION ALL ')}) held`);
+  const bySubject = new Map(
+    questions.map((question): [string, Held] => [subjectOf(question), { subscriptions: [], grants: [] }]),
+  );
+  for (const view of JSON.parse(rows) as (SubscriptionView | GrantView)[]) {
+    for (const subject of [`c${view.customer_id ?? ''}`, `a${view.account ?? ''}`, `s${view.id}`]) {
+      if ('status' in view) bySubject.get(subject)?.subscriptions.push(view);
+      else if (!subject.startsWith('s')) bySubject.get(subject)?.grants.push(view);
+    }
+  }
+  return bySubject;
+}
+
+/** Questions that are waiting at the same moment share a query. */
+export function ask(environment: Environment, questions: Question[]): Promise<Answer[]> {
+  const enqueue = shared(`questions ${environment}`, () =>
+    batcher<Question[], Answer[]>({
+      weigh: (list) => list.length + 1,
+      batchWeight: 2000,
+      queueWeight: 100_000,
+      patienceMs: 1000,
+      async run(batch) {
+        const held = await holdingsOf(
+          environment,
+          batch.flatMap(({ input }) => input),
+        );
+        const now = Date.now();
+        const answerTo = (question: Question): Answer => {
+          const { subscriptions = [], grants = [] } = held.get(subjectOf(question)) ?? {};
+          return answer(question, subscriptions, grants, now);
+        };
+        for (const { input, resolve } of batch) resolve(input.map(answerTo));
+      },
+    }),
+  );
+  return enqueue(questions, Date.now() + ANSWER_WITHIN_MS);
+}
+
+export async function askOne(environment: Environment, question: Question): Promise<Answer> {
+  return (await ask(environment, [question]))[0] as Answer;
+}

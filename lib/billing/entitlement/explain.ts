@@ -1,0 +1,33 @@
+import type { Answer, Holding, Reason, SubscriptionView } from '../../../client/src/types';
+import { formatDay } from '../../platform/format';
+
+const SENTENCES: Record<Reason, (until: string) => string> = {
+  active: () => 'A subscription is active',
+  trialing: () => 'A subscription is in its trial',
+  past_due: (until) =>
+    `A payment is overdue, and access goes on ${until ? `until ${until}` : 'until Paddle ends the subscription'}`,
+  grant: (until) => `A person granted access until ${until}`,
+  unmapped_price: () => 'The subscription is paid for, but its price is in no plan',
+  past_due_limit: (until) => `The subscription stayed past due for longer than your limit, which ran out on ${until}`,
+  paused: () => 'The subscription is paused',
+  canceled: () => 'The subscription was canceled',
+  grant_expired: (until) => `A grant ended on ${until}`,
+  grant_revoked: () => 'A grant was revoked',
+  plan_not_included: () => 'Nothing they hold includes that plan',
+  feature_not_included: () => 'Nothing they hold includes that feature',
+  ignored: () => 'The subscription is for a product on your ignore list',
+  other_resource: () => 'What they hold is not for that resource',
+  no_subscription: () => 'They have no subscription or grant in this environment',
+};
+
+/** The answer's reason as one sentence for a person. */
+export function explain({ reason, decided_by, entitled, subscriptions, grants }: Answer): string {
+  const decider = [...subscriptions, ...grants].find(({ id }) => id === decided_by) as
+    (Holding & Partial<SubscriptionView>) | undefined;
+  const sentence = SENTENCES[reason](decider?.entitled_until ? formatDay(decider.entitled_until) : '');
+  if (entitled && decider?.unmapped_price_ids?.length) {
+    return `${sentence}, but ${decider.plans.length > 0 ? 'one of its prices' : 'its price'} is in no plan, so a site that asks for that plan is told no.`;
+  }
+  const change = entitled ? decider?.scheduled_change : null;
+  return change ? `${sentence}, and is set to ${change.action} on ${formatDay(change.effective_at)}.` : `${sentence}.`;
+}

@@ -1,0 +1,59 @@
+import { asOf, sumPlans, unionOf } from '../../../client/src/answer';
+import type { GrantView, SubscriptionView } from '../../../client/src/types';
+import { targetOf, unmappedPrices } from '../catalogue/mapping';
+import { linkOf } from '../links/claims';
+import { pastDueSince, type Subscription } from '../mirror/subscription';
+import type { Grant } from '../../platform/generated/client';
+import { DAY } from '../../platform/time';
+import type { Rules } from '../rules/rules';
+
+/** What sites are told of a subscription. The period's end and a scheduled change decide nothing. */
+export function subscriptionView(
+  subscription: Subscription,
+  { mapping, policy }: Rules,
+  now: number,
+): SubscriptionView {
+  const { status, items, customer_id, current_period, scheduled_change } = subscription.state;
+  const targets = items.map((item) => ({ target: targetOf(mapping, item), quantity: item.quantity }));
+  const mapped = targets.flatMap(({ target, quantity }) =>
+    typeof target === 'object' ? [{ plan: target, quantity }] : [],
+  );
+  const ignored = targets.length > 0 && targets.every(({ target }) => target === 'ignored');
+  const link = linkOf(subscription.memory.claims, policy);
+  const since = pastDueSince(subscription);
+  const limited = since !== null && policy.past_due_days !== null && !ignored;
+
+  const view: SubscriptionView = {
+    id: subscription.id,
+    customer_id,
+    account: link?.account ?? null,
+    resource: link?.resource ?? null,
+    status,
+    entitled: !ignored && status !== 'paused' && status !== 'canceled',
+    reason: ignored ? 'ignored' : status,
+    entitled_until: limited ? new Date(since / 1000 + (policy.past_due_days ?? 0) * DAY).toISOString() : null,
+    plans: sumPlans(mapped.map(({ plan, quantity }) => ({ key: plan.key, quantity }))),
+    features: unionOf(mapped.flatMap(({ plan }) => plan.features)),
+    unmapped_price_ids: unmappedPrices(mapping, items),
+    current_period,
+    scheduled_change,
+  };
+  return asOf(view, now);
+}
+
+export type GrantTerms = Pick<Grant, 'id' | 'customer_id' | 'account' | 'resource' | 'plan' | 'ends_at' | 'revoked_at'>;
+
+export function grantView(grant: GrantTerms, { mapping }: Rules, now: number): GrantView {
+  const view: GrantView = {
+    id: grant.id,
+    customer_id: grant.customer_id,
+    account: grant.account,
+    resource: grant.resource,
+    entitled: !grant.revoked_at,
+    reason: grant.revoked_at ? 'grant_revoked' : 'grant',
+    entitled_until: grant.ends_at.toISOString(),
+    plans: [{ key: grant.plan, quantity: 1 }],
+    features: unionOf(mapping.plans.get(grant.plan)?.features ?? []),
+  };
+  return asOf(view, now);
+}

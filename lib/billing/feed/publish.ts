@@ -1,0 +1,83 @@
+import type { Holding } from '../../../client/src/types';
+import { grantView, type GrantTerms, subscriptionView } from '../entitlement/views';
+import type { Subscription } from '../mirror/subscription';
+import { type StoredSubscription, subscriptionsWrite } from '../mirror/subscription-store';
+import { rowsOf, sql, together, type Write } from '../../platform/sql';
+import type { Turn } from '../lock';
+
+export const CAUSES = ['event', 'reconciliation', 'link', 'catalogue', 'policy', 'grant', 'time'] as const;
+export type Cause = (typeof CAUSES)[number];
+
+interface Published {
+  view: Holding;
+  version: number;
+  cause: Cause;
+  event_id?: string | null;
+}
+
+export interface SubscriptionWrite {
+  subscription: Subscription;
+  stored: StoredSubscription | undefined;
+  cause: Cause;
+  event_id?: string | null;
+}
+
+/** Views are always built in one key order, and stored as text. */
+function isSame(stored: unknown, view: Holding): boolean {
+  return JSON.stringify(stored) === JSON.stringify(view);
+}
+
+function appended({ environment, head, now }: Turn, changes: Published[]): Write[] {
+  if (changes.length === 0) return [];
+  const at = now.toISOString();
+  const rows = changes.map((change) => ({
+    ...change,
+    environment,
+    subject_id: change.view.id,
+    account: change.view.account,
+    at,
+  }));
+  return [
+    sql`INSERT INTO changes SELECT * FROM ${rowsOf('changes', rows)}`,
+    sql`UPDATE environments SET feed_head = ${head} WHERE environment = ${environment}::environment`,
+  ];
+}
+
+/** The only way a subscription is saved, so whatever changes an answer is in the feed. */
+export async function publishSubscriptions(
+  turn: Turn,
+  writes: SubscriptionWrite[],
+  alongside: Write[] = [],
+): Promise<void> {
+  const changes: Published[] = [];
+  const rows = writes.flatMap(({ subscription, stored, cause, event_id }) => {
+    const { id, state, memory } = subscription;
+    const view = subscriptionView(subscription, turn.rules, turn.now.getTime());
+    const unchanged = stored && isSame(stored.view, view);
+    if (unchanged && stored === subscription) return [];
+    const version = unchanged ? stored.version : (turn.head += 1);
+    if (!unchanged) changes.push({ view, version, cause, event_id });
+    return [
+      { id, state, memory, view, version, written_at: stored && stored.state === state ? stored.written_at : turn.now },
+    ];
+  });
+  await together(turn.tx, [subscriptionsWrite(turn.environment, rows), ...appended(turn, changes), ...alongside]);
+}
+
+export async function publishGrants(
+  turn: Turn,
+  grants: (GrantTerms & { view: unknown })[],
+  cause: Cause,
+): Promise<void> {
+  const changes: Published[] = [];
+  for (const grant of grants) {
+    const view = grantView(grant, turn.rules, turn.now.getTime());
+    if (isSame(grant.view, view)) continue;
+    const version = (turn.head += 1);
+    changes.push({ view, version, cause });
+    await turn.tx.$executeRaw`
+      UPDATE grants SET view = ${JSON.stringify(view)}::json, version = ${version},
+        expires_at = CASE WHEN ${view.entitled} THEN ends_at END WHERE id = ${grant.id}`;
+  }
+  await together(turn.tx, appended(turn, changes));
+}

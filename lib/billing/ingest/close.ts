@@ -1,0 +1,28 @@
+import { audit, type Scope } from '../../admin/audit';
+import { type Turn, withTurn } from '../lock';
+import { NEEDS_ATTENTION } from '../journal/filter';
+import { parse, Problem } from '../../platform/problem';
+import { sql } from '../../platform/sql';
+import { noteSchema } from '../../platform/text';
+
+/** Only what needs attention can be dismissed. Anything can be voided, and is then never replayed. */
+export function closeEvents(
+  { tx, environment }: Turn,
+  action: 'dismiss' | 'void',
+  ids: string[],
+  note: string,
+): Promise<number> {
+  return tx.$executeRaw(sql`
+    UPDATE events SET state = 'dismissed', causes = '{}', retry_at = NULL, note = ${note}, voided = ${action === 'void'}
+    WHERE environment = ${environment}::environment AND event_id = ANY(${ids}::text[])
+      AND ${action === 'void' ? sql`NOT voided` : NEEDS_ATTENTION}`);
+}
+
+export async function dismissEvent(scope: Scope, eventId: string, givenNote: string): Promise<void> {
+  const note = parse(noteSchema, givenNote);
+  await withTurn(scope.environment, async (turn) => {
+    if ((await closeEvents(turn, 'dismiss', [eventId], note)) === 0)
+      throw new Problem('conflict', 'This event no longer needs attention.');
+    await audit(turn.tx, scope, 'event.dismissed', eventId, note);
+  });
+}

@@ -1,0 +1,40 @@
+import type { Source, State } from '../journal/states';
+import type { Entity } from '../../paddle/entities';
+import type { PaddleEvent } from '../../paddle/event';
+import type { Micros } from '../../paddle/timestamp';
+
+/** An event that Paddle delivered, or that was fetched from its list. */
+export interface Arrival {
+  kind: 'arrival';
+  event: PaddleEvent;
+  body: Uint8Array;
+  source: Exclude<Source, 'correction'>;
+  receivedAt: Date;
+  destinationId?: string;
+}
+
+/** An event that is in the journal already. */
+export interface Replay {
+  kind: 'replay';
+  event: PaddleEvent;
+  source: Source;
+}
+
+/** An entity as Paddle's API gave it. */
+export interface Read {
+  kind: 'read';
+  entity: Entity;
+  readAt: Micros;
+  /** Overrides the ordering marks. With "invented", `entity` is the ending of one that Paddle does not know. */
+  force?: boolean | 'invented';
+}
+
+export type Entry = Arrival | Replay | Read;
+
+/** "ahead": the mirror differs, and claims to be newer though nothing arrived while Paddle was being asked. */
+export type ReadOutcome = 'same' | 'added' | 'corrected' | 'ahead';
+export type Outcome = State | 'duplicate' | ReadOutcome;
+
+export function entityOf(entry: Entry): Entity | null {
+  return entry.kind === 'read' ? entry.entity : entry.event.entity;
+}

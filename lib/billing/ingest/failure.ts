@@ -1,0 +1,37 @@
+import { withTurn } from '../lock';
+import { verdict } from '../journal/states';
+import { deliveriesWrite, insertEvents, scheduleRetry, verdictsWrite } from '../journal/write';
+import type { Environment } from '../../platform/environment';
+import { isLocked, isUnavailable } from '../../platform/faults';
+import { logFault } from '../../platform/log';
+import { messageOf } from '../../platform/problem';
+import { together } from '../../platform/sql';
+import { storable } from '../../platform/text';
+import { deliveryOf, journalEntry } from './apply';
+import { openDraft } from './draft';
+import type { Arrival, Replay } from './entries';
+
+/** Whether trying a failed batch one entry at a time could save any of it. */
+export function mayBeOneEntrysFault(error: unknown): boolean {
+  return isLocked(error) || !isUnavailable(error);
+}
+
+function reasonFor(error: unknown): string {
+  return storable(messageOf(error).replace(/^Raw query failed\. Code: `\w+`\. Message: `(.*)`$/, '$1'));
+}
+
+/** In a transaction of its own, after the one that threw was rolled back. */
+export async function recordFailure(environment: Environment, entry: Arrival | Replay, error: unknown): Promise<void> {
+  logFault('event failed', error);
+  const { event_id } = entry.event;
+  const failed = verdict('failed', reasonFor(error));
+  await withTurn(environment, async (turn) => {
+    if (entry.kind === 'arrival') {
+      await insertEvents(turn.tx, environment, [journalEntry(await openDraft(turn, [entry]), entry, failed)]);
+      await together(turn.tx, [deliveriesWrite(environment, deliveryOf(entry, 'failed'))]);
+    } else if (await turn.tx.event.count({ where: { environment, event_id, voided: false } })) {
+      await together(turn.tx, [verdictsWrite(environment, [{ event_id, ...failed }])]);
+    }
+    await scheduleRetry(turn.tx, environment, event_id);
+  });
+}

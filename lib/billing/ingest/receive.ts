@@ -1,0 +1,70 @@
+import { countRejection } from '../journal/rejections';
+import { readEvent } from '../../paddle/event';
+import { batcher } from '../../platform/batcher';
+import type { Environment } from '../../platform/environment';
+import { ANSWER_WITHIN_MS, readBody, waitedMs } from '../../platform/http';
+import { isProblem, Problem } from '../../platform/problem';
+import { shared } from '../../platform/shared';
+import { ago } from '../../platform/time';
+import { type Credentials, credentials, WRONG_SECRET } from '../../admin/settings/credentials';
+import { settleArrivals } from './arrive';
+import type { Arrival, Outcome } from './entries';
+import { readSignature, type Refusal, verify } from './verify';
+
+/** Weighed in units of an ordinary event, so that large ones cannot fill the memory. */
+function queueOf(environment: Environment): (arrival: Arrival, deadline: number) => Promise<Outcome> {
+  return shared(`deliveries ${environment}`, () =>
+    batcher<Arrival, Outcome>({
+      run: (batch) => settleArrivals(environment, batch),
+      weigh: ({ body }) => Math.ceil((body.length + 1) / 16_384),
+      batchWeight: 200,
+      queueWeight: 1000,
+      patienceMs: ANSWER_WITHIN_MS,
+    }),
+  );
+}
+
+function refuse(environment: Environment, { reason, detail }: Refusal): Problem {
+  countRejection(environment, reason, detail);
+  return new Problem('unauthorized', 'The signature is not valid.');
+}
+
+async function readyCredentials(environment: Environment, fresh = false): Promise<Credentials> {
+  const known = await credentials(fresh);
+  if (known.destinations.some((destination) => destination.environment === environment)) return known;
+  if (!fresh) return readyCredentials(environment, true);
+  if (!known.secretMatches) throw new Problem('unavailable', WRONG_SECRET);
+  countRejection(
+    environment,
+    'no_secret',
+    'No destination was active, so nothing could be verified. Add one with its secret from Paddle.',
+  );
+  throw new Problem('unavailable', `No ${environment} destination is active. Add its signing secret in Settings.`);
+}
+
+/** Resolves only once the event is committed. */
+export async function receive(environment: Environment, request: Request): Promise<Outcome> {
+  const receivedAt = ago(waitedMs(request));
+  const body = await readBody(request).catch((error: unknown) => {
+    if (isProblem(error) && error.code === 'too_large')
+      countRejection(environment, 'too_large', 'The body was over 2 MiB, which Paddle’s never are.');
+    throw error;
+  });
+  const known = await readyCredentials(environment);
+  const signature = readSignature(request.headers.get('paddle-signature'));
+  if ('reason' in signature) throw refuse(environment, signature);
+
+  const now = receivedAt.getTime();
+  let verified = verify(known, environment, signature, body, now);
+  if ('reason' in verified) {
+    // The secret may have been added a moment ago, on another instance.
+    const fresh = await readyCredentials(environment, true);
+    verified = verify(fresh, environment, signature, body, now);
+    if ('reason' in verified) throw refuse(environment, verified);
+  }
+  const event = readEvent(body, now * 1000);
+  return queueOf(environment)(
+    { kind: 'arrival', event, body, source: 'delivered', receivedAt, ...verified },
+    now + ANSWER_WITHIN_MS,
+  );
+}

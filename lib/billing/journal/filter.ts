@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import type { Environment } from '../../platform/environment';
+import { allOf, type Sql, sql } from '../../platform/sql';
+import { textSchema } from '../../platform/text';
+import { DAY } from '../../platform/time';
+import { SOURCES, STATES } from './states';
+
+/** A day, or a time in UTC as a `datetime-local` field gives it. */
+const moment = z
+  .union([z.iso.date(), z.iso.datetime({ local: true })], 'is not a date')
+  .refine((text) => text >= '1970' && text < '9999', 'is not a date');
+
+export const stateFilterSchema = z.enum([...STATES, 'needs_attention']);
+
+export const eventFilterSchema = z.object({
+  state: stateFilterSchema.optional(),
+  cause: textSchema(300).optional(),
+  type: textSchema(128).optional(),
+  source: z.enum(SOURCES).optional(),
+  from: moment.optional(),
+  to: moment.optional(),
+  /** An event, notification, subscription, customer or other Paddle id. */
+  id: textSchema(200).optional(),
+  /** What this destination verified. `from` and `to` then bound the delivery: a forger chooses an event's date. */
+  destination: textSchema(100).optional(),
+  event_ids: z.array(textSchema(128)).max(1000).optional(),
+});
+
+export type EventFilter = z.infer<typeof eventFilterSchema>;
+
+// Spelled as in the partial indexes, which a parameter would not match.
+export const NEEDS_ATTENTION = sql`state IN ('unmapped', 'failed', 'invalid')`;
+
+/** `to` includes the whole of the day or minute that it names. */
+function period(column: Sql, { from, to }: EventFilter): (Sql | '' | undefined)[] {
+  const utc = (text: string): number => Date.parse(text.length > 10 && !text.endsWith('Z') ? `${text}Z` : text);
+  const length = (text: string): number => (text.length === 10 ? DAY : text.length === 16 ? 60_000 : 1);
+  return [from && sql`${column} >= ${new Date(utc(from))}`, to && sql`${column} < ${new Date(utc(to) + length(to))}`];
+}
+
+function about(text: string): Sql {
+  const ids = [text.trim(), text.trim().toLowerCase()];
+  return sql`event_id = ANY(${ids}::text[] || ARRAY(
+    SELECT event_id FROM events WHERE subscription_id = ANY(${ids}::text[]) OR customer_id = ANY(${ids}::text[]) OR entity_id = ANY(${ids}::text[])
+    UNION ALL SELECT event_id FROM deliveries WHERE notification_id = ANY(${ids}::text[])))`;
+}
+
+export function eventsMatching(environment: Environment, filter: EventFilter): Sql {
+  const { state, cause, type, source, id, destination, event_ids } = filter;
+  const here = sql`environment = ${environment}::environment`;
+  return allOf([
+    here,
+    (state === 'needs_attention' || cause !== undefined) && NEEDS_ATTENTION,
+    state && state !== 'needs_attention' && sql`state = ${state}`,
+    cause && sql`causes @> ARRAY[${cause}::text]`,
+    type && sql`event_type = ${type}`,
+    source && sql`source = ${source}`,
+    id && about(id),
+    event_ids && sql`event_id = ANY(${event_ids}::text[])`,
+    ...(destination
+      ? [
+          sql`event_id IN (SELECT event_id FROM deliveries WHERE ${allOf([here, sql`destination_id = ${destination}`, ...period(sql`received_at`, filter)])})`,
+        ]
+      : period(sql`occurred_at`, filter)),
+  ]);
+}

@@ -1,0 +1,113 @@
+import type { Facts } from '../../paddle/facts';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { type Page, pageOf } from '../../platform/page';
+import { Problem } from '../../platform/problem';
+import { allOf, type Sql, sql } from '../../platform/sql';
+import { type EventFilter, eventsMatching } from './filter';
+import type { Source, Verdict } from './states';
+
+export interface JournalEvent extends Verdict {
+  event_id: string;
+  event_type: string;
+  /** To the microsecond, which a Date would lose. */
+  occurred_at: string;
+  received_at: Date;
+  source: Source;
+  entity_id: string | null;
+  subscription_id: string | null;
+  customer_id: string | null;
+  invoice_number: string | null;
+  facts: Facts | null;
+  retry_at: Date | null;
+  note: string | null;
+  voided: boolean;
+}
+
+export interface Delivery {
+  received_at: Date;
+  notification_id: string | null;
+  destination: string;
+  outcome: string;
+  answer_ms: number;
+}
+
+export interface EventDetail extends JournalEvent {
+  deliveries: Delivery[];
+  /** Null once retention has dropped it. */
+  body: string | null;
+  redacted: boolean;
+}
+
+/** Newest first. */
+export function selectEvents(where: Sql, limit: number): Promise<JournalEvent[]> {
+  return db().$queryRaw(sql`
+    SELECT event_id, event_type, to_char(occurred_at, 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"') AS occurred_at, received_at, source,
+      state, reason, causes, entity_id, subscription_id, customer_id, invoice_number, facts, retry_at, note, voided
+    FROM events WHERE ${where} ORDER BY events.occurred_at DESC, event_id DESC LIMIT ${limit}`);
+}
+
+export async function findEvent(environment: Environment, eventId: string): Promise<JournalEvent | undefined> {
+  return (await selectEvents(eventsMatching(environment, { event_ids: [eventId] }), 1))[0];
+}
+
+/** The cursor is the last event's id, so a page holds still while events arrive and rows may share a time. */
+export async function listEvents(
+  environment: Environment,
+  filter: EventFilter,
+  after: string | undefined,
+  limit: number,
+): Promise<Page<JournalEvent>> {
+  const last = after === undefined ? undefined : await findEvent(environment, after);
+  if (after !== undefined && !last) throw new Problem('invalid_request', 'after: is not a cursor from this list');
+  const older = last && sql`(occurred_at, event_id) < (${last.occurred_at}::timestamptz, ${last.event_id})`;
+  return pageOf(
+    await selectEvents(allOf([eventsMatching(environment, filter), older]), limit + 1),
+    limit,
+    (event) => event.event_id,
+  );
+}
+
+export async function countEvents(environment: Environment, filter: EventFilter): Promise<number> {
+  const [{ count }] = await db().$queryRaw<[{ count: number }]>(
+    sql`SELECT count(*)::int FROM events WHERE ${eventsMatching(environment, filter)}`,
+  );
+  return count;
+}
+
+export async function readEventDetail(environment: Environment, eventId: string): Promise<EventDetail | null> {
+  const event = await findEvent(environment, eventId);
+  if (!event) return null;
+  const [payload, deliveries] = await Promise.all([
+    db().payload.findUnique({ where: { event_id_environment: { event_id: eventId, environment } } }),
+    db().$queryRaw<Delivery[]>`
+      SELECT received_at, notification_id, name AS destination, outcome, answer_ms
+      FROM deliveries JOIN destinations ON destinations.id = destination_id
+      WHERE deliveries.environment = ${environment}::environment AND event_id = ${eventId} ORDER BY deliveries.id`,
+  ]);
+  return {
+    ...event,
+    deliveries,
+    body: payload && Buffer.from(payload.body).toString(),
+    redacted: payload?.redacted ?? false,
+  };
+}
+
+/** Hops through the index from one type to the next, where DISTINCT would read every event. */
+export async function listEventTypes(environment: Environment): Promise<string[]> {
+  const rows = await db().$queryRaw<{ type: string }[]>`
+    WITH RECURSIVE types AS (
+      SELECT '' AS type
+      UNION ALL
+      SELECT (SELECT min(event_type) FROM events WHERE environment = ${environment}::environment AND event_type > type)
+      FROM types WHERE type IS NOT NULL)
+    SELECT type FROM types WHERE type > '' LIMIT 200`;
+  return rows.map(({ type }) => type);
+}
+
+export async function lastDeliveryAt(environment: Environment): Promise<Date | null> {
+  const [{ at }] = await db().$queryRaw<
+    [{ at: Date | null }]
+  >`SELECT max(received_at) AS at FROM deliveries WHERE environment = ${environment}::environment`;
+  return at;
+}

@@ -1,0 +1,59 @@
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { logFault } from '../../platform/log';
+import { shared } from '../../platform/shared';
+import { rowsOf, sql } from '../../platform/sql';
+import { ago, DAY, HOUR } from '../../platform/time';
+
+export type RejectionReason =
+  'missing' | 'malformed' | 'ahead' | 'behind' | 'other_environment' | 'wrong_secret' | 'no_secret' | 'too_large';
+
+export interface Rejection {
+  reason: RejectionReason;
+  /** The latest one, in words that lead to the fix. */
+  detail: string;
+  count: number;
+  last_at: Date;
+}
+
+const KEPT_FOR = 7 * DAY;
+const FLUSH_AFTER_MS = 250;
+
+type Unsaved = Rejection & { environment: Environment };
+
+function unsaved(): Map<string, Unsaved> {
+  return shared('rejections', () => new Map<string, Unsaved>());
+}
+
+/** Anyone can cause one, so they are counted in memory and stored as one row for each hour and reason. */
+export function countRejection(environment: Environment, reason: RejectionReason, detail: string): void {
+  const counts = unsaved();
+  if (counts.size === 0) setTimeout(() => void saveRejections(), FLUSH_AFTER_MS).unref();
+  const key = `${environment} ${reason}`;
+  counts.set(key, { environment, reason, detail, count: (counts.get(key)?.count ?? 0) + 1, last_at: new Date() });
+}
+
+export async function saveRejections(): Promise<void> {
+  const rows = [...unsaved().values()].map((row) => ({
+    ...row,
+    hour: new Date(Math.floor(row.last_at.getTime() / HOUR) * HOUR),
+  }));
+  unsaved().clear();
+  if (rows.length === 0) return;
+  try {
+    await db().$executeRaw(sql`
+      WITH pruned AS (DELETE FROM rejections WHERE hour < ${ago(KEPT_FOR)})
+      INSERT INTO rejections SELECT * FROM ${rowsOf('rejections', rows)} ORDER BY environment, reason
+      ON CONFLICT (environment, hour, reason) DO UPDATE
+        SET count = rejections.count + excluded.count, detail = excluded.detail, last_at = excluded.last_at`);
+  } catch (error) {
+    logFault('rejections not saved', error);
+  }
+}
+
+export function listRejections(environment: Environment, since = ago(KEPT_FOR)): Promise<Rejection[]> {
+  return db().$queryRaw`
+    SELECT reason, (array_agg(detail ORDER BY last_at DESC))[1] AS detail, sum(count)::float8 AS count, max(last_at) AS last_at
+    FROM rejections WHERE environment = ${environment}::environment AND last_at >= ${since}
+    GROUP BY reason ORDER BY 4 DESC`;
+}

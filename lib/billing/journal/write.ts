@@ -1,0 +1,101 @@
+import type { PaddleEvent } from '../../paddle/event';
+import type { Facts } from '../../paddle/facts';
+import { formatMicros } from '../../paddle/timestamp';
+import type { Tx } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { rowsOf, sql, type Write } from '../../platform/sql';
+import type { Source, Verdict } from './states';
+
+export interface NewEvent {
+  event: PaddleEvent;
+  body: Uint8Array;
+  redacted?: boolean;
+  source: Source;
+  receivedAt: Date;
+  verdict: Verdict;
+}
+
+export interface NewDelivery {
+  event_id: string;
+  notification_id: string | null;
+  destination_id: string;
+  received_at: Date;
+  outcome: string;
+  answer_ms: number;
+}
+
+/**
+ * Returns the ids that are to be processed: the new ones, and those that had failed. The unique index decides.
+ * The bodies travel as one binary parameter, which spares encoding them.
+ */
+export async function insertEvents(tx: Tx, environment: Environment, events: NewEvent[]): Promise<Set<string>> {
+  if (events.length === 0) return new Set();
+  let offset = 1;
+  const places = events.map(({ event, body, redacted = false }) => ({
+    event_id: event.event_id,
+    start: (offset += body.length) - body.length,
+    size: body.length,
+    redacted,
+  }));
+  const rows = events.map(({ event, source, receivedAt, verdict }) => ({
+    environment,
+    event_id: event.event_id,
+    event_type: event.event_type,
+    occurred_at: formatMicros(event.occurred_at),
+    received_at: receivedAt,
+    source,
+    ...verdict,
+    entity_id: event.entity_id,
+    subscription_id: event.subscription_id,
+    customer_id: event.customer_id,
+    invoice_number: event.invoice_number,
+    facts: event.facts,
+    failures: 0,
+    voided: false,
+  }));
+  const [{ ids }] = await tx.$queryRaw<[{ ids: string[] | null }]>(sql`
+    WITH taken AS (
+      INSERT INTO events SELECT * FROM ${rowsOf('events', rows)}
+      ON CONFLICT (event_id, environment) DO UPDATE
+        SET state = excluded.state, reason = excluded.reason, causes = excluded.causes, retry_at = NULL
+        WHERE events.state = 'failed'
+      RETURNING event_id
+    ), kept AS (
+      INSERT INTO payloads (environment, event_id, body, redacted)
+      SELECT ${environment}::environment, event_id, substring(${Buffer.concat(events.map(({ body }) => body))}::bytea FROM start FOR size), redacted
+      FROM json_to_recordset(${JSON.stringify(places)}::json) AS place (event_id text, start int, size int, redacted boolean)
+      WHERE event_id IN (SELECT event_id FROM taken)
+      ON CONFLICT DO NOTHING
+    )
+    SELECT json_agg(event_id) AS ids FROM taken`);
+  return new Set(ids);
+}
+
+export function verdictsWrite(
+  environment: Environment,
+  verdicts: (Verdict & { event_id: string; facts?: Facts | null })[],
+): Write {
+  if (verdicts.length === 0) return null;
+  return sql`
+    UPDATE events SET state = given.state, reason = given.reason, causes = given.causes, retry_at = NULL,
+      facts = coalesce(given.facts, events.facts)
+    FROM ${rowsOf('events', verdicts)} given
+    WHERE events.environment = ${environment}::environment AND events.event_id = given.event_id
+      AND events.event_id = ANY(${verdicts.map(({ event_id }) => event_id)}::text[])`;
+}
+
+/** Doubles from ten seconds to six hours, and never gives up. */
+export async function scheduleRetry(tx: Tx, environment: Environment, eventId: string): Promise<void> {
+  await tx.$executeRaw`
+    UPDATE events SET failures = failures + 1,
+      retry_at = now() + least(interval '10 seconds' * 2 ^ least(failures, 20), interval '6 hours')
+    WHERE environment = ${environment}::environment AND event_id = ${eventId} AND state = 'failed'`;
+}
+
+export function deliveriesWrite(environment: Environment, deliveries: NewDelivery[]): Write {
+  if (deliveries.length === 0) return null;
+  return sql`
+    INSERT INTO deliveries (environment, event_id, notification_id, destination_id, received_at, outcome, answer_ms)
+    SELECT ${environment}::environment, event_id, notification_id, destination_id, received_at, outcome, answer_ms
+    FROM ${rowsOf('deliveries', deliveries)}`;
+}

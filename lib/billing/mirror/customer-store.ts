@@ -1,0 +1,35 @@
+import type { CustomerState } from '../../paddle/entities';
+import type { Tx } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { rowsOf, sql, type Write } from '../../platform/sql';
+import { searchable } from '../../platform/text';
+import type { Marks } from './ordering';
+
+export interface Customer extends CustomerState {
+  id: string;
+  marks: Marks | null;
+  written_at: Date;
+  erased_at: Date | null;
+}
+
+export async function loadCustomers(tx: Tx, environment: Environment, ids: string[]): Promise<Map<string, Customer>> {
+  if (ids.length === 0) return new Map();
+  const rows = await tx.$queryRaw<Customer[]>`
+    SELECT id, email, name, status, marks, written_at, erased_at FROM customers
+    WHERE environment = ${environment}::environment AND id = ANY(${ids}::text[])`;
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+export function customersWrite(environment: Environment, customers: Customer[]): Write {
+  if (customers.length === 0) return null;
+  const rows = customers.map((customer) => ({
+    ...customer,
+    environment,
+    search_text: searchable(`${customer.email ?? ''} ${customer.name ?? ''}`),
+  }));
+  return sql`
+    INSERT INTO customers SELECT * FROM ${rowsOf('customers', rows)}
+    ON CONFLICT (environment, id) DO UPDATE SET
+      email = excluded.email, name = excluded.name, status = excluded.status, marks = excluded.marks,
+      search_text = excluded.search_text, written_at = excluded.written_at, erased_at = excluded.erased_at`;
+}

@@ -1,0 +1,45 @@
+import type { Micros } from '../../paddle/timestamp';
+
+/** Where one statement about an entity stands among the others. */
+export interface Mark {
+  /** An event's `occurred_at`, or when an API read was asked for. */
+  at: Micros;
+  updated_at: Micros | null;
+  canceled: boolean;
+  /** Null for an API read. */
+  event_id: string | null;
+}
+
+export interface Marks {
+  /** The newest event seen. */
+  event: Mark | null;
+  /** The API read that the mirror holds, for as long as it outranks every event. */
+  read: Mark | null;
+}
+
+export const NO_MARKS: Marks = { event: null, read: null };
+
+/** Positive when `a` is newer. A read has no `occurred_at`, so against one `updated_at` leads. */
+export function compareMarks(a: Mark, b: Mark): number {
+  const canceled = Number(a.canceled) - Number(b.canceled);
+  if (a.event_id === null || b.event_id === null) {
+    return (a.updated_at ?? a.at) - (b.updated_at ?? b.at) || canceled || a.at - b.at;
+  }
+  const byId = Number(a.event_id > b.event_id) - Number(a.event_id < b.event_id);
+  return a.at - b.at || (a.updated_at ?? 0) - (b.updated_at ?? 0) || canceled || byId;
+}
+
+function outranks(held: Mark | null, mark: Mark): boolean {
+  return held !== null && compareMarks(held, mark) > 0;
+}
+
+/** The winner wins again when it is repeated, which is what a replay relies on. */
+export function weigh(marks: Marks, mark: Mark): { wins: boolean; marks: Marks } {
+  if (mark.event_id === null) {
+    const wins = !outranks(marks.read ?? marks.event, mark);
+    return { wins, marks: wins ? { event: marks.event, read: mark } : marks };
+  }
+  if (outranks(marks.event, mark)) return { wins: false, marks };
+  const wins = !outranks(marks.read, mark);
+  return { wins, marks: { event: mark, read: wins ? null : marks.read } };
+}

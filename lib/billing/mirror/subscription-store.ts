@@ -1,0 +1,76 @@
+import type { SubscriptionView } from '../../../client/src/types';
+import { formatMicros } from '../../paddle/timestamp';
+import type { Tx } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { rowsOf, type Sql, sql, type Write } from '../../platform/sql';
+import { pastDueSince, type Subscription } from './subscription';
+
+export interface StoredSubscription extends Subscription {
+  view: SubscriptionView;
+  version: number;
+  written_at: Date;
+}
+
+export function selectSubscriptions(tx: Tx, environment: Environment, rest: Sql): Promise<StoredSubscription[]> {
+  return tx.$queryRaw(sql`SELECT id, state, memory, view, version::float8 AS version, written_at FROM subscriptions
+    WHERE environment = ${environment}::environment AND ${rest}`);
+}
+
+/**
+ * Oarlock's writers already take turns, so a locked row is someone else's doing. Waiting for it would hold up
+ * every other subscription.
+ */
+export async function loadSubscriptions(
+  tx: Tx,
+  environment: Environment,
+  ids: string[],
+  { lock = true } = {},
+): Promise<Map<string, StoredSubscription>> {
+  if (ids.length === 0) return new Map();
+  const rows = await selectSubscriptions(
+    tx,
+    environment,
+    sql`id = ANY(${ids}::text[]) ${lock ? sql`ORDER BY id FOR UPDATE NOWAIT` : sql``}`,
+  );
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+/** When Paddle should next have something to say. */
+function dueAt({ state }: Subscription): string | null {
+  const times =
+    state.status === 'canceled' ? [] : [state.current_period?.ends_at, state.scheduled_change?.effective_at];
+  return times.filter((time) => time !== undefined).sort((a, b) => Date.parse(a) - Date.parse(b))[0] ?? null;
+}
+
+export function subscriptionsWrite(environment: Environment, subscriptions: StoredSubscription[]): Write {
+  if (subscriptions.length === 0) return null;
+  const rows = subscriptions.map((subscription) => {
+    const { state, view } = subscription;
+    const since = pastDueSince(subscription);
+    return {
+      ...subscription,
+      environment,
+      customer_id: state.customer_id,
+      status: state.status,
+      entitled: view.entitled,
+      account: view.account,
+      resource: view.resource,
+      plan_keys: view.plans.map(({ key }) => key),
+      catalogue_ids: state.items.flatMap(({ price_id, product_id }) =>
+        product_id ? [price_id, product_id] : [price_id],
+      ),
+      scheduled_action: state.scheduled_change?.action,
+      due_at: dueAt(subscription),
+      past_due_since: since === null ? null : formatMicros(since),
+      expires_at: view.entitled ? view.entitled_until : null,
+    };
+  });
+  return sql`
+    INSERT INTO subscriptions SELECT * FROM ${rowsOf('subscriptions', rows)}
+    ON CONFLICT (environment, id) DO UPDATE SET
+      state = excluded.state, memory = excluded.memory, view = excluded.view, version = excluded.version,
+      written_at = excluded.written_at, customer_id = excluded.customer_id, status = excluded.status,
+      entitled = excluded.entitled, account = excluded.account, resource = excluded.resource,
+      plan_keys = excluded.plan_keys, catalogue_ids = excluded.catalogue_ids, due_at = excluded.due_at,
+      scheduled_action = excluded.scheduled_action, past_due_since = excluded.past_due_since, expires_at = excluded.expires_at`;
+}

@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import { catalogueSchema } from '../catalogue/catalogue';
+import type { Edit } from '../catalogue/edits';
+import { mappingOf, remappedIds } from '../catalogue/mapping';
+import type { Policy, Rules } from './rules';
+import { selectSubscriptions, type StoredSubscription } from '../mirror/subscription-store';
+import type { Tx } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { eachPage, pageOf } from '../../platform/page';
+import { parse, Problem } from '../../platform/problem';
+import { sql } from '../../platform/sql';
+import { textSchema } from '../../platform/text';
+import { wholeNumberSchema } from '../../admin/settings/environment-settings';
+
+export type RulesChange = { catalogue: Edit; bySite?: boolean } | { policy: Partial<Record<keyof Policy, unknown>> };
+
+const PAGE = 1000;
+
+const trustedKey = textSchema(100)
+  .refine((key) => key !== 'oarlock', 'That key holds Oarlock’s own tokens, which are always trusted.')
+  .nullable();
+const policySchema = z
+  .object({
+    trusted_account_key: trustedKey,
+    trusted_resource_key: trustedKey,
+    past_due_days: wholeNumberSchema('The limit', 0, 3650).nullable(),
+  })
+  .refine(
+    (policy) => policy.trusted_account_key !== null || policy.trusted_resource_key === null,
+    'A resource key needs an account key.',
+  );
+
+export function changed(rules: Rules, change: RulesChange): Rules {
+  if ('policy' in change) return { ...rules, policy: parse(policySchema, { ...rules.policy, ...change.policy }) };
+  if (rules.fromSite && !change.bySite)
+    throw new Problem(
+      'conflict',
+      'Your site manages this catalogue. Change it there, or take it back on the Plans page.',
+    );
+  const catalogue = parse(catalogueSchema, change.catalogue(rules.catalogue));
+  return { ...rules, catalogue, mapping: mappingOf(catalogue), fromSite: change.bySite ?? false };
+}
+
+/** The subscriptions whose answer may differ under `after`. */
+export function touched(
+  tx: Tx,
+  environment: Environment,
+  before: Rules,
+  after: Rules,
+): AsyncGenerator<StoredSubscription[]> {
+  const [was, is] = [before.policy, after.policy];
+  const relinks =
+    was.trusted_account_key !== is.trusted_account_key || was.trusted_resource_key !== is.trusted_resource_key;
+  const matches = sql`(catalogue_ids && ${remappedIds(before.mapping, after.mapping)}::text[]
+    OR (${was.past_due_days !== is.past_due_days} AND status = 'past_due') OR (${relinks} AND memory -> 'claims' -> 'plain' IS NOT NULL))`;
+  return eachPage(async (last = '') =>
+    pageOf(
+      await selectSubscriptions(tx, environment, sql`${matches} AND id > ${last} ORDER BY id LIMIT ${PAGE + 1}`),
+      PAGE,
+      ({ id }) => id,
+    ),
+  );
+}
+
+/** A site's own push is not held up by this: it decides which keys it asks about. */
+export async function keepGrantedPlans(tx: Tx, environment: Environment, before: Rules, after: Rules): Promise<void> {
+  const gone = [...before.mapping.plans.keys()].filter((key) => !after.mapping.plans.has(key));
+  const grant =
+    !after.fromSite &&
+    (await tx.grant.findFirst({ where: { environment, plan: { in: gone }, expires_at: { gt: new Date() } } }));
+  if (grant)
+    throw new Problem(
+      'conflict',
+      `${grant.account ?? grant.customer_id} has a grant of "${grant.plan}". Revoke it, or let it end, before that key goes.`,
+    );
+}

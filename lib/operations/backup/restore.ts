@@ -1,0 +1,64 @@
+import type pg from 'pg';
+import { withLongTransaction } from '../../platform/long-transaction';
+import { Problem } from '../../platform/problem';
+import { shutdown } from '../../platform/signals';
+import { forgetCredentials } from '../../admin/settings/credentials';
+import { readBackup, type Table, TABLES } from './format';
+
+/** A database that has only been started has rows in these, and so does one that triggers have written to. */
+const NEVER_EMPTY: Table[] = ['installation', 'environments', 'rejections', 'tallies', 'traffic', 'alerts'];
+const NUMBERED: Table[] = ['audit_entries', 'deliveries', 'attempts'];
+
+/** Reads the whole file without a database, and returns its number of rows. */
+export async function verifyBackup(file: string, migrations: string[]): Promise<number> {
+  let rows = 0;
+  for await (const part of readBackup(file, migrations)) if ('trailer' in part) rows = part.trailer.rows;
+  return rows;
+}
+
+async function requireEmpty(client: pg.PoolClient): Promise<void> {
+  const tables = TABLES.filter((table) => !NEVER_EMPTY.includes(table));
+  const { rowCount } = await client.query(tables.map((table) => `(SELECT FROM ${table} LIMIT 1)`).join(' UNION ALL '));
+  if (rowCount)
+    throw new Problem(
+      'conflict',
+      'The target database is not empty, so nothing was changed. Restore into a new database or data folder.',
+    );
+}
+
+export async function restore(
+  file: string,
+  migrations: string[],
+  onProgress: (table: Table, rows: number) => void,
+): Promise<void> {
+  await withLongTransaction(async (client) => {
+    await client.query('SELECT FROM environments FOR UPDATE');
+    await requireEmpty(client);
+    let table: Table = 'installation';
+    let columns = '';
+    let loaded = 0;
+    for await (const part of readBackup(file, migrations)) {
+      shutdown().signal.throwIfAborted();
+      if ('heading' in part) {
+        ({ table } = part.heading);
+        // By name, so that a column added since takes its default.
+        columns = part.heading.columns.map((name) => `"${name}"`).join(', ');
+        if (NEVER_EMPTY.includes(table)) await client.query(`DELETE FROM ${table}`);
+      } else if ('rows' in part) {
+        const { rowCount } = await client.query(
+          `INSERT INTO ${table} (${columns}) SELECT ${columns} FROM json_populate_recordset(NULL::${table}, $1::json)`,
+          [part.rows],
+        );
+        onProgress(table, (loaded += rowCount ?? 0));
+      }
+    }
+    for (const numbered of NUMBERED)
+      await client.query(`SELECT setval(pg_get_serial_sequence('${numbered}', 'id'), max(id)) FROM ${numbered}`);
+    // Sites may have seen versions newer than the backup. The new epoch sends readers back to the start, and the
+    // jump keeps a webhook's receiver from taking new changes for old ones.
+    await client.query(`UPDATE environments SET feed_epoch = left(gen_random_uuid()::text, 8), rules_revision = gen_random_uuid(),
+      feed_head = greatest(feed_head, (extract(epoch FROM now()) * 100000)::bigint)`);
+    await client.query(`ANALYZE ${TABLES.join(', ')}`);
+  });
+  forgetCredentials();
+}

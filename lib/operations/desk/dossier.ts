@@ -1,0 +1,114 @@
+import type { Answer, GrantView, Question, SubscriptionView } from '../../../client/src/types';
+import type { Grant } from '../../billing/grants/grants';
+import { type Target, targetOf } from '../../billing/catalogue/mapping';
+import { type NamedPrice, pricesById } from '../../billing/catalogue/prices';
+import { askOne } from '../../billing/entitlement/ask';
+import { currentRules, type Rules } from '../../billing/rules/rules';
+import { eventsMatching, NEEDS_ATTENTION } from '../../billing/journal/filter';
+import { type Finding, listFindings, MISMATCH_KINDS, REVIEW_KINDS } from '../../billing/journal/findings';
+import { findEvent, type JournalEvent, selectEvents } from '../../billing/journal/read';
+import { linkOf, type LinkSource } from '../../billing/links/claims';
+import { type Customer, loadCustomers } from '../../billing/mirror/customer-store';
+import { loadSubscriptions } from '../../billing/mirror/subscription-store';
+import { db } from '../../platform/database';
+import { type Environment, otherEnvironment } from '../../platform/environment';
+import { sql } from '../../platform/sql';
+import { emailIs } from './matching';
+import { type Hit, lookalikes } from './search';
+import { readTimeline, type Timeline } from './timeline';
+
+export interface SubscriptionFile {
+  view: SubscriptionView;
+  items: { price: NamedPrice; quantity: number; target: Target | undefined }[];
+  linkSource: LinkSource | null;
+  invoiced: boolean;
+}
+
+/** All that support needs to know of a customer, an account or a subscription. */
+export interface Dossier {
+  answer: Answer;
+  decidingEvent: JournalEvent | undefined;
+  rules: Rules;
+  customers: Map<string, Customer>;
+  subscriptions: SubscriptionFile[];
+  grants: (Grant & { now: GrantView })[];
+  findings: Finding[];
+  /** Events of theirs that failed or could not be used. */
+  stuck: JournalEvent[];
+  timeline: Timeline;
+}
+
+export async function readDossier(environment: Environment, question: Question): Promise<Dossier> {
+  const [answer, rules] = await Promise.all([askOne(environment, question), currentRules(environment)]);
+  const ids = answer.subscriptions.map(({ id }) => id);
+  const customerId = question.customer_id ?? null;
+  const [stored, customers, grants, findings, stuck, timeline] = await Promise.all([
+    loadSubscriptions(db(), environment, ids, { lock: false }),
+    loadCustomers(db(), environment, [customerId ?? '', ...answer.subscriptions.map(({ customer_id }) => customer_id)]),
+    db().grant.findMany({ where: { id: { in: answer.grants.map(({ id }) => id) } }, orderBy: { id: 'desc' } }),
+    listFindings(environment, { kinds: [...MISMATCH_KINDS, ...REVIEW_KINDS], subjectIds: ids }, undefined, 50),
+    selectEvents(
+      sql`${eventsMatching(environment, {})} AND ${NEEDS_ATTENTION} AND state <> 'unmapped'
+      AND (subscription_id = ANY(${ids}::text[]) OR customer_id = ${customerId}::text)`,
+      5,
+    ),
+    readTimeline(environment, [...ids, ...answer.grants.map(({ id }) => id)], customerId),
+  ]);
+  const decider = stored.get(answer.decided_by ?? '')?.memory.decided_by;
+  const [prices, decidingEvent] = await Promise.all([
+    pricesById(
+      environment,
+      [...stored.values()].flatMap(({ state }) => state.items.map(({ price_id }) => price_id)),
+    ),
+    decider ? findEvent(environment, decider) : undefined,
+  ]);
+  const subscriptions = answer.subscriptions.toReversed().map((view): SubscriptionFile => {
+    const held = stored.get(view.id);
+    return {
+      view,
+      items: (held?.state.items ?? []).map((item) => ({
+        price: prices.get(item.price_id) as NamedPrice,
+        quantity: item.quantity,
+        target: targetOf(rules.mapping, item),
+      })),
+      linkSource: (held && linkOf(held.memory.claims, rules.policy)?.source) ?? null,
+      invoiced: held?.state.collection_mode === 'manual',
+    };
+  });
+  return {
+    answer,
+    decidingEvent,
+    rules,
+    customers,
+    subscriptions,
+    stuck,
+    timeline,
+    grants: grants.map((grant) => ({ ...grant, now: answer.grants.find(({ id }) => id === grant.id) as GrantView })),
+    findings: findings.rows,
+  };
+}
+
+/** Where else this person may have paid: under another email, or in the other environment. */
+export async function paidElsewhere(environment: Environment, { id, email, name }: Customer): Promise<Hit[]> {
+  const other = otherEnvironment(environment);
+  const [similar, twins] = await Promise.all([
+    lookalikes(environment, { email, name }),
+    email
+      ? db().$queryRaw<{ id: string }[]>(
+          sql`SELECT id FROM customers WHERE environment = ${other}::environment AND ${emailIs(email)}`,
+        )
+      : [],
+  ]);
+  const candidates = [
+    ...twins.map((twin): Hit => ({
+      kind: 'customer',
+      environment: other,
+      id: twin.id,
+      title: email ?? '',
+      detail: 'same email',
+    })),
+    ...similar.filter((hit) => hit.id !== id),
+  ];
+  const answers = await Promise.all(candidates.map((hit) => askOne(hit.environment, { customer_id: hit.id })));
+  return candidates.filter((_, index) => answers[index]?.entitled).slice(0, 3);
+}

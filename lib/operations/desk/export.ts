@@ -1,0 +1,132 @@
+import { Readable } from 'node:stream';
+import { stringify } from 'csv-stringify/sync';
+import { z } from 'zod';
+import { listAudit } from '../../admin/audit';
+import { eventFilterSchema } from '../../billing/journal/filter';
+import { listFindings, REVIEW_KINDS } from '../../billing/journal/findings';
+import { listEvents } from '../../billing/journal/read';
+import type { Environment } from '../../platform/environment';
+import { eachPage, type Page } from '../../platform/page';
+import { parse } from '../../platform/problem';
+import { textSchema } from '../../platform/text';
+import { describeReport } from '../reconcile/report';
+import { listRuns } from '../reconcile/runs';
+import { listMessages } from '../outbound/messages';
+import { listCustomers, listSubscriptions, subscriptionFilterSchema } from './lists';
+import { reviewFilterSchema } from './review';
+
+type Cell = string | number | boolean | Date | null | undefined;
+
+interface Export {
+  adminOnly: boolean;
+  open: (environment: Environment, query: unknown) => ReadableStream;
+}
+
+const textFilterSchema = z.object({ q: textSchema(300).optional() });
+const runFilterSchema = z.object({ all: z.literal('1').optional() });
+
+function toCsv(rows: Cell[][], bom = false): Buffer {
+  // A buyer's name must not run as a formula. The mark at the start tells Excel that the file is UTF-8.
+  return Buffer.from(
+    stringify(rows, {
+      bom,
+      escape_formulas: true,
+      record_delimiter: 'windows',
+      quoted_match: /[\r\n;\t]/,
+      cast: { date: (date) => date.toISOString(), boolean: String },
+    }),
+  );
+}
+
+function table<Filter, Row>(
+  schema: z.ZodType<Filter>,
+  list: (environment: Environment, filter: Filter, after: string | undefined, limit: number) => Promise<Page<Row>>,
+  columns: Record<string, (row: Row) => Cell>,
+  adminOnly = false,
+): Export {
+  async function* chunks(environment: Environment, filter: Filter): AsyncGenerator<Buffer> {
+    yield toCsv([Object.keys(columns)], true);
+    for await (const rows of eachPage((after) => list(environment, filter, after, 1000)))
+      yield toCsv(rows.map((row) => Object.values(columns).map((cell) => cell(row))));
+  }
+  return {
+    adminOnly,
+    open: (environment, query) =>
+      Readable.toWeb(Readable.from(chunks(environment, parse(schema, query)), { objectMode: false })) as ReadableStream,
+  };
+}
+
+function fields<Key extends string>(...keys: Key[]): Record<string, (row: Record<NoInfer<Key>, Cell>) => Cell> {
+  return Object.fromEntries(keys.map((key) => [key, (row: Record<Key, Cell>) => row[key]]));
+}
+
+/** Each takes the same query as its page, and streams every row that matches. */
+export const EXPORTS = new Map<string, Export>(
+  Object.entries({
+    events: table(
+      eventFilterSchema,
+      listEvents,
+      fields(
+        'event_id',
+        'event_type',
+        'occurred_at',
+        'received_at',
+        'source',
+        'state',
+        'reason',
+        'subscription_id',
+        'customer_id',
+        'invoice_number',
+        'note',
+      ),
+    ),
+    subscriptions: table(subscriptionFilterSchema, listSubscriptions, {
+      subscription_id: (row) => row.id,
+      ...fields('customer_id', 'email', 'name', 'account', 'resource', 'status', 'entitled', 'reason'),
+      plans: (row) => row.plans.map(({ key }) => key).join(' '),
+      period_starts_at: (row) => row.current_period?.starts_at,
+      period_ends_at: (row) => row.current_period?.ends_at,
+      scheduled_change: (row) => row.scheduled_change?.action,
+      scheduled_change_at: (row) => row.scheduled_change?.effective_at,
+    }),
+    customers: table(
+      textFilterSchema,
+      listCustomers,
+      fields('id', 'email', 'name', 'status', 'subscriptions', 'entitled', 'erased_at'),
+    ),
+    review: table(
+      reviewFilterSchema,
+      (environment, { kind, acknowledged }, after, limit) =>
+        listFindings(
+          environment,
+          { kinds: kind ? [kind] : REVIEW_KINDS, acknowledged: Boolean(acknowledged) },
+          after,
+          limit,
+        ),
+      fields('kind', 'subject_id', 'detail', 'found_at', 'acknowledged_at', 'acknowledged_by', 'note'),
+    ),
+    runs: table(
+      runFilterSchema,
+      (environment, { all }, after, limit) => listRuns(environment, { notable: !all }, after, limit),
+      {
+        ...fields('id', 'kind', 'actor', 'created_at', 'finished_at', 'result', 'reason'),
+        summary: (run) => describeReport(run.report),
+      },
+    ),
+    messages: table(
+      z.object({ endpoint: textSchema(100) }),
+      (environment, { endpoint }, after, limit) => listMessages(environment, endpoint, after, limit),
+      {
+        ...fields('id', 'created_at', 'state', 'failures'),
+        last_result: (message) => message.attempts[0]?.result,
+      },
+      true,
+    ),
+    audit: table(
+      textFilterSchema,
+      listAudit,
+      fields('at', 'environment', 'actor', 'action', 'subject', 'detail'),
+      true,
+    ),
+  }),
+);

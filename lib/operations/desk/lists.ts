@@ -1,0 +1,121 @@
+import { z } from 'zod';
+import { asOf } from '../../../client/src/answer';
+import { STATUSES, type SubscriptionView } from '../../../client/src/types';
+import type { Impact } from '../../billing/entitlement/impact';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { type Page, pageOf } from '../../platform/page';
+import { allOf, sql } from '../../platform/sql';
+import { textSchema } from '../../platform/text';
+import { customersLike, subscriptionsLinkedLike } from './matching';
+
+export const subscriptionFilterSchema = z.object({
+  q: textSchema(300).optional(),
+  status: z.enum([...STATUSES, 'unlinked']).optional(),
+  plan: textSchema(100).optional(),
+  access: z.enum(['yes', 'no']).optional(),
+  change: z.enum(['cancel', 'pause', 'resume']).optional(),
+});
+export type SubscriptionFilter = z.infer<typeof subscriptionFilterSchema>;
+
+export type SubscriptionRow = SubscriptionView & { email: string | null; name: string | null };
+
+export interface CustomerRow {
+  id: string;
+  email: string | null;
+  name: string | null;
+  status: string | null;
+  erased_at: Date | null;
+  subscriptions: number;
+  entitled: boolean;
+}
+
+export async function listSubscriptions(
+  environment: Environment,
+  { q, status, plan, access, change }: SubscriptionFilter,
+  after: string | undefined,
+  limit: number,
+): Promise<Page<SubscriptionRow>> {
+  const here = sql`environment = ${environment}::environment`;
+  const id = q?.trim().toLowerCase();
+  const where = allOf([
+    here,
+    after && sql`id < ${after}`,
+    status === 'unlinked' ? sql`account IS NULL AND entitled` : status && sql`status = ${status}`,
+    plan && sql`plan_keys @> ARRAY[${plan}::text]`,
+    access && sql`entitled = ${access === 'yes'}`,
+    change && sql`scheduled_action = ${change}`,
+    q &&
+      sql`(id = ${id} OR customer_id = ANY(ARRAY(SELECT id FROM customers WHERE ${here} AND ${customersLike(q)}) || ${id}::text) OR ${subscriptionsLinkedLike(q)})`,
+  ]);
+  const rows = await db().$queryRaw<{ view: SubscriptionView; email: string | null; name: string | null }[]>(sql`
+    SELECT view, email, name FROM (SELECT id, customer_id, view FROM subscriptions WHERE ${where} ORDER BY id DESC LIMIT ${limit + 1}) s
+    LEFT JOIN customers c ON ${here} AND c.id = s.customer_id ORDER BY s.id DESC`);
+  return pageOf(
+    rows.map(({ view, ...customer }) => ({ ...asOf(view, Date.now()), ...customer })),
+    limit,
+    (row) => row.id,
+  );
+}
+
+export async function listCustomers(
+  environment: Environment,
+  { q }: { q?: string },
+  after: string | undefined,
+  limit: number,
+): Promise<Page<CustomerRow>> {
+  const here = sql`environment = ${environment}::environment`;
+  const where = allOf([
+    here,
+    after && sql`id < ${after}`,
+    q && sql`(id = ${q.trim().toLowerCase()} OR ${customersLike(q)})`,
+  ]);
+  const rows = await db().$queryRaw<CustomerRow[]>(sql`
+    SELECT c.*, held.subscriptions, held.entitled OR EXISTS (SELECT FROM grants WHERE ${here} AND customer_id = c.id AND expires_at > now()) AS entitled
+    FROM (SELECT id, email, name, status, erased_at FROM customers WHERE ${where} ORDER BY id DESC LIMIT ${limit + 1}) c,
+      LATERAL (SELECT count(*)::int AS subscriptions, coalesce(bool_or(entitled), false) AS entitled FROM subscriptions WHERE ${here} AND customer_id = c.id) held
+    ORDER BY c.id DESC`);
+  return pageOf(rows, limit, (row) => row.id);
+}
+
+/** The email, or else the name, by customer id. */
+export async function customerLabels(
+  environment: Environment,
+  ids: (string | null)[],
+): Promise<Record<string, string>> {
+  const customers = await db().customer.findMany({
+    where: { environment, id: { in: [...new Set(ids)].filter((id) => id !== null) } },
+    select: { id: true, email: true, name: true },
+  });
+  return Object.fromEntries(customers.map(({ id, email, name }) => [id, email ?? name ?? id]));
+}
+
+export async function customerIdsOf(
+  environment: Environment,
+  subscriptionIds: string[],
+): Promise<Record<string, string>> {
+  const rows = await db().subscription.findMany({
+    where: { environment, id: { in: subscriptionIds } },
+    select: { id: true, customer_id: true },
+  });
+  return Object.fromEntries(rows.map(({ id, customer_id }) => [id, customer_id]));
+}
+
+/** Counts no further than `most`, so that a tab's count costs the same at any size. */
+export async function countUnlinked(environment: Environment, most: number): Promise<number> {
+  const [{ count }] = await db().$queryRaw<[{ count: number }]>`
+    SELECT count(*)::int FROM (SELECT FROM subscriptions WHERE environment = ${environment}::environment AND account IS NULL AND entitled ORDER BY id LIMIT ${most}) s`;
+  return count;
+}
+
+/** Names people by their email, for showing. It is never stored that way, so an erasure has nothing to find. */
+export async function labelImpact(environment: Environment, impact: Impact): Promise<Impact> {
+  const labels = await customerLabels(
+    environment,
+    impact.named.map(({ customer_id }) => customer_id),
+  );
+  return {
+    ...impact,
+    named: impact.named.map((affected) => ({ ...affected, label: labels[affected.customer_id ?? ''] })),
+  };
+}

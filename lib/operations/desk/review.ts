@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import { usesLinks } from '../../billing/links/links';
+import { type NewFinding, raiseFindings, REVIEW_KINDS } from '../../billing/journal/findings';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { formatDay, formatMoney } from '../../platform/format';
+import { ago, DAY } from '../../platform/time';
+
+export const reviewFilterSchema = z.object({
+  kind: z.enum(REVIEW_KINDS).optional(),
+  acknowledged: z.literal('1').optional(),
+});
+
+async function refunded(environment: Environment): Promise<NewFinding[]> {
+  const rows = await db().$queryRaw<
+    {
+      subject_id: string;
+      occurrence: string;
+      action: string;
+      amount: string | null;
+      currency: string | null;
+      at: Date;
+    }[]
+  >`
+    WITH latest AS (
+      SELECT DISTINCT ON (entity_id) entity_id, subscription_id, occurred_at, facts FROM events
+      WHERE environment = ${environment}::environment AND event_type IN ('adjustment.created', 'adjustment.updated') AND state = 'recorded'
+      ORDER BY entity_id, occurred_at DESC, event_id DESC
+    ), approved AS (
+      SELECT entity_id, occurred_at, facts, coalesce(subscription_id, (
+        SELECT max(subscription_id) FROM events WHERE environment = ${environment}::environment AND entity_id = latest.facts ->> 'transaction_id')) AS subscription_id
+      FROM latest WHERE facts ->> 'status' = 'approved'
+    )
+    SELECT DISTINCT ON (s.id) s.id AS subject_id, a.entity_id AS occurrence, a.facts ->> 'action' AS action,
+      a.facts ->> 'amount' AS amount, a.facts ->> 'currency' AS currency, a.occurred_at AS at
+    FROM approved a JOIN subscriptions s ON s.environment = ${environment}::environment AND s.id = a.subscription_id AND s.entitled
+    WHERE (a.facts ->> 'action' = 'refund' AND a.facts ->> 'full' = 'true')
+      OR (a.facts ->> 'action' = 'chargeback' AND a.facts ->> 'transaction_id' NOT IN (
+        SELECT coalesce(facts ->> 'transaction_id', '') FROM approved WHERE facts ->> 'action' = 'chargeback_reverse'))
+    ORDER BY s.id, a.occurred_at DESC`;
+  return rows.map(({ action, amount, currency, at, ...finding }) => ({
+    ...finding,
+    detail: `${amount && currency ? formatMoney(amount, currency) : 'A payment'} was ${action === 'refund' ? 'refunded in full' : 'charged back'} on ${formatDay(at)}, and the subscription is still entitled. To end access, cancel it in Paddle.`,
+  }));
+}
+
+/** Where a seller uses no links, the customer stands in for the account. */
+async function duplicates(environment: Environment): Promise<NewFinding[]> {
+  const byCustomer = !(await usesLinks(environment));
+  const rows = await db().$queryRaw<{ ids: string[]; plan: string }[]>`
+    SELECT DISTINCT ON (max(id)) array_agg(id::text ORDER BY id DESC) AS ids, plan FROM subscriptions, unnest(plan_keys) plan
+    WHERE environment = ${environment}::environment AND entitled AND (account IS NOT NULL OR ${byCustomer})
+    GROUP BY coalesce(account, customer_id), resource, plan HAVING count(*) > 1 ORDER BY max(id), plan`;
+  return rows.map(({ ids: [newest = '', ...others], plan }) => ({
+    subject_id: newest,
+    occurrence: others.slice(0, 20).join(),
+    detail: `It pays for plan ${plan}, and so does ${others[0]}${others.length > 1 ? ` with ${others.length - 1} more` : ''}. If one is a mistake, cancel it in Paddle.`,
+  }));
+}
+
+async function longPastDue(environment: Environment): Promise<NewFinding[]> {
+  const rows = await db().subscription.findMany({
+    where: { environment, status: 'past_due', past_due_since: { lt: ago(30 * DAY) } },
+    select: { id: true, past_due_since: true },
+  });
+  return rows.map(({ id, past_due_since: since }) => ({
+    subject_id: id,
+    occurrence: since?.toISOString() ?? '',
+    detail: `Unpaid since ${formatDay(since ?? 0)}. Paddle never ends an invoiced subscription by itself: chase the payment, or cancel it in Paddle.`,
+  }));
+}
+
+async function overdue(environment: Environment): Promise<NewFinding[]> {
+  const rows = await db().subscription.findMany({
+    where: { environment, entitled: true, status: { not: 'past_due' }, due_at: { lt: ago(3 * DAY) } },
+    select: { id: true, due_at: true },
+  });
+  return rows.map(({ id, due_at: due }) => ({
+    subject_id: id,
+    occurrence: due?.toISOString() ?? '',
+    detail: `Paddle should have renewed or changed it on ${formatDay(due ?? 0)}, and has said nothing. Fetch it from Paddle.`,
+  }));
+}
+
+const SWEEPS = { refunded, duplicate: duplicates, long_past_due: longPastDue, overdue };
+
+/** Lists where money and access disagree, and takes off the list what no longer does. It never changes an answer. */
+export async function sweepForReview(environment: Environment): Promise<void> {
+  for (const kind of REVIEW_KINDS) {
+    const findings = await SWEEPS[kind](environment);
+    for (let start = 0; start < findings.length; start += 2000)
+      await raiseFindings(db(), environment, kind, findings.slice(start, start + 2000));
+    await db().$executeRaw`
+      DELETE FROM findings WHERE environment = ${environment}::environment AND kind = ${kind}
+        AND subject_id <> ALL(${findings.map(({ subject_id }) => subject_id)}::text[])`;
+  }
+}

@@ -1,0 +1,154 @@
+import { db } from '../../platform/database';
+import { type Environment, otherEnvironment } from '../../platform/environment';
+import { raw, type Sql, sql } from '../../platform/sql';
+import { escapeLike, storable } from '../../platform/text';
+import { customersLike, emailIs, mailboxWords, subscriptionsLinkedLike } from './matching';
+
+export interface Hit {
+  kind: 'customer' | 'account' | 'subscription' | 'event';
+  environment: Environment;
+  id: string;
+  title: string;
+  detail: string;
+}
+
+const EACH_KIND = 8;
+const SHORTEST_SEARCH = 3;
+
+/** A plain LIMIT tempts the planner to scan the table in hope of early matches. This one only stops the index's reading. */
+function first(count: number, query: Sql): Sql {
+  return sql`(WITH matches AS MATERIALIZED (${query}) SELECT * FROM matches LIMIT ${count})`;
+}
+
+function hits(kind: Hit['kind'], environment: Environment, query: Sql): Promise<Hit[]> {
+  return db()
+    .$queryRaw(sql`SELECT ${kind}::text AS kind, ${environment}::text AS environment, id::text, title::text, detail::text
+    FROM ${first(EACH_KIND, query)} found (id, title, detail)`);
+}
+
+/** The inner limit keeps a search for "gmail" quick. */
+function customers(environment: Environment, match: Sql, detail?: string): Promise<Hit[]> {
+  return hits(
+    'customer',
+    environment,
+    sql`
+    SELECT id, coalesce(email, name, id), concat_ws(' · ', name, ${detail ?? null}::text) FROM
+      ${first(200, sql`SELECT id, email, name FROM customers WHERE environment::text = ${environment} AND ${match}`)} c
+    ORDER BY id DESC`,
+  );
+}
+
+function byLink(environment: Environment, text: string): Promise<Hit[]> {
+  const linked = (table: string, match: Sql): Sql =>
+    first(50, sql`SELECT account, resource FROM ${raw(table)} WHERE environment::text = ${environment} AND ${match}`);
+  const exact = sql`(lower(account) COLLATE "C" = lower(${text}) OR lower(resource) COLLATE "C" = lower(${text}))`;
+  const like = text.length < SHORTEST_SEARCH ? exact : subscriptionsLinkedLike(text);
+  return hits(
+    'account',
+    environment,
+    sql`
+    SELECT account, account, coalesce('Resource ' || min(resource) FILTER (WHERE resource ILIKE ${`%${escapeLike(text)}%`}), '') FROM (
+      ${linked('subscriptions', exact)} UNION ALL ${linked('subscriptions', like)} UNION ALL ${linked('grants', like)}) linked
+    WHERE account IS NOT NULL GROUP BY account ORDER BY bool_or(${exact}) DESC NULLS LAST, account`,
+  );
+}
+
+/** A receipt leads to whoever paid it. */
+function byReceipt(environment: Environment, id: string): Promise<Hit[]> {
+  return hits(
+    'customer',
+    environment,
+    sql`
+    SELECT DISTINCT ON (e.customer_id) e.customer_id, coalesce(c.email, e.customer_id), coalesce('Invoice ' || e.invoice_number, e.entity_id)
+    FROM ${first(100, sql`SELECT * FROM events WHERE lower(invoice_number) = ${id.replace(/^#/, '')} OR entity_id = ${id}`)} e
+    LEFT JOIN customers c ON c.environment = e.environment AND c.id = e.customer_id
+    WHERE e.environment = ${environment}::environment AND e.customer_id IS NOT NULL
+    ORDER BY e.customer_id, e.invoice_number`,
+  );
+}
+
+function byId(environment: Environment, id: string): Promise<Hit[]>[] {
+  const here = sql`environment = ${environment}::environment`;
+  return [
+    hits(
+      'customer',
+      environment,
+      sql`
+      SELECT ${id}::text, coalesce(max(email), ${id}), coalesce(max(name), '') FROM (
+        SELECT email, name FROM customers WHERE ${here} AND id = ${id}
+        UNION ALL (SELECT NULL, NULL FROM events WHERE ${here} AND customer_id = ${id} LIMIT 1)
+        UNION ALL SELECT NULL, NULL FROM grants WHERE ${here} AND customer_id = ${id}) known HAVING count(*) > 0`,
+    ),
+    hits(
+      'subscription',
+      environment,
+      sql`SELECT id, id, replace(status, '_', ' ') FROM subscriptions WHERE ${here} AND ${/^pr[io]_/.test(id) ? sql`${id} = ANY(catalogue_ids)` : sql`id = ${id}`}`,
+    ),
+    hits(
+      'event',
+      environment,
+      sql`
+      SELECT event_id, event_type, event_id FROM events WHERE ${here}
+        AND (entity_id = ${id} OR event_id = ANY(ARRAY(SELECT event_id FROM deliveries WHERE notification_id = ${id}) || ${id}::text))`,
+    ),
+  ];
+}
+
+/** A whole address that is known needs no look at its parts, which every other address shares. */
+async function customerMatch(text: string): Promise<Sql | null> {
+  if (text.length < SHORTEST_SEARCH) return null;
+  if (!text.includes('@')) return customersLike(text);
+  const address = text.replace(/\s/g, '');
+  const known = await db().$queryRaw<unknown[]>(sql`SELECT id FROM customers WHERE ${emailIs(address)}`);
+  return known.length > 0 ? emailIs(address) : customersLike(address);
+}
+
+async function searchIn(environment: Environment, text: string, match: Sql | null): Promise<Hit[]> {
+  const id = text.toLowerCase().replace(/\s/g, '');
+  const found = await Promise.all([
+    byReceipt(environment, id),
+    ...(/^[a-z]+_\w+$/.test(id) ? byId(environment, id) : []),
+    match ? customers(environment, match) : [],
+    byLink(environment, text),
+  ]);
+  return found.flat();
+}
+
+/** Other customers who may be the same person. An email only ever suggests. */
+export async function lookalikes(
+  environment: Environment,
+  who: { email: string | null; name?: string | null },
+): Promise<Hit[]> {
+  const words = who.email && mailboxWords(who.email);
+  const found = await Promise.all([
+    who.name?.includes(' ') ? customers(environment, customersLike(who.name), 'same name') : [],
+    words ? customers(environment, customersLike(words), 'similar address') : [],
+  ]);
+  return distinct(found.flat());
+}
+
+function distinct(found: Hit[]): Hit[] {
+  return found.filter(
+    (hit, index) =>
+      found.findIndex(
+        (other) => other.id === hit.id && other.kind === hit.kind && other.environment === hit.environment,
+      ) === index,
+  );
+}
+
+/** This environment's matches first, then the other's. */
+export async function search(environment: Environment, given: string): Promise<Hit[]> {
+  const text = storable(given.slice(0, 300))
+    .replace(/^\s*mailto:|[\u200B-\u200D\uFEFF]/gi, '')
+    .replace(/^.*<(\S+@\S+)>.*$/, '$1')
+    .replace(/\s+/g, ' ')
+    .trim();
+  if (!text) return [];
+  const match = await customerMatch(text);
+  const [here, there] = await Promise.all([
+    searchIn(environment, text, match),
+    searchIn(otherEnvironment(environment), text, match),
+  ]);
+  const similar = here.length === 0 && text.includes('@') ? await lookalikes(environment, { email: text }) : [];
+  return distinct([...here, ...there, ...similar]);
+}

@@ -1,0 +1,45 @@
+import { config } from '../../platform/config';
+import { decrypt } from '../../platform/crypto';
+import { postJson } from '../../platform/post-json';
+import { Problem } from '../../platform/problem';
+import { SECOND } from '../../platform/time';
+import { requireSecret } from '../../admin/settings/credentials';
+import { type Installation, installation } from '../../admin/settings/installation';
+
+export const CHANNELS = ['email', 'webhook'] as const;
+export type Channel = (typeof CHANNELS)[number];
+
+export interface Text {
+  subject: string;
+  text: string;
+}
+
+export function channelsOf({ notify_emails, notify_webhook }: Installation): Channel[] {
+  return CHANNELS.filter((channel) =>
+    channel === 'email' ? notify_emails.length > 0 && config().SMTP_URL : notify_webhook,
+  );
+}
+
+async function sendEmail({ notify_emails, notify_from }: Installation, { subject, text }: Text): Promise<void> {
+  const url = config().SMTP_URL;
+  if (!url) throw new Problem('conflict', 'Set SMTP_URL and restart Oarlock to send email.');
+  if (notify_emails.length === 0) throw new Problem('conflict', 'Save at least one address first.');
+  const { createTransport } = await import('nodemailer');
+  const address = new URL(url);
+  for (const timeout of ['connectionTimeout', 'greetingTimeout', 'socketTimeout'])
+    address.searchParams.set(timeout, String(15 * SECOND));
+  const from = { name: 'Oarlock', address: notify_from ?? `oarlock@${new URL(config().OARLOCK_URL).hostname}` };
+  await createTransport(address.href).sendMail({ from, to: notify_emails, subject, text });
+}
+
+async function sendWebhook({ notify_webhook }: Installation, { subject, text }: Text): Promise<void> {
+  if (!notify_webhook) throw new Problem('conflict', 'Save a webhook URL first.');
+  await requireSecret();
+  // Unescaped, a price named "<!channel>" would ring everyone's phone.
+  const escaped = `*${subject}*\n${text}`.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  await postJson(decrypt(notify_webhook), JSON.stringify({ text: escaped }));
+}
+
+export async function send(channel: Channel, text: Text): Promise<void> {
+  await (channel === 'email' ? sendEmail : sendWebhook)(await installation(), text);
+}

@@ -1,0 +1,46 @@
+import { randomBytes } from 'node:crypto';
+import { audit, type Scope } from '../../admin/audit';
+import { withTurn } from '../../billing/lock';
+import { clearFindings } from '../../billing/journal/findings';
+import { encrypt } from '../../platform/crypto';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import type { Endpoint as EndpointRow } from '../../platform/generated/client';
+import { newId } from '../../platform/ids';
+import { checkTarget } from '../../platform/post-json';
+import { Problem } from '../../platform/problem';
+
+export type Endpoint = Pick<EndpointRow, 'id' | 'url' | 'failing_since' | 'created_at'>;
+
+const SHOWN = { id: true, url: true, failing_since: true, created_at: true } as const;
+
+/** Returns the signing secret, which is shown once. The endpoint hears of changes from now on. */
+export function addEndpoint(scope: Scope, givenUrl: string): Promise<string> {
+  const url = checkTarget(givenUrl.trim());
+  const secret = `whsec_${randomBytes(24).toString('base64')}`;
+  return withTurn(scope.environment, async ({ tx, environment, head }) => {
+    const { id } = await tx.endpoint.create({
+      data: { id: newId('end'), environment, url: url.href, secret: encrypt(secret), cursor: head },
+    });
+    await audit(tx, scope, 'endpoint.added', id, url.host);
+    return secret;
+  });
+}
+
+export async function findEndpoint(environment: Environment, id: string): Promise<Endpoint | null> {
+  return db().endpoint.findFirst({ where: { environment, id }, select: SHOWN });
+}
+
+export async function removeEndpoint(scope: Scope, id: string): Promise<void> {
+  const { environment } = scope;
+  await db().$transaction(async (tx) => {
+    if ((await tx.endpoint.deleteMany({ where: { environment, id } })).count === 0)
+      throw new Problem('not_found', 'That endpoint is already removed.');
+    await clearFindings(tx, environment, ['dead_endpoint'], [id]);
+    await audit(tx, scope, 'endpoint.removed', id);
+  });
+}
+
+export function listEndpoints(environment: Environment): Promise<Endpoint[]> {
+  return db().endpoint.findMany({ where: { environment }, select: SHOWN, orderBy: { id: 'asc' } });
+}

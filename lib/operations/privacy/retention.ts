@@ -1,0 +1,32 @@
+import { NEEDS_ATTENTION } from '../../billing/journal/filter';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { shutdown } from '../../platform/signals';
+import { sql } from '../../platform/sql';
+import { ago, DAY } from '../../platform/time';
+import { settingsOf } from '../../admin/settings/environment-settings';
+
+const PAGE = 2000;
+
+/** The event's row stays, so that a late delivery is still a duplicate and the timeline still reads. So does the last delivery, which dates a silence. */
+export async function applyRetention(environment: Environment): Promise<void> {
+  const { retention_days } = await settingsOf(environment);
+  if (retention_days === null) return;
+  const cutoff = ago(retention_days * DAY);
+  const here = sql`environment = ${environment}::environment`;
+
+  for (let after: string | null = ''; after !== null && !shutdown().signal.aborted;) {
+    [{ after }] = await db().$queryRaw<[{ after: string | null }]>(sql`
+      WITH page AS (SELECT event_id FROM payloads WHERE ${here} AND event_id > ${after} ORDER BY event_id LIMIT ${PAGE}),
+      dropped AS (DELETE FROM payloads WHERE ${here} AND event_id = ANY(ARRAY(
+        SELECT event_id FROM events WHERE ${here} AND event_id = ANY(ARRAY(SELECT event_id FROM page))
+          AND received_at < ${cutoff} AND NOT ${NEEDS_ATTENTION})))
+      SELECT max(event_id) AS after FROM page`);
+  }
+  for (let dropped = PAGE; dropped === PAGE && !shutdown().signal.aborted;) {
+    dropped = await db().$executeRaw(sql`
+      DELETE FROM deliveries WHERE id = ANY(ARRAY(
+        SELECT id FROM deliveries WHERE ${here} AND received_at < least(${cutoff}, (SELECT max(received_at) FROM deliveries WHERE ${here}))
+          AND NOT EXISTS (SELECT FROM events WHERE ${here} AND events.event_id = deliveries.event_id AND ${NEEDS_ATTENTION}) LIMIT ${PAGE}))`);
+  }
+}

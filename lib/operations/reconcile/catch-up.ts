@@ -1,0 +1,61 @@
+import { applyArrivals } from '../../billing/ingest/arrive';
+import type { Arrival } from '../../billing/ingest/entries';
+import { isPaddleError, listAll, type ListPage } from '../../paddle/api';
+import { readEvent } from '../../paddle/event';
+import { isWanted } from '../../paddle/event-types';
+import { parseMicros } from '../../paddle/timestamp';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { MINUTE } from '../../platform/time';
+import { settingsOf } from '../../admin/settings/environment-settings';
+import { advance, type Pass } from './report';
+
+// Paddle does not promise that its list never gains an event behind a cursor, so the position trails by both of these.
+const OVERLAP_MS = 15 * MINUTE;
+const OVERLAP_EVENTS = 100;
+
+function ageOf(row: Record<string, unknown>): number {
+  return Date.now() - (parseMicros(row.occurred_at) ?? 0) / 1000;
+}
+
+async function missingFrom(environment: Environment, page: ListPage, graceMs: number): Promise<Arrival[]> {
+  const rows = page.rows.filter((row) => isWanted(String(row.event_type)) && (graceMs === 0 || ageOf(row) >= graceMs));
+  // Only spares the writers' lock when nothing is missing. The unique index still decides.
+  const known = await db().event.findMany({
+    where: { environment, event_id: { in: rows.map((row) => String(row.event_id)) } },
+    select: { event_id: true },
+  });
+  const ids = new Set(known.map(({ event_id }) => event_id));
+  return rows
+    .filter((row) => !ids.has(String(row.event_id)))
+    .map((row) => {
+      const body = Buffer.from(JSON.stringify(row));
+      return { kind: 'arrival', event: readEvent(body, page.readAt), body, source: 'fetched', receivedAt: new Date() };
+    });
+}
+
+async function readFrom(pass: Pass, position: string | null, graceMs: number): Promise<void> {
+  const { environment } = pass.access;
+  let settled: string[] = [];
+  for await (const page of listAll(pass.access, 'events', {}, position)) {
+    const outcomes = await applyArrivals(environment, await missingFrom(environment, page, graceMs));
+    pass.report.fetched += outcomes.filter((outcome) => outcome !== 'duplicate').length;
+    const old = page.rows.filter((row) => ageOf(row) > OVERLAP_MS).map((row) => String(row.event_id));
+    settled = [...settled, ...old].slice(-OVERLAP_EVENTS - 1);
+    if (settled.length > OVERLAP_EVENTS)
+      await db().environmentSettings.update({ where: { environment }, data: { catch_up_after: settled[0] } });
+    advance(pass, page);
+  }
+}
+
+/** Journals the events that never arrived. Those younger than `graceMs` are left for Paddle to deliver. */
+export async function catchUp(pass: Pass, graceMs: number): Promise<void> {
+  const position = (await settingsOf(pass.access.environment)).catch_up_after;
+  try {
+    await readFrom(pass, position, graceMs);
+  } catch (error) {
+    // Paddle keeps events for 90 days, and may refuse a cursor that it has forgotten.
+    if (!position || !isPaddleError(error) || error.kind !== 'request') throw error;
+    await readFrom(pass, null, graceMs);
+  }
+}

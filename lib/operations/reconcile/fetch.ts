@@ -1,0 +1,54 @@
+import { audit, type Scope } from '../../admin/audit';
+import { withTurn } from '../../billing/lock';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { Problem } from '../../platform/problem';
+import { shutdown } from '../../platform/signals';
+import { ago, HOUR, MINUTE } from '../../platform/time';
+import { paddleAccess } from '../../admin/settings/paddle-key';
+import { emptyReport, type Pass } from './report';
+import { compareByIds, IDS_A_REQUEST } from './subscriptions';
+
+/** Paddle's own event usually comes within this. */
+const OVERDUE_AFTER = 15 * MINUTE;
+const FETCH_AGAIN_AFTER = 6 * HOUR;
+
+async function passFor(environment: Environment): Promise<Pass> {
+  return { access: await paddleAccess(environment, shutdown().signal), force: false, report: emptyReport() };
+}
+
+/** Says what it found, in a sentence. */
+export async function fetchSubscription(scope: Scope, id: string): Promise<string> {
+  const { environment } = scope;
+  // An unusable event may be all that is known of it.
+  if ((await db().event.count({ where: { environment, subscription_id: id } })) === 0)
+    throw new Problem('not_found', 'There is no such subscription in this environment.');
+  const pass = await passFor(environment);
+  const unknown = await compareByIds(pass, [id]);
+  let found = 'Paddle and the mirror agree.';
+  if (unknown.length > 0) found = 'Paddle does not know this subscription.';
+  else if (pass.report.unreadable > 0) found = 'Paddle’s answer could not be read, so nothing was changed.';
+  else if (pass.report.added + pass.report.corrected > 0) found = 'The mirror differed from Paddle, and was corrected.';
+  else if (pass.report.differing > 0)
+    found = 'The mirror holds something newer than Paddle does, and was left as it is.';
+  await audit(db(), scope, 'subscription.fetched', id, found);
+  return found;
+}
+
+export async function fetchOverdue(environment: Environment): Promise<void> {
+  const due = await db().subscription.findMany({
+    where: {
+      environment,
+      due_at: { lt: ago(OVERDUE_AFTER) },
+      OR: [{ fetched_at: null }, { fetched_at: { lt: ago(FETCH_AGAIN_AFTER) } }],
+    },
+    select: { id: true },
+    take: IDS_A_REQUEST,
+  });
+  if (due.length === 0) return;
+  const ids = due.map(({ id }) => id);
+  await compareByIds(await passFor(environment), ids);
+  await withTurn(environment, ({ tx }) =>
+    tx.subscription.updateMany({ where: { environment, id: { in: ids } }, data: { fetched_at: new Date() } }),
+  );
+}

@@ -1,0 +1,40 @@
+import { nameProducts, pricesWrite } from '../../billing/catalogue/prices';
+import { withTurn } from '../../billing/lock';
+import { listAll } from '../../paddle/api';
+import { customerSchema, priceSchema, productSchema } from '../../paddle/entities';
+import { together } from '../../platform/sql';
+import { applyPage } from './reads';
+import { advance, type Pass } from './report';
+
+// Paddle's lists hide what is archived or custom unless asked, and old subscriptions are full of both.
+const WITH_ARCHIVED = { status: 'active,archived' };
+const TYPES = ['standard', 'custom'];
+
+export async function compareCustomers(pass: Pass): Promise<void> {
+  for await (const page of listAll(pass.access, 'customers', WITH_ARCHIVED)) {
+    await applyPage(pass, customerSchema, page);
+    advance(pass, page);
+  }
+}
+
+export async function readPriceNames(pass: Pass): Promise<void> {
+  const { environment } = pass.access;
+  for (const type of TYPES) {
+    for await (const page of listAll(pass.access, 'prices', { ...WITH_ARCHIVED, type })) {
+      const prices = page.rows.flatMap((row) => priceSchema.safeParse(row).data ?? []);
+      await withTurn(environment, ({ tx }) => together(tx, [pricesWrite(environment, prices, true)]));
+      advance(pass, { ...page, estimatedTotal: null });
+    }
+  }
+  for (const type of TYPES) {
+    for await (const page of listAll(pass.access, 'products', { ...WITH_ARCHIVED, type })) {
+      await withTurn(environment, ({ tx }) =>
+        nameProducts(
+          tx,
+          environment,
+          page.rows.flatMap((row) => productSchema.safeParse(row).data ?? []),
+        ),
+      );
+    }
+  }
+}

@@ -1,0 +1,88 @@
+import { noImpact } from '../../billing/entitlement/impact';
+import { isPaddleError } from '../../paddle/api';
+import type { Environment } from '../../platform/environment';
+import { toProblem } from '../../platform/faults';
+import { plural } from '../../platform/format';
+import { shutdown } from '../../platform/signals';
+import { MINUTE } from '../../platform/time';
+import { paddleAccess } from '../../admin/settings/paddle-key';
+import { catchUp } from './catch-up';
+import { checkDestination } from './destination-check';
+import { compareCustomers, readPriceNames } from './names';
+import { describeHealing, type Pass, type Report, type Result, type Stage } from './report';
+import { requireSameAccount } from './same-account';
+import { compareSubscriptions } from './subscriptions';
+
+export const RUN_KINDS = ['catch_up', 'full', 'force', 'preview', 'force_preview'] as const;
+export type RunKind = (typeof RUN_KINDS)[number];
+
+export const INTERRUPTED = 'It was interrupted. The next run carries on from where it stopped.';
+
+export interface Conclusion {
+  result: Result;
+  reason: string | null;
+}
+
+interface Options {
+  kind: RunKind;
+  checkpoint?: string | null;
+  onProgress?: Pass['onProgress'];
+}
+
+function stagesOf(pass: Pass, { kind, checkpoint = null }: Options): [Stage, () => Promise<void>][] {
+  if (kind === 'catch_up') return [['events', () => catchUp(pass, MINUTE)]];
+  // Events change nothing that comparing the subscriptions would not show.
+  if (pass.report.impact) return [['subscriptions', () => compareSubscriptions(pass, null)]];
+  return [
+    ['events', () => catchUp(pass, 0)],
+    ['subscriptions', () => compareSubscriptions(pass, checkpoint)],
+    ['customers', () => compareCustomers(pass)],
+    ['prices', () => readPriceNames(pass)],
+  ];
+}
+
+/** Returns what went wrong in the stages that failed. One list that cannot be read does not stop the others. */
+async function runStages(environment: Environment, report: Report, options: Options): Promise<string[]> {
+  const { kind, onProgress } = options;
+  const pass = {
+    access: await paddleAccess(environment, shutdown().signal),
+    force: kind.startsWith('force'),
+    report,
+    onProgress,
+  };
+  if (pass.force) await requireSameAccount(pass.access);
+  const faults: string[] = [];
+  for (const [stage, run] of stagesOf(pass, options)) {
+    Object.assign(report, { stage, done: 0, total: null });
+    await run().catch((error: unknown) => {
+      if (!isPaddleError(error) || error.kind === 'key' || error.kind === 'outage') throw error;
+      faults.push(error.message);
+    });
+  }
+  if (kind === 'full') await checkDestination(pass.access);
+  return faults;
+}
+
+/** Fills in `report` as it goes, and never throws: a run that fails has a result too. */
+export async function reconcile(environment: Environment, report: Report, options: Options): Promise<Conclusion> {
+  if (options.kind.endsWith('preview')) report.impact = noImpact();
+  let faults: string[];
+  try {
+    faults = await runStages(environment, report, options);
+    if (report.unreadable > 0)
+      faults.push(
+        `${plural(report.unreadable, 'row')} from Paddle could not be read, perhaps for a status that this version does not know.`,
+      );
+    report.ran_to_end = faults.length === 0;
+    if (report.differing > 0) {
+      faults.push(
+        `The mirror differs from Paddle on ${plural(report.differing, 'subscription or customer', 'subscriptions or customers')} in a way that only a forced resync settles.`,
+      );
+    }
+  } catch (error) {
+    report.interrupted = shutdown().signal.aborted;
+    faults = [report.interrupted ? INTERRUPTED : toProblem(error).message];
+  }
+  if (faults.length > 0) return { result: report.pages > 0 ? 'incomplete' : 'not_checked', reason: faults.join(' ') };
+  return { result: describeHealing(report) ? 'healed' : 'clean', reason: null };
+}

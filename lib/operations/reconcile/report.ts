@@ -1,0 +1,94 @@
+import type { Impact } from '../../billing/entitlement/impact';
+import type { PaddleAccess } from '../../paddle/api';
+import { plural } from '../../platform/format';
+
+export const RUN_TITLES = {
+  catch_up: 'Catch-up',
+  full: 'Full comparison',
+  force: 'Forced resync',
+  preview: 'Preview',
+  force_preview: 'Preview of a forced resync',
+};
+
+export const RESULTS = ['clean', 'healed', 'incomplete', 'not_checked'] as const;
+export type Result = (typeof RESULTS)[number];
+export type Stage = 'events' | 'subscriptions' | 'customers' | 'prices';
+
+export interface Report {
+  stage: Stage | null;
+  /** Progress through the stage. Paddle does not always give a total. */
+  done: number;
+  total: number | null;
+  pages: number;
+  compared: number;
+  fetched: number;
+  added: number;
+  corrected: number;
+  ended: number;
+  customers: number;
+  unreadable: number;
+  /** Subscriptions and customers that Paddle does not know, or of which the mirror claims to know better. */
+  differing: number;
+  /** The last subscription compared, where an interrupted run is taken up. */
+  checkpoint: string | null;
+  ran_to_end: boolean;
+  interrupted: boolean;
+  impact?: Impact;
+}
+
+/** What every stage of one reconciliation shares. */
+export interface Pass {
+  access: PaddleAccess;
+  force: boolean;
+  /** In a dry run `report.impact` collects what would have been written. */
+  report: Report;
+  onProgress?: (report: Report) => void;
+}
+
+export function emptyReport(): Report {
+  return {
+    stage: null,
+    done: 0,
+    total: null,
+    pages: 0,
+    compared: 0,
+    fetched: 0,
+    added: 0,
+    corrected: 0,
+    ended: 0,
+    customers: 0,
+    unreadable: 0,
+    differing: 0,
+    checkpoint: null,
+    ran_to_end: false,
+    interrupted: false,
+  };
+}
+
+export function advance({ report, onProgress }: Pass, page: { rows: unknown[]; estimatedTotal: number | null }): void {
+  report.pages += 1;
+  report.done += page.rows.length;
+  report.total ??= page.estimatedTotal;
+  onProgress?.(report);
+}
+
+export type Healing = Pick<Report, 'fetched' | 'added' | 'corrected' | 'ended' | 'customers'>;
+
+/** Empty when nothing was healed. */
+export function describeHealing({ fetched, added, corrected, ended, customers }: Healing): string {
+  const parts = [
+    fetched > 0 && `fetched ${plural(fetched, 'missing event')}`,
+    added > 0 && `added ${plural(added, 'subscription')}`,
+    corrected > 0 && `corrected ${plural(corrected, 'subscription')}`,
+    ended > 0 && `ended ${plural(ended, 'subscription')} that Paddle does not know`,
+    customers > 0 && `updated ${plural(customers, 'customer')}`,
+  ];
+  return new Intl.ListFormat('en-GB').format(parts.filter((part) => part !== false));
+}
+
+export function describeReport(report: Report): string {
+  const healing = describeHealing(report);
+  const compared = report.compared > 0 ? `Compared ${plural(report.compared, 'subscription')}. ` : '';
+  if (healing) return `${compared}${report.impact ? 'A real run would have' : 'Oarlock'} ${healing}.`;
+  return report.ran_to_end && report.differing === 0 ? `${compared}Nothing was missing.` : compared.trim();
+}

@@ -1,0 +1,75 @@
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import type { Run as RunRow } from '../../platform/generated/client';
+import { type Page, pageOf } from '../../platform/page';
+import { settingsOf } from '../../admin/settings/environment-settings';
+import type { RunKind } from './reconcile';
+import type { Healing, Report, Result } from './report';
+
+export interface Run extends Omit<RunRow, 'kind' | 'state' | 'result' | 'report'> {
+  kind: RunKind;
+  state: 'queued' | 'running' | 'finished';
+  result: Result | null;
+  report: Report;
+}
+
+export function asRun<Row extends RunRow | null>(row: Row): Row extends null ? null : Run {
+  return row as unknown as Row extends null ? null : Run;
+}
+
+export async function findRun(environment: Environment, id: string): Promise<Run | null> {
+  return asRun(await db().run.findFirst({ where: { environment, id } }));
+}
+
+export async function lastFinished(environment: Environment, kinds: RunKind[]): Promise<Run | null> {
+  const [row] = await db().$queryRaw<RunRow[]>`
+    SELECT run.* FROM unnest(${kinds}::text[]) wanted, LATERAL (
+      SELECT * FROM runs WHERE environment = ${environment}::environment AND kind = wanted AND finished_at IS NOT NULL
+      ORDER BY finished_at DESC LIMIT 1) run
+    ORDER BY finished_at DESC LIMIT 1`;
+  return asRun(row ?? null);
+}
+
+export function fellShort(run: Run | null): boolean {
+  return run?.result === 'incomplete' || run?.result === 'not_checked';
+}
+
+/** A clean catch-up does not hide a comparison that fell short before it. */
+export async function lastReconciliation(environment: Environment): Promise<Run | null> {
+  const full = await lastFinished(environment, ['full', 'force']);
+  return fellShort(full) ? full : lastFinished(environment, ['full', 'force', 'catch_up']);
+}
+
+/** The last run if it fell short. With no key none can follow it, so it would be held against the seller for ever. */
+export async function shortfall(environment: Environment): Promise<Run | null> {
+  const run = await lastReconciliation(environment);
+  return fellShort(run) && (await settingsOf(environment)).paddle_key ? run : null;
+}
+
+/** `notable` leaves out the clean catch-ups, of which there are hundreds a day. */
+export async function listRuns(
+  environment: Environment,
+  { notable }: { notable: boolean },
+  after: string | undefined,
+  limit: number,
+): Promise<Page<Run>> {
+  const rows = await db().run.findMany({
+    where: {
+      environment,
+      id: after ? { lt: after } : undefined,
+      OR: notable ? [{ kind: { not: 'catch_up' } }, { result: { not: 'clean' } }] : undefined,
+    },
+    orderBy: { id: 'desc' },
+    take: limit + 1,
+  });
+  return pageOf(rows.map(asRun), limit, ({ id }) => id);
+}
+
+export async function healedSince(environment: Environment, since: Date): Promise<Healing> {
+  const [healing] = await db().$queryRaw<[Healing]>`
+    SELECT coalesce(sum(fetched), 0)::int AS fetched, coalesce(sum(added), 0)::int AS added, coalesce(sum(corrected), 0)::int AS corrected,
+      coalesce(sum(ended), 0)::int AS ended, coalesce(sum(customers), 0)::int AS customers
+    FROM runs, jsonb_to_record(report) AS counts (fetched int, added int, corrected int, ended int, customers int)
+    WHERE environment = ${environment}::environment AND kind IN ('catch_up', 'full', 'force') AND finished_at >= ${since}`;
+  return healing;
+}

@@ -1,0 +1,35 @@
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { ago, DAY, HOUR, MINUTE } from '../../platform/time';
+import { settingsOf } from '../../admin/settings/environment-settings';
+import { fetchOverdue } from './fetch';
+import type { RunKind } from './reconcile';
+import { queueRun, SCHEDULE } from './runner';
+import { lastFinished } from './runs';
+
+const CATCH_UP_EVERY = 5 * MINUTE;
+const NIGHTLY_AT = 3 * HOUR;
+const RETRY_AFTER = 30 * MINUTE;
+/** Leaves an admin time to preview the import. */
+const AFTER_NEW_KEY = 5 * MINUTE;
+
+async function kindDue(environment: Environment): Promise<RunKind | null> {
+  const lastNight = Math.floor((Date.now() - NIGHTLY_AT) / DAY) * DAY + NIGHTLY_AT;
+  const full = await lastFinished(environment, ['full', 'force']);
+  if (full?.report.interrupted) return full.kind;
+  if (!full?.finished_at || full.finished_at.getTime() < lastNight) return 'full';
+  if (!full.report.ran_to_end && full.finished_at < ago(RETRY_AFTER)) return 'full';
+  const last = await lastFinished(environment, ['catch_up', 'full', 'force']);
+  return last?.finished_at && last.finished_at > ago(CATCH_UP_EVERY) ? null : 'catch_up';
+}
+
+export async function scheduleRuns(environment: Environment): Promise<void> {
+  const { paddle_key, paddle_key_saved_at } = await settingsOf(environment);
+  if (!paddle_key || (await db().run.count({ where: { environment, state: { in: ['queued', 'running'] } } })) > 0)
+    return;
+  const settled = !paddle_key_saved_at || paddle_key_saved_at < ago(AFTER_NEW_KEY);
+  if (!settled && !(await lastFinished(environment, ['full', 'force']))?.report.interrupted) return;
+  const kind = await kindDue(environment);
+  if (kind) await queueRun({ environment, actor: SCHEDULE }, kind);
+  else await fetchOverdue(environment);
+}

@@ -1,0 +1,102 @@
+import type { Read } from '../../billing/ingest/entries';
+import { raiseFindings } from '../../billing/journal/findings';
+import { loadSubscriptions } from '../../billing/mirror/subscription-store';
+import { listAll, listPage, type ListPage, type PaddleAccess } from '../../paddle/api';
+import { subscriptionSchema } from '../../paddle/entities';
+import type { Micros } from '../../paddle/timestamp';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { eachPage, pageOf } from '../../platform/page';
+import { applyPage, applyReads } from './reads';
+import { advance, type Pass } from './report';
+
+/** As many as fit comfortably in a URL. */
+export const IDS_A_REQUEST = 100;
+
+/** Paddle refuses a whole request over one id that is not in its form. */
+const PADDLE_FORM = /^sub_[a-z\d]{26}$/;
+
+export async function readByIds(access: PaddleAccess, ids: string[]): Promise<ListPage> {
+  const askable = ids.filter((id) => PADDLE_FORM.test(id));
+  if (askable.length > 0) return listPage(access, 'subscriptions', { id: askable.join(',') });
+  return { rows: [], readAt: Date.now() * 1000, lastId: null, hasMore: false, estimatedTotal: 0 };
+}
+
+async function endInvented(pass: Pass, ids: string[], readAt: Micros): Promise<void> {
+  const held = await loadSubscriptions(db(), pass.access.environment, ids, { lock: false });
+  await applyReads(
+    pass,
+    [...held.values()].map(({ id, state }): Read => ({
+      kind: 'read',
+      readAt,
+      force: 'invented',
+      entity: {
+        kind: 'subscription',
+        id,
+        updated_at: 0,
+        prices: [],
+        custom_data: null,
+        state: { ...state, status: 'canceled', current_period: null, scheduled_change: null },
+      },
+    })),
+  );
+}
+
+/** Compares up to `IDS_A_REQUEST` mirrored subscriptions, and returns those that Paddle does not know. */
+export async function compareByIds(pass: Pass, ids: string[]): Promise<string[]> {
+  const page = await readByIds(pass.access, ids);
+  await applyPage(pass, subscriptionSchema, page);
+  const absent = ids.filter((id) => !page.rows.some((row) => row.id === id));
+  const unknown = [...(await loadSubscriptions(db(), pass.access.environment, absent, { lock: false })).keys()];
+  if (!pass.force) pass.report.differing += unknown.length;
+  if (pass.force) await endInvented(pass, unknown, page.readAt);
+  else if (!pass.report.impact) {
+    const detail =
+      'It may come from Paddle’s simulator, another Paddle account, or a forged event. Its access is unchanged until a forced resync ends it.';
+    await raiseFindings(
+      db(),
+      pass.access.environment,
+      'unknown_to_paddle',
+      unknown.map((subject_id) => ({ subject_id, occurrence: 'unknown', detail })),
+    );
+  }
+  return absent;
+}
+
+/** The mirrored ids that this page should have held and did not. Going by ranges keeps memory flat. */
+function passedOver(environment: Environment, from: string, page: ListPage): AsyncGenerator<{ id: string }[]> {
+  const until = page.hasMore ? page.lastId : null;
+  const listed = page.rows.map((row) => String(row.id));
+  return eachPage(async (after = from) => {
+    const rows = await db().$queryRaw<{ id: string }[]>`
+      SELECT id FROM subscriptions WHERE environment = ${environment}::environment AND id > ${after} AND id <= ${until ?? '~'}
+        AND id <> ALL(${listed}::text[]) AND memory ->> 'invented' IS NULL ORDER BY id LIMIT ${IDS_A_REQUEST + 1}`;
+    return pageOf(rows, IDS_A_REQUEST, ({ id }) => id);
+  });
+}
+
+async function compareRange(pass: Pass, from: string | null, until: string | null): Promise<void> {
+  const { access, report } = pass;
+  let previous = from ?? '';
+  for await (const page of listAll(access, 'subscriptions', {}, from)) {
+    await applyPage(pass, subscriptionSchema, page);
+    // Asked for again by id, because one may have been created while the list was being read.
+    for await (const rows of passedOver(access.environment, previous, page))
+      await compareByIds(
+        pass,
+        rows.map(({ id }) => id),
+      );
+    previous = page.lastId ?? previous;
+    report.compared += page.rows.length;
+    report.checkpoint = previous;
+    advance(pass, page);
+    if (until && previous >= until) return;
+  }
+}
+
+/** Starts where an interrupted run stopped and then goes round to the start, so that "complete" always means all of them. */
+export async function compareSubscriptions(pass: Pass, checkpoint: string | null): Promise<void> {
+  await compareRange(pass, checkpoint, null);
+  if (checkpoint) await compareRange(pass, null, checkpoint);
+  pass.report.checkpoint = null;
+}

@@ -1,0 +1,50 @@
+import type { z } from 'zod';
+import type { Scope } from '../../admin/audit';
+import { withDeadline } from '../../platform/faults';
+import { ANSWER_WITHIN_MS, respond } from '../../platform/http';
+import { parse, Problem } from '../../platform/problem';
+import type { KeyScope } from '../../admin/settings/credentials';
+import { findSiteKey } from '../../admin/settings/site-keys';
+import { pathIdSchema } from './requests';
+
+interface Call extends Scope {
+  request: Request;
+  /** The `{id}` in the path. */
+  id: () => Promise<string>;
+}
+
+export type Route = (request: Request, context: { params: Promise<{ id?: string }> }) => Promise<Response>;
+
+async function scopeOf(request: Request, needs: KeyScope): Promise<Scope> {
+  const given = /^Bearer +(\S+)$/i.exec(request.headers.get('authorization') ?? '')?.[1];
+  if (!given) throw new Problem('unauthorized', 'Send a site key as "Authorization: Bearer KEY".');
+  const key = await findSiteKey(given);
+  if (!key) throw new Problem('unauthorized', 'That key is unknown or was revoked.');
+  if (needs === 'manage' && key.scope !== 'manage')
+    throw new Problem('forbidden', 'This needs a key with the manage scope.');
+  return { environment: key.environment, actor: `key “${key.name}”` };
+}
+
+/** A route gets its environment only from the key, so one that is not guarded has nothing to query with. */
+export function keyed(needs: KeyScope, handle: (call: Call) => Promise<Response>, withinMs = ANSWER_WITHIN_MS): Route {
+  return (request, context) => {
+    const scope = scopeOf(request, needs);
+    const id = async (): Promise<string> => parse(pathIdSchema, (await context.params).id);
+    return respond(
+      (withinMs > ANSWER_WITHIN_MS ? withDeadline(ANSWER_WITHIN_MS, scope) : scope).then((known) =>
+        handle({ ...known, request, id }),
+      ),
+      withinMs,
+    );
+  };
+}
+
+export function readQuery<T>(request: Request, schema: z.ZodType<T>): T {
+  const query = new Map<string, string>();
+  const mark = request.url.indexOf('?');
+  for (const [name, value] of new URLSearchParams(mark < 0 ? '' : request.url.slice(mark))) {
+    if (query.has(name)) throw new Problem('invalid_request', `${name.slice(0, 100)}: is given more than once`);
+    query.set(name, value);
+  }
+  return parse(schema, Object.fromEntries(query));
+}

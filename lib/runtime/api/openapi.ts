@@ -1,0 +1,179 @@
+import { z } from 'zod';
+import { catalogueInputSchema } from '../../billing/catalogue/catalogue';
+import { batchSchema, questionSchema } from '../../billing/entitlement/question';
+import { linkSchema } from '../../billing/links/tokens';
+import { config } from '../../platform/config';
+import type { KeyScope } from '../../admin/settings/credentials';
+import { changesQuerySchema, eventsQuerySchema } from './requests';
+import * as responses from './responses';
+
+interface Operation {
+  id: string;
+  summary: string;
+  scope: KeyScope;
+  query?: z.ZodType;
+  body?: z.ZodType;
+  /** Absent where the answer is plain text. */
+  response?: z.ZodType;
+}
+
+const PATHS: Record<string, Record<string, Operation>> = {
+  '/entitlements': {
+    get: {
+      id: 'check',
+      summary: 'Is access paid for? Give exactly one of customer_id, account and subscription_id.',
+      scope: 'site',
+      query: questionSchema,
+      response: responses.answerResponse,
+    },
+  },
+  '/entitlements/batch': {
+    post: {
+      id: 'checkMany',
+      summary: 'Up to 1,000 questions, answered in order.',
+      scope: 'site',
+      body: batchSchema,
+      response: responses.batchResponse,
+    },
+  },
+  '/changes': {
+    get: {
+      id: 'listChanges',
+      summary: 'The change feed. On a 410, start again without a cursor.',
+      scope: 'site',
+      query: changesQuerySchema,
+      response: responses.changesResponse,
+    },
+  },
+  '/checkout-tokens': {
+    post: {
+      id: 'createCheckoutToken',
+      summary: 'Signed custom_data that links a purchase to an account.',
+      scope: 'site',
+      body: linkSchema,
+      response: responses.tokenResponse,
+    },
+  },
+  '/catalogue': {
+    get: {
+      id: 'getCatalogue',
+      summary: 'The plans, and the prices and products that grant them.',
+      scope: 'manage',
+      response: catalogueInputSchema,
+    },
+    put: {
+      id: 'putCatalogue',
+      summary: 'Replaces the catalogue whole, and makes it read-only in the browser.',
+      scope: 'manage',
+      body: catalogueInputSchema,
+      response: catalogueInputSchema,
+    },
+  },
+  '/events': {
+    get: {
+      id: 'listEvents',
+      summary: 'The journal, newest first.',
+      scope: 'manage',
+      query: eventsQuerySchema,
+      response: responses.eventsResponse,
+    },
+  },
+  '/events/{id}': {
+    get: {
+      id: 'getEvent',
+      summary: 'An event with its deliveries and payload.',
+      scope: 'manage',
+      response: responses.eventResponse,
+    },
+  },
+  '/events/{id}/replay': {
+    post: {
+      id: 'replayEvent',
+      summary: 'Applies an event again. It never moves a subscription backwards.',
+      scope: 'manage',
+      response: responses.replayResponse,
+    },
+  },
+  '/subscriptions/{id}/link': {
+    put: {
+      id: 'link',
+      summary: 'Links a subscription to an account, whatever its events say.',
+      scope: 'manage',
+      body: linkSchema,
+      response: responses.subscriptionResponse,
+    },
+    delete: {
+      id: 'unlink',
+      summary: 'Unlinks a subscription, through later renewals too.',
+      scope: 'manage',
+      response: responses.subscriptionResponse,
+    },
+  },
+  '/customers/{id}/personal-data': {
+    delete: {
+      id: 'eraseCustomer',
+      summary: 'Erases a customer’s personal data. Their access is unchanged.',
+      scope: 'manage',
+      response: responses.erasedResponse,
+    },
+  },
+  '/status': {
+    get: {
+      id: 'getStatus',
+      summary: 'Whether all is well, for an outside monitor.',
+      scope: 'manage',
+      response: responses.statusResponse,
+    },
+  },
+  '/metrics': { get: { id: 'getMetrics', summary: 'Metrics in Prometheus’s text format.', scope: 'manage' } },
+};
+
+function jsonSchema(schema: z.ZodType): z.core.JSONSchema.JSONSchema {
+  return { ...z.toJSONSchema(schema, { io: 'input' }), $schema: undefined };
+}
+
+function content(schema: z.ZodType | undefined): object {
+  return schema
+    ? { 'application/json': { schema: jsonSchema(schema) } }
+    : { 'text/plain': { schema: { type: 'string' } } };
+}
+
+function describe(path: string, { id, summary, scope, query, body, response }: Operation): object {
+  const inPath = path.includes('{id}') ? [{ name: 'id', in: 'path', required: true, schema: { type: 'string' } }] : [];
+  const inQuery = Object.entries((query && jsonSchema(query).properties) ?? {}).map(([name, schema]) => ({
+    name,
+    in: 'query',
+    schema,
+  }));
+  return {
+    operationId: id,
+    summary,
+    description: scope === 'site' ? 'Needs a site or manage key.' : 'Needs a manage key.',
+    parameters: [...inPath, ...inQuery],
+    requestBody: body && { required: true, content: content(body) },
+    responses: {
+      200: { description: 'Success', content: content(response) },
+      default: { description: 'An error, with a stable code', content: content(responses.errorResponse) },
+    },
+  };
+}
+
+export function openApiDocument(): object {
+  return {
+    openapi: '3.1.0',
+    info: {
+      title: 'Oarlock',
+      version: '1',
+      description: 'Is this customer’s access paid for right now? A key belongs to one environment.',
+    },
+    servers: [{ url: `${config().OARLOCK_URL}/api/v1` }],
+    security: [{ key: [] }],
+    components: { securitySchemes: { key: { type: 'http', scheme: 'bearer' } } },
+    paths: Object.fromEntries(
+      Object.entries(PATHS).map(([path, methods]) => [
+        path,
+        Object.fromEntries(Object.entries(methods).map(([method, operation]) => [method, describe(path, operation)])),
+      ]),
+    ),
+  };
+}

@@ -1,0 +1,28 @@
+import { z } from 'zod';
+import { stateFilterSchema } from '../../billing/journal/filter';
+import { textSchema } from '../../platform/text';
+
+export const LONGEST_WAIT_SECONDS = 60;
+
+function count(min: number, max: number): z.ZodType<number, string> {
+  const error = `must be a whole number from ${min} to ${max}`;
+  return z.string().regex(/^\d+$/, error).transform(Number).pipe(z.number(error).min(min, error).max(max, error));
+}
+
+export const pathIdSchema = textSchema(200);
+
+export const eventsQuerySchema = z.strictObject({
+  state: stateFilterSchema.optional(),
+  after: textSchema(200).optional().describe('The cursor of the page before.'),
+  limit: count(1, 1000).optional().describe('From 1 to 1000; 50 if absent.'),
+});
+
+export const changesQuerySchema = z.strictObject({
+  after: textSchema(200)
+    .optional()
+    .describe('The last cursor. Without one the feed starts with the current state of everything.'),
+  limit: count(1, 1000).optional().describe('From 1 to 1000; 500 if absent.'),
+  wait: count(0, LONGEST_WAIT_SECONDS)
+    .optional()
+    .describe(`Seconds to hold an empty answer, up to ${LONGEST_WAIT_SECONDS}.`),
+});

@@ -1,0 +1,113 @@
+import { z } from 'zod';
+import { type Answer, type ChangePage, NO_REASONS, STATUSES, YES_REASONS } from '../../../client/src/types';
+import { CAUSES } from '../../billing/feed/publish';
+import type { EventDetail, JournalEvent } from '../../billing/journal/read';
+import { SOURCES, STATES } from '../../billing/journal/states';
+import { RUN_KINDS } from '../../operations/reconcile/reconcile';
+import { RESULTS } from '../../operations/reconcile/report';
+
+const time = z.string().meta({ format: 'date-time' });
+const text = z.string().nullable();
+const reason = z.enum([...YES_REASONS, ...NO_REASONS]);
+const plans = z.array(z.object({ key: z.string(), quantity: z.int() }));
+const features = z.array(z.string());
+
+const grant = z.object({
+  id: z.string(),
+  customer_id: text,
+  account: text,
+  resource: text,
+  entitled: z.boolean(),
+  reason,
+  entitled_until: time.nullable(),
+  plans,
+  features,
+});
+
+export const subscriptionResponse = grant.extend({
+  customer_id: z.string(),
+  status: z.enum(STATUSES),
+  unmapped_price_ids: z.array(z.string()),
+  current_period: z.object({ starts_at: time, ends_at: time }).nullable(),
+  scheduled_change: z.object({ action: z.string(), effective_at: time, resume_at: time.nullable() }).nullable(),
+});
+
+export const answerResponse = z.object({
+  entitled: z.boolean(),
+  reason,
+  decided_by: text,
+  plans,
+  features,
+  subscriptions: z.array(subscriptionResponse),
+  grants: z.array(grant),
+}) satisfies z.ZodType<Answer>;
+
+export const batchResponse = z.object({ results: z.array(answerResponse) });
+
+export const changesResponse = z.object({
+  changes: z.array(
+    z.object({
+      version: z.int(),
+      cause: z.enum(CAUSES),
+      changed_at: time,
+      subscription: subscriptionResponse.optional(),
+      grant: grant.optional(),
+    }),
+  ),
+  cursor: z.string(),
+  has_more: z.boolean(),
+}) satisfies z.ZodType<ChangePage>;
+
+const event = z.object({
+  event_id: z.string(),
+  event_type: z.string(),
+  occurred_at: time,
+  received_at: time,
+  source: z.enum(SOURCES),
+  state: z.enum(STATES),
+  reason: text,
+  subscription_id: text,
+  customer_id: text,
+  note: text,
+  voided: z.boolean(),
+});
+
+export const eventsResponse = z.object({ events: z.array(event), cursor: text, has_more: z.boolean() });
+export const eventResponse = event.extend({
+  deliveries: z.array(
+    z.object({
+      received_at: time,
+      notification_id: text,
+      destination: z.string(),
+      outcome: z.string(),
+      answer_ms: z.int(),
+    }),
+  ),
+  body: text.describe('The text as received; redacted after an erasure, and null once retention has dropped it.'),
+});
+export const replayResponse = z.object({ state: z.enum(STATES) });
+export const tokenResponse = z.object({ custom_data: z.object({ oarlock: z.string() }) });
+export const erasedResponse = z.object({ erased: z.literal(true) });
+export const errorResponse = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+
+export const statusResponse = z.object({
+  ok: z.boolean(),
+  needs_attention: z.int(),
+  last_delivery_at: time.nullable(),
+  last_reconciliation: z
+    .object({ kind: z.enum(RUN_KINDS), result: z.enum(RESULTS), reason: text, finished_at: time })
+    .nullable(),
+});
+
+/** The schema drops the row's other columns, so a new column never becomes part of the API by accident. */
+export function wireEvent(row: JournalEvent): z.infer<typeof event> {
+  return event.parse({ ...row, received_at: row.received_at.toISOString() });
+}
+
+export function wireEventDetail(row: EventDetail): z.infer<typeof eventResponse> {
+  return {
+    ...wireEvent(row),
+    deliveries: row.deliveries.map((delivery) => ({ ...delivery, received_at: delivery.received_at.toISOString() })),
+    body: row.body,
+  };
+}

@@ -1,0 +1,40 @@
+import type { Command } from 'commander';
+import { backup } from '../../operations/backup/backup';
+import { restore, verifyBackup } from '../../operations/backup/restore';
+import { config } from '../../platform/config';
+import { secretFile } from '../../platform/crypto';
+import { formatNumber, plural } from '../../platform/format';
+import { readMigrations } from '../../platform/migrate';
+import { credentials, WRONG_SECRET } from '../../admin/settings/credentials';
+import { opened, PACKAGE_DIR, print, progressLine, remark } from './command';
+
+async function backUp(file: string): Promise<void> {
+  const line = progressLine();
+  const rows = await opened(() =>
+    backup(file, (table, done) => line.show(`Writing ${table}: ${plural(done, 'row')} so far`)),
+  );
+  line.clear();
+  print(
+    `Wrote ${plural(rows, 'row')} to ${file}. A restore also needs ${config().OARLOCK_SECRET ? 'OARLOCK_SECRET' : `the secret in ${secretFile()}`}, which is not in the backup.`,
+  );
+}
+
+async function restoreFrom(file: string): Promise<void> {
+  const migrations = readMigrations(PACKAGE_DIR).map(({ name }) => name);
+  const rows = await verifyBackup(file, migrations);
+  const line = progressLine();
+  const { secretMatches } = await opened(async () => {
+    await restore(file, migrations, (table, done) =>
+      line.show(`Loading ${table}: ${formatNumber(done)} of ${plural(rows, 'row')}`),
+    );
+    return credentials(true);
+  });
+  line.clear();
+  print(`Restored ${plural(rows, 'row')}. Run \`oarlock reconcile\` to fetch what has happened since.`);
+  if (!secretMatches) remark(`oarlock: ${WRONG_SECRET}`);
+}
+
+export function addBackupCommands(program: Command): void {
+  program.command('backup <file>').description('write everything to one file').action(backUp);
+  program.command('restore <file>').description('load a backup into an empty database').action(restoreFrom);
+}

@@ -1,0 +1,63 @@
+import type { Command } from 'commander';
+import type { Impact } from '../../billing/entitlement/impact';
+import { formatNumber, plural, sentenceCase } from '../../platform/format';
+import { Problem } from '../../platform/problem';
+import { type Conclusion, reconcile } from '../../operations/reconcile/reconcile';
+import { describeReport, emptyReport, type Report } from '../../operations/reconcile/report';
+import { runNow } from '../../operations/reconcile/runner';
+import { environmentOption, type InEnvironment, inScope, print, progressLine, remark } from './command';
+
+interface Options extends InEnvironment {
+  dryRun?: boolean;
+  force?: boolean;
+}
+
+function printImpact({ gaining, losing, named }: Impact): void {
+  print(
+    `Dry run, nothing written: ${plural(gaining, 'subscription')} would gain access and ${formatNumber(losing)} would lose it.`,
+  );
+  for (const { id, customer_id, gains, loses } of named) {
+    print(
+      `  ${id}  ${customer_id}  ${[gains.length > 0 && `gains ${gains.join(', ')}`, loses.length > 0 && `loses ${loses.join(', ')}`].filter(Boolean).join('; ')}`,
+    );
+  }
+  if (named.length < Math.max(gaining, losing)) print('  (only the first of each are named)');
+}
+
+async function run(options: Options): Promise<void> {
+  const line = progressLine();
+  const onProgress = ({ stage, done, total }: Report): void =>
+    line.show(`Reading ${stage}: ${formatNumber(done)}${total && total >= done ? ` of ${formatNumber(total)}` : ''}`);
+  const { result, reason, report } = await inScope(
+    options,
+    async (scope): Promise<Pick<Conclusion, 'reason'> & { result: string | null; report: Report }> => {
+      if (!options.dryRun)
+        return runNow(scope, options.force ? 'force' : 'full', onProgress, () =>
+          remark('Waiting for the run that is under way…'),
+        );
+      const report = emptyReport();
+      return {
+        report,
+        ...(await reconcile(scope.environment, report, {
+          kind: options.force ? 'force_preview' : 'preview',
+          onProgress,
+        })),
+      };
+    },
+  );
+  line.clear();
+  const verdict = sentenceCase(result ?? '');
+  if (!report.ran_to_end) throw new Problem('conflict', `${verdict}. ${reason} ${describeReport(report)}`.trim());
+  if (report.impact) printImpact(report.impact);
+  print([report.impact ? null : `${verdict}.`, describeReport(report), reason].filter(Boolean).join(' '));
+}
+
+export function addReconcileCommands(program: Command): void {
+  program
+    .command('reconcile')
+    .description('compare everything with Paddle, and heal what differs')
+    .addOption(environmentOption())
+    .option('--dry-run', 'show who would gain or lose access, and write nothing')
+    .option('--force', 'take Paddle’s word over any event, and end subscriptions it does not know')
+    .action(run);
+}

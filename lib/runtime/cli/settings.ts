@@ -1,0 +1,91 @@
+import { type Command, Option } from 'commander';
+import { addUser, type Role, ROLES, setPassword } from '../../admin/auth/users';
+import { KEY_SCOPES, type KeyScope } from '../../admin/settings/credentials';
+import { addDestination, revokeDestination, webhookUrl } from '../../admin/settings/destinations';
+import { setPaddleKey } from '../../admin/settings/paddle-key';
+import { resetSecret } from '../../admin/settings/root-secret';
+import { createSiteKey } from '../../admin/settings/site-keys';
+import { ACTOR, environmentOption, type InEnvironment, inScope, opened, print, readSecret, remark } from './command';
+
+type Named = InEnvironment & { name: string };
+
+function addUserCommands(user: Command): void {
+  user
+    .command('add <email>')
+    .description('add a user; asks for the password')
+    .addOption(new Option('--role <role>').choices(ROLES).makeOptionMandatory())
+    .action(async (email: string, { role }: { role: Role }) => {
+      const password = await readSecret('Password');
+      await opened(() => addUser(ACTOR, { email, role, password }));
+      print(`Added ${email} as ${role}.`);
+    });
+  user
+    .command('reset-password <email>')
+    .description('set a new password and sign the user out')
+    .action(async (email: string) => {
+      const password = await readSecret('New password');
+      await opened(() => setPassword(ACTOR, email, password));
+      print(`Changed the password of ${email}.`);
+    });
+}
+
+function addDestinationCommands(destination: Command): void {
+  destination
+    .command('add')
+    .description('add a destination; asks for its signing secret')
+    .addOption(environmentOption())
+    .requiredOption('--name <name>')
+    .action(async (options: Named) => {
+      const secret = await readSecret('Signing secret');
+      await inScope(options, (scope) => addDestination(scope, options.name, secret));
+      print(`Added ${options.name}. Paddle should deliver to ${webhookUrl(options.environment)}`);
+    });
+  destination
+    .command('revoke')
+    .description('stop accepting its secret')
+    .addOption(environmentOption())
+    .requiredOption('--name <name>')
+    .action(async (options: Named) => {
+      await inScope(options, (scope) => revokeDestination(scope, options.name));
+      print(`Revoked ${options.name}.`);
+    });
+}
+
+export function addSettingsCommands(program: Command): void {
+  addUserCommands(program.command('user').description('manage who can sign in'));
+  addDestinationCommands(program.command('destination').description('manage Paddle’s signing secrets'));
+
+  program
+    .command('key')
+    .description('manage site keys')
+    .command('create')
+    .description('print a new key, which is shown only this once')
+    .addOption(environmentOption())
+    .addOption(new Option('--scope <scope>').choices(KEY_SCOPES).makeOptionMandatory())
+    .requiredOption('--name <name>')
+    .action(async (options: Named & { scope: KeyScope }) =>
+      print(await inScope(options, (scope) => createSiteKey(scope, options.name, options.scope))),
+    );
+
+  program
+    .command('paddle-key')
+    .description('manage Paddle’s API key')
+    .command('set')
+    .description('save the key; asks for it')
+    .addOption(environmentOption())
+    .action(async (options: InEnvironment) => {
+      const key = await readSecret('Paddle API key');
+      await inScope(options, (scope) => setPaddleKey(scope, key));
+      print(`Saved the ${options.environment} API key.`);
+    });
+
+  program
+    .command('secret')
+    .description('recover from a lost OARLOCK_SECRET')
+    .command('reset')
+    .description('drop what the lost secret encrypted, and use the present one')
+    .action(async () => {
+      await opened(() => resetSecret(ACTOR));
+      remark('Done. Add your destinations, Paddle API keys and webhook URLs again.');
+    });
+}

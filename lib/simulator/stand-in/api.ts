@@ -1,0 +1,126 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { MINUTE, SECOND } from '../../platform/time';
+import type { PaddleAccount } from './account';
+
+type Row = Record<string, unknown>;
+
+export interface Reply {
+  status: number;
+  body?: unknown;
+  headers?: Record<string, string>;
+}
+
+export interface StandIn {
+  url: string;
+  /** Each key opens one account. */
+  accounts: Map<string, PaddleAccount>;
+  requests: URL[];
+  /** Lists whose permission the keys lack. */
+  forbidden: Set<string>;
+  requestsAMinute: number;
+  /** Runs once the reply is decided, and may delay it or give another. */
+  intercept?: (url: URL) => Reply | undefined | Promise<Reply | undefined>;
+  stop: () => void;
+}
+
+const LISTS: Record<string, { rows: (account: PaddleAccount) => Iterable<Row>; hides?: Record<string, string> }> = {
+  subscriptions: { rows: (account) => account.subscriptions.values() },
+  customers: { rows: (account) => account.customers.values(), hides: { status: 'active' } },
+  prices: { rows: (account) => account.prices.values(), hides: { status: 'active', type: 'standard' } },
+  products: { rows: (account) => account.products.values(), hides: { status: 'active', type: 'standard' } },
+  events: { rows: (account) => account.events as unknown as Row[] },
+  'notification-settings': { rows: (account) => account.destinations },
+};
+
+export function paddleError(status: number, code: string, headers?: Record<string, string>): Reply {
+  const error = {
+    type: status < 500 ? 'request_error' : 'api_error',
+    code,
+    detail: code.replaceAll('_', ' '),
+    documentation_url: `https://developer.paddle.com/errors/shared/${code}`,
+  };
+  return { status, headers, body: { error, meta: { request_id: randomUUID() } } };
+}
+
+function asListed(resource: string, row: Row): Row {
+  if (resource === 'events') return { ...row, notification_id: undefined };
+  return resource === 'subscriptions'
+    ? { ...row, management_urls: { update_payment_method: null, cancel: 'https://buyer-portal.example/cancel' } }
+    : row;
+}
+
+function list(account: PaddleAccount, resource: string, url: URL): Reply {
+  const source = LISTS[resource];
+  if (!source) return paddleError(404, 'not_found');
+  const query: Record<string, string | undefined> = { ...source.hides, ...Object.fromEntries(url.searchParams) };
+  if (query.id?.split(',').some((id) => !/^[a-z]+_[a-z\d]{26}$/.test(id))) return paddleError(400, 'bad_request');
+  const idOf = (row: Row): string => (row.id ?? row.event_id) as string;
+  const ascending = query.order_by === 'id[ASC]';
+  const before = (a: string, b: string): boolean => (ascending ? a < b : a > b);
+  const filters = ['id', 'status', 'type', 'customer_id', 'event_type'].flatMap((field) =>
+    query[field] ? [{ field, values: new Set<unknown>(query[field].split(',')) }] : [],
+  );
+  const matching = [...source.rows(account)].filter((row) =>
+    filters.every(({ field, values }) => values.has(row[field])),
+  );
+  const rest = matching
+    .filter((row) => !query.after || before(query.after, idOf(row)))
+    .sort((a, b) => (before(idOf(a), idOf(b)) ? -1 : 1));
+
+  const per_page = Math.min(Number(query.per_page ?? 50), 200);
+  const page = rest.slice(0, per_page);
+  const next = new URL(url);
+  if (page.length > 0) next.searchParams.set('after', idOf(page.at(-1) as Row));
+  const pagination = {
+    per_page,
+    next: next.href,
+    has_more: rest.length > per_page,
+    estimated_total: Math.min(matching.length, 100_001),
+  };
+  return {
+    status: 200,
+    body: { data: page.map((row) => asListed(resource, row)), meta: { request_id: randomUUID(), pagination } },
+  };
+}
+
+function write(response: ServerResponse, { status, body, headers }: Reply): void {
+  response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
+}
+
+/** The lists of Paddle's API on loopback. It pages, hides, limits and refuses as Paddle's published spec says. */
+export async function startStandIn(): Promise<StandIn> {
+  let recent: number[] = [];
+  function reply(url: URL, authorization = ''): Reply {
+    recent = recent.filter((time) => time > Date.now() - MINUTE);
+    if (recent.length >= standIn.requestsAMinute) {
+      return paddleError(429, 'too_many_requests', {
+        'retry-after': String(Math.ceil(((recent[0] ?? 0) + MINUTE - Date.now()) / SECOND)),
+      });
+    }
+    recent.push(Date.now());
+    const account = standIn.accounts.get(authorization.replace(/^bearer /i, ''));
+    const resource = url.pathname.slice(1);
+    if (!account) return paddleError(403, authorization ? 'invalid_token' : 'authentication_missing');
+    return standIn.forbidden.has(resource) ? paddleError(403, 'forbidden') : list(account, resource, url);
+  }
+
+  const server = createServer((request, response) => {
+    const url = new URL(request.url ?? '', standIn.url);
+    if (standIn.requests.push(url) > 10_000) standIn.requests.shift();
+    const decided = reply(url, request.headers.authorization);
+    void Promise.resolve(standIn.intercept?.(url)).then((other) => write(response, other ?? decided));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const standIn: StandIn = {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    accounts: new Map(),
+    requests: [],
+    forbidden: new Set(),
+    requestsAMinute: 240,
+    stop: () => server.close().closeAllConnections(),
+  };
+  return standIn;
+}

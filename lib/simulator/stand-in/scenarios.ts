@@ -1,0 +1,41 @@
+import { DAY, MINUTE } from '../../platform/time';
+import { PaddleAccount, PERIOD } from './account';
+import type { Envelope } from './payloads';
+
+/** Each follows a purchase made one period before `now`. */
+const STEPS: Record<string, (paddle: PaddleAccount, id: string, now: number) => void> = {
+  purchase: () => undefined,
+  renewal: (paddle, id, now) => paddle.renew(now, id),
+  'failed-payment': (paddle, id, now) => paddle.renew(now, id, { declined: true }),
+  pause: (paddle, id, now) => paddle.end(now, id, 'paused'),
+  refund: (paddle, id, now) => paddle.refund(now, id),
+  cancellation(paddle, id, now) {
+    paddle.scheduleCancel(now - 10 * DAY, id);
+    paddle.end(now, id);
+  },
+  'out-of-order'(paddle, id, now) {
+    paddle.end(now, id);
+    paddle.events.reverse();
+  },
+};
+
+export const SCENARIOS = Object.keys(STEPS);
+
+/** A new customer each time, on one fixed price, so that it needs mapping only once. */
+export function playScenario(name: string, customData: Record<string, unknown> | null): Envelope[] {
+  const paddle = new PaddleAccount();
+  const now = Date.now() - MINUTE;
+  const start = name === 'purchase' ? now : now - PERIOD;
+  const made = paddle.addPrice('Test product', 'Monthly', 2900);
+  const product = {
+    ...paddle.products.get(made.product_id),
+    id: 'pro_0000000000000000oarl0ctest',
+    status: 'active',
+    updated_at: made.updated_at,
+  };
+  paddle.products.set(product.id, product);
+  const price = { ...made, id: 'pri_0000000000000000oarl0ctest', product_id: product.id };
+  const customer = paddle.addCustomer(start, `test-${now.toString(36)}@example.com`, 'Test customer');
+  STEPS[name]?.(paddle, paddle.purchase(start + 100, customer, price, { customData }), now);
+  return paddle.events;
+}
