@@ -1,49 +1,40 @@
 import js from '@eslint/js';
+import { createNodeResolver, importX } from 'eslint-plugin-import-x';
 import reactHooks from 'eslint-plugin-react-hooks';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import ts from 'typescript-eslint';
 
-/** A folder of lib/ imports only from its own line and those below. docs/architecture.md says what each is for. */
-const LAYERS = [
-  ['cli'],
-  ['demo'],
-  ['server', 'stand-in'],
-  ['jobs', 'api'],
-  ['notify'],
-  ['status'],
-  ['desk', 'backup', 'privacy'],
-  ['reconcile', 'webhooks'],
-  ['ingest'],
-  ['access'],
-  ['feed'],
-  ['entitlement'],
-  ['journal', 'mirror', 'catalogue'],
-  ['auth'],
-  ['settings'],
-  ['audit'],
-  ['paddle'],
-  ['platform'],
-];
+/** A tier of lib/ imports only from itself and those after it. docs/architecture.md says what each is for. */
+const TIERS = ['runtime', 'simulator', 'operations', 'billing', 'admin', 'paddle', 'platform'];
 
 function forbid(...patterns) {
   return { 'no-restricted-imports': ['error', { patterns }] };
 }
 
-const NEXT = { regex: '^next(-auth)?(/|$)', message: 'In lib/, only auth/ and server/ import Next.' };
+const NEXT = { regex: '^next(-auth)?(/|$)', message: 'In lib/, only admin/auth/ and runtime/server/ import Next.' };
 const SCREENS = { regex: '^@/|/(app|components)/', message: 'lib/ knows nothing of the screens.' };
 
-const layers = LAYERS.flatMap((line, index) =>
-  line.map((folder) => {
-    const above = {
-      regex: `^\\.\\./(${LAYERS.slice(0, index).flat().join('|')})/`,
-      message: 'Imports go down the layers, never up.',
-    };
-    return {
-      files: [`lib/${folder}/**`],
-      rules: forbid(above, SCREENS, ...(['auth', 'server'].includes(folder) ? [] : [NEXT])),
-    };
-  }),
-);
+function tiersAbove(tier) {
+  const above = TIERS.slice(0, TIERS.indexOf(tier));
+  return { regex: `^(\\.\\./)+(${above.join('|')})/`, message: 'Imports go down the tiers, never up.' };
+}
+
+const tiers = [
+  ...TIERS.map((tier) => ({ files: [`lib/${tier}/**`], rules: forbid(tiersAbove(tier), SCREENS, NEXT) })),
+  { files: ['lib/admin/auth/**'], rules: forbid(tiersAbove('admin'), SCREENS) },
+  { files: ['lib/runtime/server/**'], rules: forbid(SCREENS) },
+];
+
+const SOURCE_EXTENSIONS = ['.ts', '.tsx'];
+const cycles = {
+  files: ['{lib,client/src}/**/*.ts'],
+  plugins: { 'import-x': importX },
+  settings: {
+    'import-x/extensions': SOURCE_EXTENSIONS,
+    'import-x/resolver-next': [createNodeResolver({ extensions: SOURCE_EXTENSIONS })],
+  },
+  rules: { 'import-x/no-cycle': ['error', { ignoreExternal: true }] },
+};
 
 const PRISMA = {
   regex: '^@prisma/|/platform/(generated|sql)',
@@ -83,5 +74,6 @@ export default defineConfig(
   },
   // Playwright reads a fixture's dependencies from this pattern, so it must be there even when empty.
   { files: ['test/support/browser.ts'], rules: { 'no-empty-pattern': 'off' } },
-  ...layers,
+  ...tiers,
+  cycles,
 );
