@@ -27,7 +27,7 @@ class Index<T extends Holding> {
   }
 }
 
-class Shelf<T extends Holding> {
+class Table<T extends Holding> {
   readonly byId = new Map<string, T>();
   readonly #byCustomer = new Index<T>();
   readonly #byAccount = new Index<T>();
@@ -47,8 +47,8 @@ class Shelf<T extends Holding> {
 
 /** Every subscription and grant, by each thing that a question can name. */
 export class Holdings {
-  readonly #subscriptions = new Shelf<SubscriptionView>();
-  readonly #grants = new Shelf<GrantView>();
+  readonly #subscriptions = new Table<SubscriptionView>();
+  readonly #grants = new Table<GrantView>();
   readonly #lists = new Map<string, unknown>();
 
   all(): Holding[] {

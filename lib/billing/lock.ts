@@ -6,7 +6,7 @@ import { feedSignal } from '../platform/signals';
 import { MINUTE } from '../platform/time';
 import { requireSecret } from '../admin/settings/credentials';
 
-export interface Turn {
+export interface Lock {
   tx: Tx;
   environment: Environment;
   rules: Rules;
@@ -21,7 +21,7 @@ export interface Turn {
  * a comparison and its write are atomic even for a row that does not exist yet, nothing deadlocks, the rules
  * cannot change underfoot, and feed versions commit in order, so a cursor never skips one.
  */
-export async function withTurn<T>(environment: Environment, work: (turn: Turn) => Promise<T>): Promise<T> {
+export async function withLock<T>(environment: Environment, work: (lock: Lock) => Promise<T>): Promise<T> {
   await requireSecret();
   const known = shared('rules', () => new Map<Environment, Rules>());
   let published = false;
@@ -32,9 +32,9 @@ export async function withTurn<T>(environment: Environment, work: (turn: Turn) =
         WHERE environment = ${environment}::environment FOR UPDATE`;
       let rules = known.get(environment);
       if (rules?.revision !== row.rules_revision) known.set(environment, (rules = await loadRules(tx, environment)));
-      const turn = { tx, environment, rules, hasErasures: row.has_erasures, head: row.head, now: new Date() };
-      const value = await work(turn);
-      published = turn.head > row.head;
+      const lock = { tx, environment, rules, hasErasures: row.has_erasures, head: row.head, now: new Date() };
+      const value = await work(lock);
+      published = lock.head > row.head;
       return value;
     },
     // A catalogue change may republish every subscription. The database's own time-outs still catch a hang.

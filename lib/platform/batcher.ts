@@ -11,12 +11,12 @@ export interface Waiting<Input, Output> {
 interface Options<Input, Output> {
   /** Settles every entry, or throws to reject them all. */
   run: (batch: Waiting<Input, Output>[]) => Promise<void>;
-  /** The most that one batch, and the whole queue, may weigh. */
-  batchWeight: number;
-  queueWeight: number;
-  weigh: (input: Input) => number;
+  /** The largest that one batch, and the whole queue, may be, in the units of `sizeOf`. */
+  batchSize: number;
+  queueSize: number;
+  sizeOf: (input: Input) => number;
   /** How long a batch that hangs may hold up the next. */
-  patienceMs: number;
+  stallMs: number;
 }
 
 /** Whatever arrives while one batch runs makes up the next. There is no timer, so a lone caller never waits. */
@@ -29,13 +29,13 @@ export function batcher<Input, Output>(
 
   function takeBatch(): Waiting<Input, Output>[] {
     let count = 0;
-    let weight = 0;
+    let size = 0;
     for (const { input } of queue) {
-      if (weight >= options.batchWeight) break;
-      weight += options.weigh(input);
+      if (size >= options.batchSize) break;
+      size += options.sizeOf(input);
       count += 1;
     }
-    queued -= weight;
+    queued -= size;
     return queue.splice(0, count);
   }
 
@@ -44,15 +44,15 @@ export function batcher<Input, Output>(
       const batch = takeBatch().filter(stillWanted);
       if (batch.length === 0) continue;
       const running = options.run(batch).catch((error: unknown) => batch.forEach(({ reject }) => reject(error)));
-      await withDeadline(options.patienceMs, running).catch(() => undefined);
+      await withDeadline(options.stallMs, running).catch(() => undefined);
     }
     draining = false;
   }
 
   return (input, deadline) =>
     new Promise((resolve, reject) => {
-      if (queued >= options.queueWeight) throw new Problem('unavailable', 'Oarlock is overloaded. Try again shortly.');
-      queued += options.weigh(input);
+      if (queued >= options.queueSize) throw new Problem('unavailable', 'Oarlock is overloaded. Try again shortly.');
+      queued += options.sizeOf(input);
       queue.push({ input, deadline, resolve, reject });
       if (draining) return;
       draining = true;

@@ -2,7 +2,7 @@ import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
 import { createGrant } from '@/lib/billing/grants/grants';
 import { setLink } from '@/lib/billing/links/links';
-import { readDossier } from '@/lib/operations/desk/dossier';
+import { readSubject } from '@/lib/operations/desk/subject';
 import { EXPORTS } from '@/lib/operations/desk/export';
 import { answerAt } from '@/lib/operations/desk/history';
 import { sweepForReview } from '@/lib/operations/desk/review';
@@ -64,7 +64,7 @@ describe('search', () => {
 
 describe('the timeline', () => {
   const titlesOf = async (subject) =>
-    (await readDossier('production', subject)).timeline.moments
+    (await readSubject('production', subject)).timeline.moments
       .filter(({ minor }) => !minor)
       .map(({ title }) => title)
       .reverse();
@@ -104,7 +104,7 @@ describe('the timeline', () => {
     paddle.events.length = 0;
     await reconciled();
     expect(await titlesOf({ subscription_id: id })).toEqual(['Imported from Paddle', 'Access began']);
-    expect((await readDossier('production', { subscription_id: id })).timeline.fromStart).toBe(false);
+    expect((await readSubject('production', { subscription_id: id })).timeline.fromStart).toBe(false);
   });
 
   it('knows what the site was told last week, for an account that has since lost its link', async () => {

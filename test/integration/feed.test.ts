@@ -4,7 +4,7 @@ import { createGrant, revokeGrant } from '@/lib/billing/grants/grants';
 import { setLink, writeLinks } from '@/lib/billing/links/links';
 import { assign } from '@/lib/billing/catalogue/edits';
 import { publishExpiries } from '@/lib/billing/feed/expiry';
-import { withTurn } from '@/lib/billing/lock';
+import { withLock } from '@/lib/billing/lock';
 import { DAY, fromNow } from '@/lib/platform/time';
 import {
   ADMIN,
@@ -128,8 +128,8 @@ it.skipIf(ON_PGLITE)('never skips a transaction that commits late', async () => 
   const [slow, quick] = [await bought(), await bought()];
   const { cursor } = await read();
   let commit;
-  const first = withTurn('production', async (turn) => {
-    await writeLinks(turn, 'test', new Map([[slow.id, { account: 'slow', resource: null }]]));
+  const first = withLock('production', async (lock) => {
+    await writeLinks(lock, 'test', new Map([[slow.id, { account: 'slow', resource: null }]]));
     await new Promise((resolve) => (commit = resolve));
   });
   await expect.poll(() => commit).toBeDefined();

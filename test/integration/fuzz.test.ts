@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { readDossier } from '@/lib/operations/desk/dossier';
+import { readSubject } from '@/lib/operations/desk/subject';
 import { sweepForReview } from '@/lib/operations/desk/review';
 import { mangled, nastyText, nastyValue } from '../support/mangle';
 import { api, bought, deliver, paddle, seller, withOarlock } from '../support/oarlock';
@@ -32,7 +32,7 @@ it('answers 200 to anything that Paddle signs, and can show it afterwards', asyn
       async (bodies) => {
         for (const answer of await Promise.all(bodies.map((body) => deliver(body))))
           expect(answer).toMatchObject({ status: 200 });
-        await readDossier('production', { customer_id: customer });
+        await readSubject('production', { customer_id: customer });
       },
     ),
     { seed: 5, numRuns: 100, endOnFailure: true },

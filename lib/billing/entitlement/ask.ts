@@ -54,10 +54,10 @@ async function holdingsOf(environment: Environment, questions: Question[]): Prom
 export function ask(environment: Environment, questions: Question[]): Promise<Answer[]> {
   const enqueue = shared(`questions ${environment}`, () =>
     batcher<Question[], Answer[]>({
-      weigh: (list) => list.length + 1,
-      batchWeight: 2000,
-      queueWeight: 100_000,
-      patienceMs: 1000,
+      sizeOf: (list) => list.length + 1,
+      batchSize: 2000,
+      queueSize: 100_000,
+      stallMs: 1000,
       async run(batch) {
         const held = await holdingsOf(
           environment,

@@ -19,7 +19,7 @@ export function subscriptionView(
     typeof target === 'object' ? [{ plan: target, quantity }] : [],
   );
   const ignored = targets.length > 0 && targets.every(({ target }) => target === 'ignored');
-  const link = linkOf(subscription.memory.claims, policy);
+  const link = linkOf(subscription.provenance.claims, policy);
   const since = pastDueSince(subscription);
   const limited = since !== null && policy.past_due_days !== null && !ignored;
 

@@ -3,7 +3,7 @@ import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { sql } from '../../platform/sql';
 import { publishGrants, publishSubscriptions } from './publish';
-import { withTurn } from '../lock';
+import { withLock } from '../lock';
 
 export async function environmentsWithExpiries(): Promise<Environment[]> {
   const now = new Date();
@@ -15,15 +15,15 @@ export async function environmentsWithExpiries(): Promise<Environment[]> {
 /** Answers follow the clock by themselves. This tells the feed's readers that time ran out. */
 export async function publishExpiries(): Promise<void> {
   for (const environment of await environmentsWithExpiries()) {
-    await withTurn(environment, async (turn) => {
-      const expired = await selectSubscriptions(turn.tx, environment, sql`expires_at <= ${turn.now} LIMIT 500`);
+    await withLock(environment, async (lock) => {
+      const expired = await selectSubscriptions(lock.tx, environment, sql`expires_at <= ${lock.now} LIMIT 500`);
       await publishSubscriptions(
-        turn,
+        lock,
         expired.map((stored) => ({ subscription: stored, stored, cause: 'time' })),
       );
       await publishGrants(
-        turn,
-        await turn.tx.grant.findMany({ where: { environment, expires_at: { lte: turn.now } }, take: 100 }),
+        lock,
+        await lock.tx.grant.findMany({ where: { environment, expires_at: { lte: lock.now } }, take: 100 }),
         'time',
       );
     });

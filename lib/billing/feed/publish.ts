@@ -3,7 +3,7 @@ import { grantView, type GrantTerms, subscriptionView } from '../entitlement/vie
 import type { Subscription } from '../mirror/subscription';
 import { type StoredSubscription, subscriptionsWrite } from '../mirror/subscription-store';
 import { rowsOf, sql, together, type Write } from '../../platform/sql';
-import type { Turn } from '../lock';
+import type { Lock } from '../lock';
 
 export const CAUSES = ['event', 'reconciliation', 'link', 'catalogue', 'policy', 'grant', 'time'] as const;
 export type Cause = (typeof CAUSES)[number];
@@ -27,7 +27,7 @@ function isSame(stored: unknown, view: Holding): boolean {
   return JSON.stringify(stored) === JSON.stringify(view);
 }
 
-function appended({ environment, head, now }: Turn, changes: Published[]): Write[] {
+function appended({ environment, head, now }: Lock, changes: Published[]): Write[] {
   if (changes.length === 0) return [];
   const at = now.toISOString();
   const rows = changes.map((change) => ({
@@ -45,39 +45,46 @@ function appended({ environment, head, now }: Turn, changes: Published[]): Write
 
 /** The only way a subscription is saved, so whatever changes an answer is in the feed. */
 export async function publishSubscriptions(
-  turn: Turn,
+  lock: Lock,
   writes: SubscriptionWrite[],
   alongside: Write[] = [],
 ): Promise<void> {
   const changes: Published[] = [];
   const rows = writes.flatMap(({ subscription, stored, cause, event_id }) => {
-    const { id, state, memory } = subscription;
-    const view = subscriptionView(subscription, turn.rules, turn.now.getTime());
+    const { id, state, provenance } = subscription;
+    const view = subscriptionView(subscription, lock.rules, lock.now.getTime());
     const unchanged = stored && isSame(stored.view, view);
     if (unchanged && stored === subscription) return [];
-    const version = unchanged ? stored.version : (turn.head += 1);
+    const version = unchanged ? stored.version : (lock.head += 1);
     if (!unchanged) changes.push({ view, version, cause, event_id });
     return [
-      { id, state, memory, view, version, written_at: stored && stored.state === state ? stored.written_at : turn.now },
+      {
+        id,
+        state,
+        provenance,
+        view,
+        version,
+        written_at: stored && stored.state === state ? stored.written_at : lock.now,
+      },
     ];
   });
-  await together(turn.tx, [subscriptionsWrite(turn.environment, rows), ...appended(turn, changes), ...alongside]);
+  await together(lock.tx, [subscriptionsWrite(lock.environment, rows), ...appended(lock, changes), ...alongside]);
 }
 
 export async function publishGrants(
-  turn: Turn,
+  lock: Lock,
   grants: (GrantTerms & { view: unknown })[],
   cause: Cause,
 ): Promise<void> {
   const changes: Published[] = [];
   for (const grant of grants) {
-    const view = grantView(grant, turn.rules, turn.now.getTime());
+    const view = grantView(grant, lock.rules, lock.now.getTime());
     if (isSame(grant.view, view)) continue;
-    const version = (turn.head += 1);
+    const version = (lock.head += 1);
     changes.push({ view, version, cause });
-    await turn.tx.$executeRaw`
+    await lock.tx.$executeRaw`
       UPDATE grants SET view = ${JSON.stringify(view)}::json, version = ${version},
         expires_at = CASE WHEN ${view.entitled} THEN ends_at END WHERE id = ${grant.id}`;
   }
-  await together(turn.tx, appended(turn, changes));
+  await together(lock.tx, appended(lock, changes));
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { audit, type Scope } from '../../admin/audit';
 import { publishGrants } from '../feed/publish';
-import { withTurn } from '../lock';
+import { withLock } from '../lock';
 import { siteIdSchema } from '../links/tokens';
 import { paddleId } from '../../paddle/fields';
 import { formatDay } from '../../platform/format';
@@ -26,16 +26,16 @@ const grantSchema = z
 export async function createGrant(scope: Scope, input: z.input<typeof grantSchema>): Promise<string> {
   const terms = parse(grantSchema, input);
   const { environment, actor } = scope;
-  return withTurn(environment, async (turn) => {
-    if (!turn.rules.mapping.plans.has(terms.plan))
+  return withLock(environment, async (lock) => {
+    if (!lock.rules.mapping.plans.has(terms.plan))
       throw new Problem('invalid_request', `There is no plan "${terms.plan}".`);
-    const grant = await turn.tx.grant.create({
+    const grant = await lock.tx.grant.create({
       data: { ...terms, id: newId('grt'), environment, created_by: actor, view: {}, version: 0 },
     });
-    await publishGrants(turn, [grant], 'grant');
+    await publishGrants(lock, [grant], 'grant');
     await audit(
-      turn.tx,
-      { ...scope, now: turn.now },
+      lock.tx,
+      { ...scope, now: lock.now },
       'grant.created',
       grant.id,
       `Plan ${grant.plan} until ${formatDay(grant.ends_at)}: ${grant.note}`,
@@ -46,13 +46,13 @@ export async function createGrant(scope: Scope, input: z.input<typeof grantSchem
 
 export function revokeGrant(scope: Scope, id: string): Promise<void> {
   const { environment } = scope;
-  return withTurn(environment, async (turn) => {
-    const [grant] = await turn.tx.grant.updateManyAndReturn({
+  return withLock(environment, async (lock) => {
+    const [grant] = await lock.tx.grant.updateManyAndReturn({
       where: { id, environment, revoked_at: null },
-      data: { revoked_at: turn.now },
+      data: { revoked_at: lock.now },
     });
     if (!grant) throw new Problem('not_found', 'That grant is already revoked.');
-    await publishGrants(turn, [grant], 'grant');
-    await audit(turn.tx, { ...scope, now: turn.now }, 'grant.revoked', id, `Plan ${grant.plan}`);
+    await publishGrants(lock, [grant], 'grant');
+    await audit(lock.tx, { ...scope, now: lock.now }, 'grant.revoked', id, `Plan ${grant.plan}`);
   });
 }

@@ -1,6 +1,6 @@
 import { pricesWrite } from '../catalogue/prices';
 import { publishSubscriptions } from '../feed/publish';
-import type { Turn } from '../lock';
+import type { Lock } from '../lock';
 import type { Verdict } from '../journal/states';
 import { deliveriesWrite, insertEvents, type NewDelivery, type NewEvent, verdictsWrite } from '../journal/write';
 import { customersWrite } from '../mirror/customer-store';
@@ -32,7 +32,7 @@ export function deliveryOf({ event, destinationId, receivedAt }: Arrival, outcom
 }
 
 /** Journals each event as what it will most likely be, and returns the arrivals that are not duplicates. */
-async function journal({ tx, environment }: Turn, draft: Draft, arrivals: Arrival[]): Promise<Set<Arrival>> {
+async function journal({ tx, environment }: Lock, draft: Draft, arrivals: Arrival[]): Promise<Set<Arrival>> {
   const firsts = [...new Map(arrivals.toReversed().map((arrival) => [arrival.event.event_id, arrival])).values()];
   const taken = await insertEvents(
     tx,
@@ -43,17 +43,17 @@ async function journal({ tx, environment }: Turn, draft: Draft, arrivals: Arriva
 }
 
 /** The one write path. Deliveries, replays, the import and reconciliation all come through here. */
-export async function apply(turn: Turn, entries: Entry[]): Promise<Outcome[]> {
-  const { tx, environment } = turn;
-  const draft = await openDraft(turn, entries);
+export async function apply(lock: Lock, entries: Entry[]): Promise<Outcome[]> {
+  const { tx, environment } = lock;
+  const draft = await openDraft(lock, entries);
   const fresh = await journal(
-    turn,
+    lock,
     draft,
     entries.filter((entry) => entry.kind === 'arrival'),
   );
   const isDuplicate = (entry: Entry): boolean => entry.kind === 'arrival' && !fresh.has(entry);
   await addSubscriptions(
-    turn,
+    lock,
     draft,
     entries.filter((entry) => !isDuplicate(entry)),
   );
@@ -78,7 +78,7 @@ export async function apply(turn: Turn, entries: Entry[]): Promise<Outcome[]> {
   );
   await insertEvents(tx, environment, corrections);
   await publishSubscriptions(
-    turn,
+    lock,
     [...draft.writes.values()],
     [
       customersWrite(environment, [...draft.changedCustomers.values()]),

@@ -1,4 +1,4 @@
-import { withTurn } from '../lock';
+import { withLock } from '../lock';
 import { stillWanted, type Waiting } from '../../platform/batcher';
 import type { Environment } from '../../platform/environment';
 import { isUnavailable } from '../../platform/faults';
@@ -9,9 +9,9 @@ import { mayBeOneEntrysFault, recordFailure } from './failure';
 /** One transaction for all. If it fails they go one by one, so that a bad event harms only itself. */
 export async function settleArrivals(environment: Environment, batch: Waiting<Arrival, Outcome>[]): Promise<void> {
   try {
-    const outcomes = await withTurn(environment, (turn) =>
+    const outcomes = await withLock(environment, (lock) =>
       apply(
-        turn,
+        lock,
         batch.map(({ input }) => input),
       ),
     );

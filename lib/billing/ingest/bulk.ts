@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { audit, type Scope } from '../../admin/audit';
-import { withTurn } from '../lock';
+import { withLock } from '../lock';
 import { type Counts, total } from '../journal/counts';
 import type { EventFilter } from '../journal/filter';
 import { countEvents, listEvents } from '../journal/read';
@@ -79,8 +79,8 @@ export function nextBulk(): Promise<BulkAction | null> {
 
 async function act({ environment, action, note }: BulkAction, ids: string[]): Promise<[string, number][]> {
   if (action === 'replay') return [...(await replayEvents(environment, ids)).values()].map((outcome) => [outcome, 1]);
-  const closed = await withTurn(environment, (turn) =>
-    closeEvents(turn, action as 'dismiss' | 'void', ids, note ?? ''),
+  const closed = await withLock(environment, (lock) =>
+    closeEvents(lock, action as 'dismiss' | 'void', ids, note ?? ''),
   );
   return [
     [action === 'void' ? 'voided' : 'dismissed', closed],

@@ -1,5 +1,5 @@
 import { audit, type Scope } from '../../admin/audit';
-import { type Turn, withTurn } from '../lock';
+import { type Lock, withLock } from '../lock';
 import { NEEDS_ATTENTION } from '../journal/filter';
 import { parse, Problem } from '../../platform/problem';
 import { sql } from '../../platform/sql';
@@ -7,7 +7,7 @@ import { noteSchema } from '../../platform/text';
 
 /** Only what needs attention can be dismissed. Anything can be voided, and is then never replayed. */
 export function closeEvents(
-  { tx, environment }: Turn,
+  { tx, environment }: Lock,
   action: 'dismiss' | 'void',
   ids: string[],
   note: string,
@@ -20,9 +20,9 @@ export function closeEvents(
 
 export async function dismissEvent(scope: Scope, eventId: string, givenNote: string): Promise<void> {
   const note = parse(noteSchema, givenNote);
-  await withTurn(scope.environment, async (turn) => {
-    if ((await closeEvents(turn, 'dismiss', [eventId], note)) === 0)
+  await withLock(scope.environment, async (lock) => {
+    if ((await closeEvents(lock, 'dismiss', [eventId], note)) === 0)
       throw new Problem('conflict', 'This event no longer needs attention.');
-    await audit(turn.tx, scope, 'event.dismissed', eventId, note);
+    await audit(lock.tx, scope, 'event.dismissed', eventId, note);
   });
 }

@@ -1,8 +1,8 @@
 import { unmappedPrices } from '../catalogue/mapping';
 import { type Verdict, verdict, verdictOnPrices } from '../journal/states';
 import { withoutPersonalData } from '../links/claims';
-import { type Mark, NO_MARKS, weigh } from '../mirror/ordering';
-import { absorb } from '../mirror/subscription';
+import { type Mark, NO_MARKS, advanceMarks } from '../mirror/ordering';
+import { syncSubscription } from '../mirror/subscription';
 import type { PaddleCustomer, PaddleSubscription } from '../../paddle/entities';
 import { isSimulated, type PaddleEvent } from '../../paddle/event';
 import { customerIn, type Draft, isErased, subscriptionIn } from './draft';
@@ -23,9 +23,10 @@ export function expectedVerdict(draft: Draft, { event_id, flaw, entity }: Paddle
 }
 
 function applyToSubscription(draft: Draft, told: PaddleSubscription, mark: Mark): boolean {
-  const { wins, subscription } = absorb(draft.environment, subscriptionIn(draft, told.id), told, mark);
-  const { memory } = subscription;
-  if (isErased(draft, told.state.customer_id)) memory.claims = withoutPersonalData(memory.claims, draft.rules.policy);
+  const { wins, subscription } = syncSubscription(draft.environment, subscriptionIn(draft, told.id), told, mark);
+  const { provenance } = subscription;
+  if (isErased(draft, told.state.customer_id))
+    provenance.claims = withoutPersonalData(provenance.claims, draft.rules.policy);
   const event_id = wins ? mark.event_id : (draft.writes.get(told.id)?.event_id ?? mark.event_id);
   draft.writes.set(told.id, { subscription, stored: draft.stored.get(told.id), cause: 'event', event_id });
   draft.prices.push(...told.prices);
@@ -34,7 +35,7 @@ function applyToSubscription(draft: Draft, told: PaddleSubscription, mark: Mark)
 
 function applyToCustomer(draft: Draft, { id, state }: PaddleCustomer, mark: Mark): boolean {
   const held = customerIn(draft, id);
-  const { wins, marks } = weigh(held?.marks ?? NO_MARKS, mark);
+  const { wins, marks } = advanceMarks(held?.marks ?? NO_MARKS, mark);
   draft.changedCustomers.set(
     id,
     held && !wins ? { ...held, marks } : { id, ...state, marks, written_at: draft.now, erased_at: null },
@@ -45,7 +46,7 @@ function applyToCustomer(draft: Draft, { id, state }: PaddleCustomer, mark: Mark
 /** A correction is Oarlock's record of a read. Replaying one only asks how it stands now. */
 function judgeCorrection(draft: Draft, { entity, event_id }: PaddleEvent): Verdict {
   if (entity?.kind !== 'subscription') return verdict('applied');
-  const stands = subscriptionIn(draft, entity.id)?.memory.decided_by === event_id;
+  const stands = subscriptionIn(draft, entity.id)?.provenance.decided_by === event_id;
   return stands ? verdictOnPrices(unmappedPrices(draft.rules.mapping, entity.state.items)) : STALE;
 }
 
@@ -56,7 +57,7 @@ export function decideEvent(draft: Draft, { kind, event, source }: Arrival | Rep
   const { entity } = event;
   if (!entity || (expected.state !== 'applied' && expected.state !== 'unmapped')) return expected;
   // A forced resync left it with no marks, so any of its old events would win.
-  if (kind === 'replay' && subscriptionIn(draft, entity.id)?.memory.invented) return STALE;
+  if (kind === 'replay' && subscriptionIn(draft, entity.id)?.provenance.invented) return STALE;
   const mark = {
     at: event.occurred_at,
     updated_at: entity.updated_at,

@@ -2,8 +2,8 @@ import { unmappedPrices } from '../catalogue/mapping';
 import { verdict, verdictOnPrices } from '../journal/states';
 import type { NewEvent } from '../journal/write';
 import { withoutPersonalData } from '../links/claims';
-import { type Mark, type Marks, NO_MARKS, weigh } from '../mirror/ordering';
-import { absorb, type Subscription, unmarked } from '../mirror/subscription';
+import { type Mark, type Marks, NO_MARKS, advanceMarks } from '../mirror/ordering';
+import { syncSubscription, type Subscription, unmarked } from '../mirror/subscription';
 import type { Entity, PaddleCustomer, PaddleSubscription } from '../../paddle/entities';
 import { formatMicros, parseMicros } from '../../paddle/timestamp';
 import { newId } from '../../platform/ids';
@@ -26,7 +26,7 @@ function heldUpdatedAt(marks: Marks | null | undefined): number | null | undefin
   return (marks?.read ?? marks?.event)?.updated_at;
 }
 
-function claimed({ memory: { claims } }: Subscription): unknown {
+function claimed({ provenance: { claims } }: Subscription): unknown {
   return [claims.token?.link, claims.plain?.map(({ values }) => values) ?? []];
 }
 
@@ -78,7 +78,7 @@ function readSubscription(draft: Draft, read: Read, told: PaddleSubscription, ma
   const forced = held && read.force && !overtaken;
   if (read.force === 'invented' && !forced) return { outcome: 'same' };
 
-  const { wins, subscription } = absorb(
+  const { wins, subscription } = syncSubscription(
     draft.environment,
     forced ? unmarked(held, told, draft.voided) : held,
     told,
@@ -87,15 +87,16 @@ function readSubscription(draft: Draft, read: Read, told: PaddleSubscription, ma
   const sameState = held !== undefined && isSame(held.state, told.state);
   if (!wins && !sameState) return { outcome: overtaken ? 'same' : 'ahead' };
 
-  const { memory } = subscription;
-  if (isErased(draft, told.state.customer_id)) memory.claims = withoutPersonalData(memory.claims, draft.rules.policy);
-  if (read.force === 'invented') memory.invented = true;
+  const { provenance } = subscription;
+  if (isErased(draft, told.state.customer_id))
+    provenance.claims = withoutPersonalData(provenance.claims, draft.rules.policy);
+  if (read.force === 'invented') provenance.invented = true;
   draft.prices.push(...told.prices);
   if (sameState) {
     // Most of a nightly run ends here, having written nothing.
     if (
       !forced &&
-      (!wins || heldUpdatedAt(held.memory.marks) === mark.updated_at) &&
+      (!wins || heldUpdatedAt(held.provenance.marks) === mark.updated_at) &&
       isSame(claimed(held), claimed(subscription))
     )
       return { outcome: 'same' };
@@ -107,8 +108,8 @@ function readSubscription(draft: Draft, read: Read, told: PaddleSubscription, ma
     return { outcome: 'same' };
   }
   const correction = correctionOf(draft, read, held?.state);
-  memory.decided_by = correction.event.event_id;
-  draft.writes.set(told.id, { subscription, stored, cause: 'reconciliation', event_id: memory.decided_by });
+  provenance.decided_by = correction.event.event_id;
+  draft.writes.set(told.id, { subscription, stored, cause: 'reconciliation', event_id: provenance.decided_by });
   return { outcome: held ? 'corrected' : 'added', correction };
 }
 
@@ -118,7 +119,7 @@ function readCustomer(draft: Draft, read: Read, { id, state }: PaddleCustomer, m
   const overtaken = wasOvertaken(held, read);
   const before = held && { email: held.email, name: held.name, status: held.status };
   const same = isSame(before, state);
-  const { wins, marks } = weigh(read.force && !overtaken ? NO_MARKS : (held?.marks ?? NO_MARKS), mark);
+  const { wins, marks } = advanceMarks(read.force && !overtaken ? NO_MARKS : (held?.marks ?? NO_MARKS), mark);
   if (!wins) return { outcome: same || overtaken ? 'same' : 'ahead' };
   if (!same || read.force || heldUpdatedAt(held?.marks) !== mark.updated_at) {
     draft.changedCustomers.set(id, { id, ...state, marks, written_at: draft.now, erased_at: null });

@@ -34,9 +34,9 @@ function customerIdOf(entry: Entry): string | null {
 }
 
 async function voidedAmong({ tx, environment }: Context, subscriptions: StoredSubscription[]): Promise<Set<string>> {
-  const ids = subscriptions.flatMap(({ memory }) => [
-    memory.decided_by,
-    ...claimMarks(memory.claims).map((mark) => mark.event_id),
+  const ids = subscriptions.flatMap(({ provenance }) => [
+    provenance.decided_by,
+    ...claimMarks(provenance.claims).map((mark) => mark.event_id),
   ]);
   const events = await tx.event.findMany({
     where: { environment, voided: true, event_id: { in: ids.filter((id) => id !== null) } },

@@ -1,4 +1,4 @@
-import { withTurn } from '../lock';
+import { withLock } from '../lock';
 import { verdict } from '../journal/states';
 import { deliveriesWrite, insertEvents, scheduleRetry, verdictsWrite } from '../journal/write';
 import type { Environment } from '../../platform/environment';
@@ -25,13 +25,13 @@ export async function recordFailure(environment: Environment, entry: Arrival | R
   logFault('event failed', error);
   const { event_id } = entry.event;
   const failed = verdict('failed', reasonFor(error));
-  await withTurn(environment, async (turn) => {
+  await withLock(environment, async (lock) => {
     if (entry.kind === 'arrival') {
-      await insertEvents(turn.tx, environment, [journalEntry(await openDraft(turn, [entry]), entry, failed)]);
-      await together(turn.tx, [deliveriesWrite(environment, deliveryOf(entry, 'failed'))]);
-    } else if (await turn.tx.event.count({ where: { environment, event_id, voided: false } })) {
-      await together(turn.tx, [verdictsWrite(environment, [{ event_id, ...failed }])]);
+      await insertEvents(lock.tx, environment, [journalEntry(await openDraft(lock, [entry]), entry, failed)]);
+      await together(lock.tx, [deliveriesWrite(environment, deliveryOf(entry, 'failed'))]);
+    } else if (await lock.tx.event.count({ where: { environment, event_id, voided: false } })) {
+      await together(lock.tx, [verdictsWrite(environment, [{ event_id, ...failed }])]);
     }
-    await scheduleRetry(turn.tx, environment, event_id);
+    await scheduleRetry(lock.tx, environment, event_id);
   });
 }

@@ -11,15 +11,15 @@ import { settleArrivals } from './arrive';
 import type { Arrival, Outcome } from './entries';
 import { readSignature, type Refusal, verify } from './verify';
 
-/** Weighed in units of an ordinary event, so that large ones cannot fill the memory. */
+/** Sized in units of an ordinary event, so that large ones cannot fill the memory. */
 function queueOf(environment: Environment): (arrival: Arrival, deadline: number) => Promise<Outcome> {
   return shared(`deliveries ${environment}`, () =>
     batcher<Arrival, Outcome>({
       run: (batch) => settleArrivals(environment, batch),
-      weigh: ({ body }) => Math.ceil((body.length + 1) / 16_384),
-      batchWeight: 200,
-      queueWeight: 1000,
-      patienceMs: ANSWER_WITHIN_MS,
+      sizeOf: ({ body }) => Math.ceil((body.length + 1) / 16_384),
+      batchSize: 200,
+      queueSize: 1000,
+      stallMs: ANSWER_WITHIN_MS,
     }),
   );
 }

@@ -1,5 +1,5 @@
 import { audit, type Scope } from '../../admin/audit';
-import { type Turn, withTurn } from '../lock';
+import { type Lock, withLock } from '../lock';
 import { type EventFilter, eventsMatching } from '../journal/filter';
 import type { Source, State } from '../journal/states';
 import { type PaddleEvent, readEvent } from '../../paddle/event';
@@ -52,7 +52,7 @@ function eventOf({ event_id, subscription_id, source, facts }: Kept, body: Uint8
 }
 
 async function load(
-  { tx, environment }: Turn,
+  { tx, environment }: Lock,
   filter: EventFilter,
   outcomes: Map<string, ReplayOutcome>,
 ): Promise<Replay[]> {
@@ -80,14 +80,14 @@ export async function replayEvents(
   const outcomes = new Map<string, ReplayOutcome>();
   let replays: Replay[] = [];
   try {
-    await withTurn(environment, async (turn) => {
-      replays = await load(turn, { ...options.onlyIf, event_ids: ids }, outcomes);
-      const states = (await apply(turn, replays)) as State[];
+    await withLock(environment, async (lock) => {
+      replays = await load(lock, { ...options.onlyIf, event_ids: ids }, outcomes);
+      const states = (await apply(lock, replays)) as State[];
       for (const [index, { event }] of replays.entries()) {
         outcomes.set(event.event_id, states[index] as State);
         if (options.actor)
           await audit(
-            turn.tx,
+            lock.tx,
             { environment, actor: options.actor },
             'event.replayed',
             event.event_id,

@@ -1,5 +1,5 @@
 import type { Scope } from '../../admin/audit';
-import { withTurn } from '../lock';
+import { withLock } from '../lock';
 import type { Link } from './tokens';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
@@ -85,7 +85,7 @@ export async function importLinks({ environment, actor }: Scope, file: Buffer): 
     const chunk = plan.links
       .slice(start, start + 500)
       .map(({ subscription_id, account, resource }) => [subscription_id, { account, resource }] as const);
-    await withTurn(environment, (turn) => writeLinks(turn, actor, new Map(chunk)));
+    await withLock(environment, (lock) => writeLinks(lock, actor, new Map(chunk)));
   }
   return plan;
 }

@@ -2,7 +2,7 @@ import type { SubscriptionView } from '../../../client/src/types';
 import { auditEach, type Scope } from '../../admin/audit';
 import { subscriptionView } from '../entitlement/views';
 import { publishSubscriptions } from '../feed/publish';
-import { type Turn, withTurn } from '../lock';
+import { type Lock, withLock } from '../lock';
 import { loadSubscriptions } from '../mirror/subscription-store';
 import { type Link, signToken } from './tokens';
 import { db } from '../../platform/database';
@@ -13,17 +13,21 @@ import { requireSecret } from '../../admin/settings/credentials';
 
 /** A person's or the API's word, which outranks any token. `null` unlinks, and stays so through renewals. */
 export async function writeLinks(
-  turn: Turn,
+  lock: Lock,
   actor: string,
   links: Map<string, Link | null>,
 ): Promise<SubscriptionView[]> {
-  const { tx, environment } = turn;
+  const { tx, environment } = lock;
   const held = [...(await loadSubscriptions(tx, environment, [...links.keys()])).values()];
   const writes = held.map((stored) => {
-    const claims = { ...stored.memory.claims, manual: links.get(stored.id) ?? ('none' as const) };
-    return { stored, subscription: { ...stored, memory: { ...stored.memory, claims } }, cause: 'link' as const };
+    const claims = { ...stored.provenance.claims, manual: links.get(stored.id) ?? ('none' as const) };
+    return {
+      stored,
+      subscription: { ...stored, provenance: { ...stored.provenance, claims } },
+      cause: 'link' as const,
+    };
   });
-  await publishSubscriptions(turn, writes);
+  await publishSubscriptions(lock, writes);
   await auditEach(
     tx,
     { environment, actor },
@@ -38,7 +42,7 @@ export async function writeLinks(
         : { action: 'subscription.unlinked', subject: id, detail: view.account && `Was account ${view.account}` };
     }),
   );
-  return writes.map(({ subscription }) => subscriptionView(subscription, turn.rules, turn.now.getTime()));
+  return writes.map(({ subscription }) => subscriptionView(subscription, lock.rules, lock.now.getTime()));
 }
 
 export function setLink(
@@ -46,8 +50,8 @@ export function setLink(
   subscriptionId: string,
   link: Link | null,
 ): Promise<SubscriptionView> {
-  return withTurn(environment, async (turn) => {
-    const [view] = await writeLinks(turn, actor, new Map([[subscriptionId, link]]));
+  return withLock(environment, async (lock) => {
+    const [view] = await writeLinks(lock, actor, new Map([[subscriptionId, link]]));
     if (!view) throw new Problem('not_found', 'There is no such subscription in this environment.');
     return view;
   });

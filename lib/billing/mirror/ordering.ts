@@ -34,7 +34,7 @@ function outranks(held: Mark | null, mark: Mark): boolean {
 }
 
 /** The winner wins again when it is repeated, which is what a replay relies on. */
-export function weigh(marks: Marks, mark: Mark): { wins: boolean; marks: Marks } {
+export function advanceMarks(marks: Marks, mark: Mark): { wins: boolean; marks: Marks } {
   if (mark.event_id === null) {
     const wins = !outranks(marks.read ?? marks.event, mark);
     return { wins, marks: wins ? { event: marks.event, read: mark } : marks };

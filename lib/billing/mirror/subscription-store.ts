@@ -12,7 +12,7 @@ export interface StoredSubscription extends Subscription {
 }
 
 export function selectSubscriptions(tx: Tx, environment: Environment, rest: Sql): Promise<StoredSubscription[]> {
-  return tx.$queryRaw(sql`SELECT id, state, memory, view, version::float8 AS version, written_at FROM subscriptions
+  return tx.$queryRaw(sql`SELECT id, state, memory AS provenance, view, version::float8 AS version, written_at FROM subscriptions
     WHERE environment = ${environment}::environment AND ${rest}`);
 }
 
@@ -49,6 +49,7 @@ export function subscriptionsWrite(environment: Environment, subscriptions: Stor
     const since = pastDueSince(subscription);
     return {
       ...subscription,
+      memory: subscription.provenance,
       environment,
       customer_id: state.customer_id,
       status: state.status,

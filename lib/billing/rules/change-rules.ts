@@ -7,7 +7,7 @@ import { addImpact, type Impact, noImpact } from '../entitlement/impact';
 import { currentRules, type Policy, type Rules } from './rules';
 import { grantView, subscriptionView } from '../entitlement/views';
 import { publishGrants, publishSubscriptions } from '../feed/publish';
-import { type Turn, withTurn } from '../lock';
+import { type Lock, withLock } from '../lock';
 import { verdictOnPrices } from '../journal/states';
 import { verdictsWrite } from '../journal/write';
 import type { StoredSubscription } from '../mirror/subscription-store';
@@ -38,12 +38,12 @@ function describePolicy({ trusted_account_key, trusted_resource_key, past_due_da
 }
 
 /** Payers whose price has left its plan need attention now, and not at their next event, which may be a year away. */
-async function newlyUnmapped({ tx, environment, rules }: Turn, page: StoredSubscription[]): Promise<Write> {
-  const verdicts = page.flatMap(({ state, view, memory }) => {
+async function newlyUnmapped({ tx, environment, rules }: Lock, page: StoredSubscription[]): Promise<Write> {
+  const verdicts = page.flatMap(({ state, view, provenance }) => {
     const unmapped = unmappedPrices(rules.mapping, state.items);
     const worse = unmapped.some((id) => !view.unmapped_price_ids.includes(id));
-    return worse && state.status !== 'canceled' && memory.decided_by
-      ? [{ event_id: memory.decided_by, ...verdictOnPrices(unmapped) }]
+    return worse && state.status !== 'canceled' && provenance.decided_by
+      ? [{ event_id: provenance.decided_by, ...verdictOnPrices(unmapped) }]
       : [];
   });
   if (verdicts.length === 0) return null;
@@ -60,31 +60,31 @@ async function newlyUnmapped({ tx, environment, rules }: Turn, page: StoredSubsc
 export function changeRules(scope: Scope, change: RulesChange): Promise<Rules> {
   const { environment } = scope;
   const cause = 'policy' in change ? 'policy' : 'catalogue';
-  return withTurn(environment, async (turn) => {
-    const before = turn.rules;
+  return withLock(environment, async (lock) => {
+    const before = lock.rules;
     const after = changed(before, change);
     const essence = ({ catalogue, policy, fromSite }: Rules): string => JSON.stringify([catalogue, policy, fromSite]);
     // Sites push their catalogue at every deploy.
     if (essence(before) === essence(after)) return before;
 
-    await keepGrantedPlans(turn.tx, environment, before, after);
-    turn.rules = after;
-    await turn.tx
+    await keepGrantedPlans(lock.tx, environment, before, after);
+    lock.rules = after;
+    await lock.tx
       .$executeRaw`UPDATE environments SET catalogue = ${JSON.stringify(after.catalogue)}::json WHERE environment = ${environment}::environment`;
-    await turn.tx.environmentSettings.update({
+    await lock.tx.environmentSettings.update({
       where: { environment },
       data: { ...after.policy, catalogue_from_site: after.fromSite, rules_revision: randomUUID() },
     });
-    for await (const page of touched(turn.tx, environment, before, after)) {
+    for await (const page of touched(lock.tx, environment, before, after)) {
       await publishSubscriptions(
-        turn,
+        lock,
         page.map((stored) => ({ subscription: stored, stored, cause })),
-        [await newlyUnmapped(turn, page)],
+        [await newlyUnmapped(lock, page)],
       );
     }
-    await publishGrants(turn, await turn.tx.grant.findMany({ where: { environment } }), cause);
+    await publishGrants(lock, await lock.tx.grant.findMany({ where: { environment } }), cause);
     await audit(
-      turn.tx,
+      lock.tx,
       scope,
       `${cause}.changed`,
       null,
@@ -96,7 +96,7 @@ export function changeRules(scope: Scope, change: RulesChange): Promise<Rules> {
 
 export function takeBackCatalogue(scope: Scope): Promise<void> {
   const { environment } = scope;
-  return withTurn(environment, async ({ tx }) => {
+  return withLock(environment, async ({ tx }) => {
     await tx.environmentSettings.update({
       where: { environment },
       data: { catalogue_from_site: false, rules_revision: randomUUID() },

@@ -18,7 +18,7 @@ export interface Moment {
 }
 
 /** What has been told so far, by subscription. */
-interface Telling {
+interface Narration {
   states: Map<string | null, SubscriptionState>;
   renewals: Map<string | null, number>;
   priceLabel: (id: string) => string;
@@ -27,42 +27,42 @@ interface Telling {
 /** A cancellation this soon after a renewal is what "I cancelled but was charged" usually means. */
 const SOON_AFTER_RENEWAL = 7 * DAY;
 
-function tellSubscription(telling: Telling, event: JournalEvent, { state, before }: SubscriptionFacts): string[] {
+function tellSubscription(narration: Narration, event: JournalEvent, { state, before }: SubscriptionFacts): string[] {
   const { subscription_id: id, source } = event;
-  const phrases = subscriptionPhrases(before ?? telling.states.get(id), state, telling.priceLabel);
-  telling.states.set(id, state);
+  const phrases = subscriptionPhrases(before ?? narration.states.get(id), state, narration.priceLabel);
+  narration.states.set(id, state);
   if (source === 'correction') return [before ? 'Corrected to match Paddle' : 'Imported from Paddle', ...phrases];
-  const sinceRenewal = Date.parse(event.occurred_at) - (telling.renewals.get(id) ?? 0);
+  const sinceRenewal = Date.parse(event.occurred_at) - (narration.renewals.get(id) ?? 0);
   if (!/^Cancel(ed|lation scheduled)/.test(phrases[0] ?? '') || sinceRenewal > SOON_AFTER_RENEWAL) return phrases;
   return [...phrases, `This came ${formatSpan(sinceRenewal)} after the renewal, so that charge had already been made`];
 }
 
-function tellTransaction(telling: Telling, event: JournalEvent, facts: TransactionFacts): string[] {
+function tellTransaction(narration: Narration, event: JournalEvent, facts: TransactionFacts): string[] {
   if (event.event_type === 'transaction.completed' && facts.origin === 'subscription_recurring') {
-    telling.renewals.set(event.subscription_id, Date.parse(event.occurred_at));
+    narration.renewals.set(event.subscription_id, Date.parse(event.occurred_at));
   }
   const phrases = transactionPhrases(event.event_type, facts);
   return phrases.length > 0 && event.invoice_number ? [...phrases, `Invoice ${event.invoice_number}`] : phrases;
 }
 
-function tell(telling: Telling, event: JournalEvent): [Moment['kind'], string[]] {
+function tell(narration: Narration, event: JournalEvent): [Moment['kind'], string[]] {
   const { facts, state, event_type } = event;
   if (event.voided) return ['other', ['Voided event']];
   if (state === 'invalid') return ['other', ['Unusable event']];
   if (state === 'simulated') return ['other', ['Simulated event, ignored']];
-  if (facts?.kind === 'subscription') return ['subscription', tellSubscription(telling, event, facts)];
-  if (facts?.kind === 'transaction') return ['money', tellTransaction(telling, event, facts)];
+  if (facts?.kind === 'subscription') return ['subscription', tellSubscription(narration, event, facts)];
+  if (facts?.kind === 'transaction') return ['money', tellTransaction(narration, event, facts)];
   if (facts?.kind === 'adjustment') return ['money', adjustmentPhrases(facts)];
   if (event_type === 'customer.created') return ['other', ['Became a customer']];
   return ['other', event_type.includes('customer') ? ['Customer details changed'] : []];
 }
 
 /** `events` run oldest first, so each is told as a change from the one that happened before it, whenever it arrived. */
-export function narrate(events: JournalEvent[], priceLabel: Telling['priceLabel']): Moment[] {
-  const telling: Telling = { states: new Map(), renewals: new Map(), priceLabel };
+export function narrate(events: JournalEvent[], priceLabel: Narration['priceLabel']): Moment[] {
+  const narration: Narration = { states: new Map(), renewals: new Map(), priceLabel };
   return events.map((event) => {
     const { event_id, event_type, state, source, received_at } = event;
-    const [kind, [title, ...details]] = tell(telling, event);
+    const [kind, [title, ...details]] = tell(narration, event);
     return {
       at: new Date(event.occurred_at),
       kind,

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { audit, type Scope } from '../../admin/audit';
-import { withTurn } from '../../billing/lock';
+import { withLock } from '../../billing/lock';
 import { clearFindings } from '../../billing/journal/findings';
 import { encrypt } from '../../platform/crypto';
 import { db } from '../../platform/database';
@@ -18,7 +18,7 @@ const SHOWN = { id: true, url: true, failing_since: true, created_at: true } as 
 export function addEndpoint(scope: Scope, givenUrl: string): Promise<string> {
   const url = checkTarget(givenUrl.trim());
   const secret = `whsec_${randomBytes(24).toString('base64')}`;
-  return withTurn(scope.environment, async ({ tx, environment, head }) => {
+  return withLock(scope.environment, async ({ tx, environment, head }) => {
     const { id } = await tx.endpoint.create({
       data: { id: newId('end'), environment, url: url.href, secret: encrypt(secret), cursor: head },
     });

@@ -1,6 +1,6 @@
 import { audit, type Scope } from '../../admin/audit';
 import { publishSubscriptions } from '../../billing/feed/publish';
-import { type Turn, withTurn } from '../../billing/lock';
+import { type Lock, withLock } from '../../billing/lock';
 import { withoutPersonalData } from '../../billing/links/claims';
 import { loadCustomers, customersWrite } from '../../billing/mirror/customer-store';
 import { selectSubscriptions } from '../../billing/mirror/subscription-store';
@@ -11,7 +11,7 @@ import { identifiersIn, scrubNotes } from './notes';
 
 /** Their own events, earlier ones about the same things, and unreadable ones that mention them. */
 function payloadsOf(
-  { tx, environment }: Turn,
+  { tx, environment }: Lock,
   id: string,
   email: string | null | undefined,
 ): Promise<{ event_id: string; event_type: string; body: Uint8Array }[]> {
@@ -28,8 +28,8 @@ function payloadsOf(
 
 /** Leaves a tombstone with the id alone, which keeps later events and reads from bringing anything back. */
 export function eraseCustomer(scope: Scope, id: string): Promise<void> {
-  return withTurn(scope.environment, async (turn) => {
-    const { tx, environment, now } = turn;
+  return withLock(scope.environment, async (lock) => {
+    const { tx, environment, now } = lock;
     const held = (await loadCustomers(tx, environment, [id])).get(id);
     const subscriptions = await selectSubscriptions(
       tx,
@@ -39,7 +39,7 @@ export function eraseCustomer(scope: Scope, id: string): Promise<void> {
     if (!held && (await tx.event.count({ where: { environment, customer_id: id } })) === 0) {
       throw new Problem('not_found', 'Nothing is known of that customer in this environment.');
     }
-    const payloads = await payloadsOf(turn, id, held?.email);
+    const payloads = await payloadsOf(lock, id, held?.email);
     const accounts = subscriptions.flatMap(({ view }) => view.account ?? []);
     const grants = await tx.grant.findMany({
       where: { environment, OR: [{ customer_id: id }, { account: { in: accounts } }] },
@@ -49,15 +49,18 @@ export function eraseCustomer(scope: Scope, id: string): Promise<void> {
       ...[...subscriptions, ...grants].map((each) => each.id),
       ...payloads.map(({ event_id }) => event_id),
     ];
-    await scrubNotes(turn, identifiersIn(held, payloads), ownIds);
+    await scrubNotes(lock, identifiersIn(held, payloads), ownIds);
     for (const { event_id, body } of payloads) {
       await tx.$executeRaw`UPDATE payloads SET body = ${redact(body)}, redacted = true WHERE environment = ${environment}::environment AND event_id = ${event_id}`;
     }
     await publishSubscriptions(
-      turn,
+      lock,
       subscriptions.map((stored) => {
-        const memory = { ...stored.memory, claims: withoutPersonalData(stored.memory.claims, turn.rules.policy) };
-        return { stored, subscription: { ...stored, memory }, cause: 'link' };
+        const provenance = {
+          ...stored.provenance,
+          claims: withoutPersonalData(stored.provenance.claims, lock.rules.policy),
+        };
+        return { stored, subscription: { ...stored, provenance }, cause: 'link' };
       }),
     );
     const tombstone = {

@@ -1,4 +1,4 @@
-import type { Turn } from '../../billing/lock';
+import type { Lock } from '../../billing/lock';
 import { parseJson } from '../../paddle/event';
 import { raw, sql } from '../../platform/sql';
 
@@ -32,7 +32,7 @@ export function identifiersIn(held: Named | undefined, payloads: { event_type: s
 }
 
 /** A name of one word may be anyone's word, such as "Test", so it goes only from rows about `ownIds`. */
-export async function scrubNotes({ tx, environment }: Turn, identifiers: string[], ownIds: string[]): Promise<void> {
+export async function scrubNotes({ tx, environment }: Lock, identifiers: string[], ownIds: string[]): Promise<void> {
   for (const everywhere of [true, false]) {
     const texts = identifiers
       .filter((text) => /\S[@ ]\S/.test(text) === everywhere)

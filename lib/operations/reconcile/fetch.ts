@@ -1,5 +1,5 @@
 import { audit, type Scope } from '../../admin/audit';
-import { withTurn } from '../../billing/lock';
+import { withLock } from '../../billing/lock';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { Problem } from '../../platform/problem';
@@ -48,7 +48,7 @@ export async function fetchOverdue(environment: Environment): Promise<void> {
   if (due.length === 0) return;
   const ids = due.map(({ id }) => id);
   await compareByIds(await passFor(environment), ids);
-  await withTurn(environment, ({ tx }) =>
+  await withLock(environment, ({ tx }) =>
     tx.subscription.updateMany({ where: { environment, id: { in: ids } }, data: { fetched_at: new Date() } }),
   );
 }

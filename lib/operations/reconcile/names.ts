@@ -1,5 +1,5 @@
 import { nameProducts, pricesWrite } from '../../billing/catalogue/prices';
-import { withTurn } from '../../billing/lock';
+import { withLock } from '../../billing/lock';
 import { listAll } from '../../paddle/api';
 import { customerSchema, priceSchema, productSchema } from '../../paddle/entities';
 import { together } from '../../platform/sql';
@@ -22,13 +22,13 @@ export async function readPriceNames(pass: Pass): Promise<void> {
   for (const type of TYPES) {
     for await (const page of listAll(pass.access, 'prices', { ...WITH_ARCHIVED, type })) {
       const prices = page.rows.flatMap((row) => priceSchema.safeParse(row).data ?? []);
-      await withTurn(environment, ({ tx }) => together(tx, [pricesWrite(environment, prices, true)]));
+      await withLock(environment, ({ tx }) => together(tx, [pricesWrite(environment, prices, true)]));
       advance(pass, { ...page, estimatedTotal: null });
     }
   }
   for (const type of TYPES) {
     for await (const page of listAll(pass.access, 'products', { ...WITH_ARCHIVED, type })) {
-      await withTurn(environment, ({ tx }) =>
+      await withLock(environment, ({ tx }) =>
         nameProducts(
           tx,
           environment,

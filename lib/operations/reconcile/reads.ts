@@ -3,7 +3,7 @@ import { asOf } from '../../../client/src/answer';
 import { addImpact, type Impact } from '../../billing/entitlement/impact';
 import { currentRules } from '../../billing/rules/rules';
 import { subscriptionView } from '../../billing/entitlement/views';
-import { withTurn } from '../../billing/lock';
+import { withLock } from '../../billing/lock';
 import { apply } from '../../billing/ingest/apply';
 import { decideRead } from '../../billing/ingest/decide-read';
 import { addSubscriptions, openDraft } from '../../billing/ingest/draft';
@@ -27,17 +27,17 @@ async function rehearse(environment: Environment, reads: Read[], impact: Impact)
 }
 
 function write(environment: Environment, reads: Read[]): Promise<Outcome[]> {
-  return withTurn(environment, async (turn) => {
-    const outcomes = await apply(turn, reads);
+  return withLock(environment, async (lock) => {
+    const outcomes = await apply(lock, reads);
     const ahead = reads.filter((read, index) => outcomes[index] === 'ahead' && read.entity.kind === 'subscription');
     await clearFindings(
-      turn.tx,
+      lock.tx,
       environment,
       MISMATCH_KINDS,
       reads.filter((read) => !ahead.includes(read)).map(({ entity }) => entity.id),
     );
     await raiseFindings(
-      turn.tx,
+      lock.tx,
       environment,
       'ahead_of_paddle',
       ahead.map(({ entity }) => ({

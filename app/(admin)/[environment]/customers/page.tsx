@@ -8,7 +8,7 @@ import { guardPage } from '@/lib/admin/auth/guard';
 import { listCustomers } from '@/lib/operations/desk/lists';
 import { currentRules } from '@/lib/billing/rules/rules';
 import { PAGE_SIZE, type PageProps, queryOf, withQuery } from '../../query';
-import { GrantDialog } from '../_dossier/grant-dialog';
+import { GrantDialog } from '../_subject/grant-dialog';
 import { CustomersTable } from './customers-table';
 
 export const metadata: Metadata = { title: 'Customers' };

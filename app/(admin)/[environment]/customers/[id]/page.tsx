@@ -9,12 +9,12 @@ import { Callout } from '@/components/ui/callout';
 import { Id } from '@/components/ui/copy';
 import { PageHeader } from '@/components/ui/page-header';
 import { guardPage } from '@/lib/admin/auth/guard';
-import { paidElsewhere, readDossier } from '@/lib/operations/desk/dossier';
+import { paidElsewhere, readSubject } from '@/lib/operations/desk/subject';
 import { formatDay } from '@/lib/platform/format';
 import { idOf, type PageProps, queryOf } from '../../../query';
-import { DossierView } from '../../_dossier/dossier-view';
-import { GrantDialog } from '../../_dossier/grant-dialog';
-import { PaddleLink } from '../../_dossier/paddle-link';
+import { SubjectView } from '../../_subject/subject-view';
+import { GrantDialog } from '../../_subject/grant-dialog';
+import { PaddleLink } from '../../_subject/paddle-link';
 import { erase } from '../actions';
 
 export const metadata: Metadata = { title: 'Customer' };
@@ -24,10 +24,10 @@ export default async function CustomerPage(props: PageProps): Promise<ReactNode>
   const { environment } = visit;
   const id = await idOf(props);
   const subject = { customer_id: id };
-  const dossier = await readDossier(environment, subject);
-  const customer = dossier.customers.get(id);
-  if (!customer && dossier.timeline.moments.length === 0) notFound();
-  const elsewhere = customer && !dossier.answer.entitled ? await paidElsewhere(environment, customer) : [];
+  const details = await readSubject(environment, subject);
+  const customer = details.customers.get(id);
+  if (!customer && details.timeline.moments.length === 0) notFound();
+  const elsewhere = customer && !details.answer.entitled ? await paidElsewhere(environment, customer) : [];
 
   return (
     <>
@@ -45,9 +45,9 @@ export default async function CustomerPage(props: PageProps): Promise<ReactNode>
         actions={
           <>
             <GrantDialog
-              rules={dossier.rules}
+              rules={details.rules}
               subject={subject}
-              accounts={dossier.subscriptions.flatMap(({ view }) => view.account ?? [])}
+              accounts={details.subscriptions.flatMap(({ view }) => view.account ?? [])}
             />
             <PaddleLink environment={environment} kind="customer" id={id} />
             {visit.isAdmin && !customer?.erased_at && (
@@ -64,7 +64,7 @@ export default async function CustomerPage(props: PageProps): Promise<ReactNode>
           </>
         }
       />
-      <DossierView visit={visit} subject={subject} dossier={dossier} query={await queryOf(props)}>
+      <SubjectView visit={visit} subject={subject} details={details} query={await queryOf(props)}>
         {elsewhere.map((hit) => (
           <Callout
             key={hit.id}
@@ -86,7 +86,7 @@ export default async function CustomerPage(props: PageProps): Promise<ReactNode>
               : ` in ${hit.environment}, which never counts in ${environment}.`}
           </Callout>
         ))}
-      </DossierView>
+      </SubjectView>
     </>
   );
 }

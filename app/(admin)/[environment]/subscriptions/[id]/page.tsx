@@ -5,9 +5,9 @@ import { LinkButton } from '@/components/ui/button';
 import { Id } from '@/components/ui/copy';
 import { PageHeader } from '@/components/ui/page-header';
 import { guardPage } from '@/lib/admin/auth/guard';
-import { readDossier } from '@/lib/operations/desk/dossier';
+import { readSubject } from '@/lib/operations/desk/subject';
 import { idOf, type PageProps, queryOf } from '../../../query';
-import { DossierView } from '../../_dossier/dossier-view';
+import { SubjectView } from '../../_subject/subject-view';
 
 export const metadata: Metadata = { title: 'Subscription' };
 
@@ -16,8 +16,8 @@ export default async function SubscriptionPage(props: PageProps): Promise<ReactN
   const { environment } = visit;
   const id = await idOf(props);
   const subject = { subscription_id: id };
-  const dossier = await readDossier(environment, subject);
-  if (dossier.subscriptions.length === 0) notFound();
+  const details = await readSubject(environment, subject);
+  if (details.subscriptions.length === 0) notFound();
   return (
     <>
       <PageHeader
@@ -26,7 +26,7 @@ export default async function SubscriptionPage(props: PageProps): Promise<ReactN
         lead={<Id id={id} />}
         actions={<LinkButton href={`/${environment}/events?id=${id}`}>Its events in the journal</LinkButton>}
       />
-      <DossierView visit={visit} subject={subject} dossier={dossier} query={await queryOf(props)} />
+      <SubjectView visit={visit} subject={subject} details={details} query={await queryOf(props)} />
     </>
   );
 }

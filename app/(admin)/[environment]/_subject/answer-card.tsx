@@ -5,7 +5,7 @@ import { Filters } from '@/components/data-table/filters';
 import { Headline } from '@/components/ui/callout';
 import { Json } from '@/components/ui/json';
 import { Time } from '@/components/ui/time';
-import type { Dossier } from '@/lib/operations/desk/dossier';
+import type { SubjectDetails } from '@/lib/operations/desk/subject';
 import { answerAt } from '@/lib/operations/desk/history';
 import { askOne } from '@/lib/billing/entitlement/ask';
 import { explain } from '@/lib/billing/entitlement/explain';
@@ -22,12 +22,12 @@ function pastMoment(text: string | undefined): Date | null {
 export async function AnswerCard({
   environment,
   subject,
-  dossier,
+  details,
   query,
 }: {
   environment: Environment;
   subject: Question;
-  dossier: Dossier;
+  details: SubjectDetails;
   query: Query;
 }): Promise<ReactNode> {
   const { plan, resource } = query;
@@ -37,10 +37,10 @@ export async function AnswerCard({
     ? answerAt(environment, question, at)
     : plan || resource
       ? askOne(environment, question)
-      : dossier.answer);
-  const event = !at && answer.decided_by === dossier.answer.decided_by && dossier.decidingEvent;
+      : details.answer);
+  const event = !at && answer.decided_by === details.answer.decided_by && details.decidingEvent;
 
-  const { plans } = dossier.rules.catalogue;
+  const { plans } = details.rules.catalogue;
   const nameOf = (key: string): string => plans.find((each) => each.key === key)?.name ?? key;
   const planless = answer.entitled && answer.plans.length === 0;
   const verdict = !answer.entitled
@@ -50,7 +50,7 @@ export async function AnswerCard({
       : `Entitled to ${answer.plans.map(({ key }) => nameOf(key)).join(', ')}`;
   const resources = [
     ...new Set(
-      [...dossier.answer.subscriptions, ...dossier.answer.grants].flatMap((holding) => holding.resource ?? []),
+      [...details.answer.subscriptions, ...details.answer.grants].flatMap((holding) => holding.resource ?? []),
     ),
   ];
 

@@ -25,7 +25,7 @@ export interface SubscriptionFile {
 }
 
 /** All that support needs to know of a customer, an account or a subscription. */
-export interface Dossier {
+export interface SubjectDetails {
   answer: Answer;
   decidingEvent: JournalEvent | undefined;
   rules: Rules;
@@ -38,7 +38,7 @@ export interface Dossier {
   timeline: Timeline;
 }
 
-export async function readDossier(environment: Environment, question: Question): Promise<Dossier> {
+export async function readSubject(environment: Environment, question: Question): Promise<SubjectDetails> {
   const [answer, rules] = await Promise.all([askOne(environment, question), currentRules(environment)]);
   const ids = answer.subscriptions.map(({ id }) => id);
   const customerId = question.customer_id ?? null;
@@ -54,7 +54,7 @@ export async function readDossier(environment: Environment, question: Question):
     ),
     readTimeline(environment, [...ids, ...answer.grants.map(({ id }) => id)], customerId),
   ]);
-  const decider = stored.get(answer.decided_by ?? '')?.memory.decided_by;
+  const decider = stored.get(answer.decided_by ?? '')?.provenance.decided_by;
   const [prices, decidingEvent] = await Promise.all([
     pricesById(
       environment,
@@ -71,7 +71,7 @@ export async function readDossier(environment: Environment, question: Question):
         quantity: item.quantity,
         target: targetOf(rules.mapping, item),
       })),
-      linkSource: (held && linkOf(held.memory.claims, rules.policy)?.source) ?? null,
+      linkSource: (held && linkOf(held.provenance.claims, rules.policy)?.source) ?? null,
       invoiced: held?.state.collection_mode === 'manual',
     };
   });

@@ -6,7 +6,7 @@ import { AccessFlag, periodOf, PlanBadges, ScheduledChange, StateBadge } from '@
 import { EntityLink } from '@/components/billing/entity-link';
 import { Badge } from '@/components/ui/badge';
 import { Card, Facts, Row } from '@/components/ui/card';
-import type { Dossier, SubscriptionFile } from '@/lib/operations/desk/dossier';
+import type { SubjectDetails, SubscriptionFile } from '@/lib/operations/desk/subject';
 import type { Environment } from '@/lib/platform/environment';
 import { formatDay } from '@/lib/platform/format';
 import { revoke } from '../customers/actions';
@@ -23,17 +23,17 @@ const LINKED_BY = {
 export function SubscriptionCard({
   environment,
   subject,
-  dossier,
+  details,
   file,
 }: {
   environment: Environment;
   subject: Question;
-  dossier: Dossier;
+  details: SubjectDetails;
   file: SubscriptionFile;
 }): ReactNode {
   const { view, items, linkSource } = file;
   const { id, account, customer_id } = view;
-  const email = dossier.customers.get(customer_id)?.email;
+  const email = details.customers.get(customer_id)?.email;
   return (
     <section aria-label={id} className="panel space-y-4 p-5">
       <div className="flex flex-wrap items-center gap-2">
@@ -103,7 +103,7 @@ export function SubscriptionCard({
   );
 }
 
-export function GrantsCard({ grants }: Pick<Dossier, 'grants'>): ReactNode {
+export function GrantsCard({ grants }: Pick<SubjectDetails, 'grants'>): ReactNode {
   return (
     <Card title="Grants" flush>
       {grants.map(({ id, now, note, created_by, ends_at, revoked_at, resource }) => (

@@ -4,7 +4,7 @@ import { EntityLink } from '@/components/billing/entity-link';
 import { Callout } from '@/components/ui/callout';
 import { usesLinks } from '@/lib/billing/links/links';
 import type { Visit } from '@/lib/admin/auth/guard';
-import type { Dossier } from '@/lib/operations/desk/dossier';
+import type { SubjectDetails } from '@/lib/operations/desk/subject';
 import { FINDING_TITLES } from '@/lib/billing/journal/findings';
 import { formatDay } from '@/lib/platform/format';
 import { FindingFixes } from '../attention/finding-fixes';
@@ -13,8 +13,8 @@ import { MapPrice } from '../plans/map-price';
 import { LinkDialog } from '../subscriptions/link-dialog';
 
 /** The usual causes of a complaint, each with its fix. */
-export async function Clues({ visit, dossier }: { visit: Visit; dossier: Dossier }): Promise<ReactNode> {
-  const { subscriptions, customers, rules } = dossier;
+export async function Clues({ visit, details }: { visit: Visit; details: SubjectDetails }): Promise<ReactNode> {
+  const { subscriptions, customers, rules } = details;
   const live = subscriptions.filter(({ view }) => view.entitled);
   const unmapped = new Map(
     live.flatMap(({ items }) => items.filter(({ target }) => !target).map(({ price }) => [price.id, price])),
@@ -73,7 +73,7 @@ export async function Clues({ visit, dossier }: { visit: Visit; dossier: Dossier
           canceled on its own, in Paddle.
         </Callout>
       )}
-      {dossier.stuck.map(({ event_id, event_type, state, reason }) => (
+      {details.stuck.map(({ event_id, event_type, state, reason }) => (
         <Callout
           key={event_id}
           tone="bad"
@@ -90,7 +90,7 @@ export async function Clues({ visit, dossier }: { visit: Visit; dossier: Dossier
           : {reason}
         </Callout>
       ))}
-      {dossier.findings.map((finding) => (
+      {details.findings.map((finding) => (
         <Callout
           key={finding.kind + finding.subject_id}
           tone="warn"
