@@ -8,6 +8,19 @@ export function rowsOf(table: string, rows: object[]): Sql {
   return sql`json_populate_recordset(NULL::${raw(table)}, ${JSON.stringify(rows)}::json)`;
 }
 
+/**
+ * Inserts objects into the columns that their keys name. Every other column takes its default, so a migration may
+ * add one. With `conflictOn`, a row that is there already has the named columns replaced.
+ */
+export function insertRows(table: string, rows: object[], conflictOn?: string[]): Sql {
+  const names = [...new Set(rows.flatMap(Object.keys))];
+  const columns = raw(names.join(', '));
+  const insert = sql`INSERT INTO ${raw(table)} (${columns}) SELECT ${columns} FROM ${rowsOf(table, rows)}`;
+  if (!conflictOn) return insert;
+  const replaced = names.filter((name) => !conflictOn.includes(name)).map((name) => `${name} = excluded.${name}`);
+  return sql`${insert} ON CONFLICT (${raw(conflictOn.join(', '))}) DO UPDATE SET ${raw(replaced.join(', '))}`;
+}
+
 export function allOf(conditions: (Sql | false | '' | null | undefined)[]): Sql {
   return Prisma.join(
     conditions.filter((condition): condition is Sql => Boolean(condition)),

@@ -31,12 +31,18 @@ export async function sql(text, values?) {
   return (await pool().query(text, values)).rows;
 }
 
+/** As a later migration may. Every test then fails on a statement that does not name its columns. */
+async function addColumnEverywhere() {
+  for (const table of [...TABLES, 'sessions', 'sign_in_attempts'])
+    await sql(`ALTER TABLE ${table} ADD COLUMN added_later text NOT NULL DEFAULT 'its default'`);
+}
+
 async function emptyDatabase(blank) {
   await saveRejections();
   await sql(`TRUNCATE ${TABLES.join(', ')}, sessions, sign_in_attempts; DROP FUNCTION IF EXISTS sabotage CASCADE`);
   for (const [table, rows] of Object.entries(blank))
     await sql(`INSERT INTO ${table} SELECT * FROM json_populate_recordset(NULL::${table}, $1)`, [JSON.stringify(rows)]);
-  for (const name of ['rules', 'token issuers', 'paddle requests']) forgetShared(name);
+  for (const name of ['rules', 'token issuers', 'paddle requests', 'highest versions']) forgetShared(name);
   await bindSecret();
 }
 
@@ -63,6 +69,7 @@ export function withOarlock({
       connect({ connection: { connectionString: url }, poolSize, embedded: false });
     }
     await migrate(readMigrations(process.cwd()));
+    await addColumnEverywhere();
     blank = {
       installation: await sql('SELECT * FROM installation'),
       environments: await sql('SELECT * FROM environments'),

@@ -19,7 +19,7 @@ export async function checkPassword(givenEmail: string, password: string): Promi
   if (!email) return null;
   const bucket = bucketOf(email);
   const [{ attempts }] = await db().$queryRaw<[{ attempts: number }]>`
-    INSERT INTO sign_in_attempts AS held VALUES (${bucket}, 1, now())
+    INSERT INTO sign_in_attempts AS held (bucket, attempts, since) VALUES (${bucket}, 1, now())
     ON CONFLICT (bucket) DO UPDATE SET
       attempts = CASE WHEN held.since < now() - interval '15 minutes' THEN 1 ELSE held.attempts + 1 END,
       since = CASE WHEN held.since < now() - interval '15 minutes' OR held.attempts < ${MOST_ATTEMPTS} THEN now() ELSE held.since END

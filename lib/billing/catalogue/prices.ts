@@ -2,7 +2,7 @@ import type { PriceDetails } from '../../paddle/entities';
 import { db, type Tx } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { formatMoney } from '../../platform/format';
-import { rowsOf, sql, type Write } from '../../platform/sql';
+import { insertRows, rowsOf, sql, type Write } from '../../platform/sql';
 import { type Mapping, targetOf } from './mapping';
 
 /** A subscription holds an old snapshot of its prices, so it only fills gaps. Paddle's own list is `current`. */
@@ -13,12 +13,12 @@ export function pricesWrite(environment: Environment, prices: PriceDetails[], cu
     ...price,
   }));
   return sql`
-    INSERT INTO prices AS held SELECT * FROM ${rowsOf('prices', rows)}
+    ${insertRows('prices', rows)}
     ON CONFLICT (environment, id) DO UPDATE SET
-      product_id = coalesce(excluded.product_id, held.product_id), name = coalesce(excluded.name, held.name),
-      product_name = coalesce(excluded.product_name, held.product_name),
-      amount = coalesce(excluded.amount, held.amount), currency = coalesce(excluded.currency, held.currency)
-    WHERE ${current} OR (held.product_name IS NULL AND excluded.product_name IS NOT NULL)`;
+      product_id = coalesce(excluded.product_id, prices.product_id), name = coalesce(excluded.name, prices.name),
+      product_name = coalesce(excluded.product_name, prices.product_name),
+      amount = coalesce(excluded.amount, prices.amount), currency = coalesce(excluded.currency, prices.currency)
+    WHERE ${current} OR (prices.product_name IS NULL AND excluded.product_name IS NOT NULL)`;
 }
 
 export async function nameProducts(

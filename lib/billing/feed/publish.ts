@@ -2,7 +2,7 @@ import type { Holding } from '../../../client/src/types';
 import { grantView, type GrantTerms, subscriptionView } from '../entitlement/views';
 import type { Subscription } from '../mirror/subscription';
 import { type StoredSubscription, subscriptionsWrite } from '../mirror/subscription-store';
-import { rowsOf, sql, together, type Write } from '../../platform/sql';
+import { insertRows, sql, together, type Write } from '../../platform/sql';
 import type { Lock } from '../lock';
 
 export const CAUSES = ['event', 'reconciliation', 'link', 'catalogue', 'policy', 'grant', 'time'] as const;
@@ -38,7 +38,7 @@ function appended({ environment, head, now }: Lock, changes: Published[]): Write
     at,
   }));
   return [
-    sql`INSERT INTO changes SELECT * FROM ${rowsOf('changes', rows)}`,
+    insertRows('changes', rows),
     sql`UPDATE environments SET feed_head = ${head} WHERE environment = ${environment}::environment`,
   ];
 }

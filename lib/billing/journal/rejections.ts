@@ -2,8 +2,8 @@ import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { logFault } from '../../platform/log';
 import { shared } from '../../platform/shared';
-import { rowsOf, sql } from '../../platform/sql';
-import { ago, DAY, HOUR } from '../../platform/time';
+import { insertRows, sql } from '../../platform/sql';
+import { ago, DAY, HOUR, now } from '../../platform/time';
 
 export type RejectionReason =
   'missing' | 'malformed' | 'ahead' | 'behind' | 'other_environment' | 'wrong_secret' | 'no_secret' | 'too_large';
@@ -30,7 +30,7 @@ export function countRejection(environment: Environment, reason: RejectionReason
   const counts = unsaved();
   if (counts.size === 0) setTimeout(() => void saveRejections(), FLUSH_AFTER_MS).unref();
   const key = `${environment} ${reason}`;
-  counts.set(key, { environment, reason, detail, count: (counts.get(key)?.count ?? 0) + 1, last_at: new Date() });
+  counts.set(key, { environment, reason, detail, count: (counts.get(key)?.count ?? 0) + 1, last_at: now() });
 }
 
 export async function saveRejections(): Promise<void> {
@@ -43,7 +43,7 @@ export async function saveRejections(): Promise<void> {
   try {
     await db().$executeRaw(sql`
       WITH pruned AS (DELETE FROM rejections WHERE hour < ${ago(KEPT_FOR)})
-      INSERT INTO rejections SELECT * FROM ${rowsOf('rejections', rows)} ORDER BY environment, reason
+      ${insertRows('rejections', rows)} ORDER BY environment, reason
       ON CONFLICT (environment, hour, reason) DO UPDATE
         SET count = rejections.count + excluded.count, detail = excluded.detail, last_at = excluded.last_at`);
   } catch (error) {

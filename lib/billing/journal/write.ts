@@ -3,7 +3,7 @@ import type { Facts } from '../../paddle/facts';
 import { formatMicros } from '../../paddle/timestamp';
 import type { Tx } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { rowsOf, sql, type Write } from '../../platform/sql';
+import { insertRows, rowsOf, sql, type Write } from '../../platform/sql';
 import type { Source, Verdict } from './states';
 
 export interface NewEvent {
@@ -50,12 +50,10 @@ export async function insertEvents(tx: Tx, environment: Environment, events: New
     customer_id: event.customer_id,
     invoice_number: event.invoice_number,
     facts: event.facts,
-    failures: 0,
-    voided: false,
   }));
   const [{ ids }] = await tx.$queryRaw<[{ ids: string[] | null }]>(sql`
     WITH taken AS (
-      INSERT INTO events SELECT * FROM ${rowsOf('events', rows)}
+      ${insertRows('events', rows)}
       ON CONFLICT (event_id, environment) DO UPDATE
         SET state = excluded.state, reason = excluded.reason, causes = excluded.causes, retry_at = NULL
         WHERE events.state = 'failed'
@@ -94,8 +92,8 @@ export async function scheduleRetry(tx: Tx, environment: Environment, eventId: s
 
 export function deliveriesWrite(environment: Environment, deliveries: NewDelivery[]): Write {
   if (deliveries.length === 0) return null;
-  return sql`
-    INSERT INTO deliveries (environment, event_id, notification_id, destination_id, received_at, outcome, answer_ms)
-    SELECT ${environment}::environment, event_id, notification_id, destination_id, received_at, outcome, answer_ms
-    FROM ${rowsOf('deliveries', deliveries)}`;
+  return insertRows(
+    'deliveries',
+    deliveries.map((delivery) => ({ environment, ...delivery })),
+  );
 }

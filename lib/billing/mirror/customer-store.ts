@@ -1,7 +1,7 @@
 import type { CustomerState } from '../../paddle/entities';
 import type { Tx } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { rowsOf, sql, type Write } from '../../platform/sql';
+import { insertRows, type Write } from '../../platform/sql';
 import { searchable } from '../../platform/text';
 import type { Marks } from './ordering';
 
@@ -27,9 +27,5 @@ export function customersWrite(environment: Environment, customers: Customer[]):
     environment,
     search_text: searchable(`${customer.email ?? ''} ${customer.name ?? ''}`),
   }));
-  return sql`
-    INSERT INTO customers SELECT * FROM ${rowsOf('customers', rows)}
-    ON CONFLICT (environment, id) DO UPDATE SET
-      email = excluded.email, name = excluded.name, status = excluded.status, marks = excluded.marks,
-      search_text = excluded.search_text, written_at = excluded.written_at, erased_at = excluded.erased_at`;
+  return insertRows('customers', rows, ['environment', 'id']);
 }

@@ -2,7 +2,7 @@ import type { SubscriptionView } from '../../../client/src/types';
 import { formatMicros } from '../../paddle/timestamp';
 import type { Tx } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { rowsOf, type Sql, sql, type Write } from '../../platform/sql';
+import { insertRows, type Sql, sql, type Write } from '../../platform/sql';
 import { pastDueSince, type Subscription } from './subscription';
 
 export interface StoredSubscription extends Subscription {
@@ -45,12 +45,16 @@ function dueAt({ state }: Subscription): string | null {
 export function subscriptionsWrite(environment: Environment, subscriptions: StoredSubscription[]): Write {
   if (subscriptions.length === 0) return null;
   const rows = subscriptions.map((subscription) => {
-    const { state, view } = subscription;
+    const { id, state, provenance, view, version, written_at } = subscription;
     const since = pastDueSince(subscription);
     return {
-      ...subscription,
-      memory: subscription.provenance,
       environment,
+      id,
+      state,
+      memory: provenance,
+      view,
+      version,
+      written_at,
       customer_id: state.customer_id,
       status: state.status,
       entitled: view.entitled,
@@ -66,12 +70,5 @@ export function subscriptionsWrite(environment: Environment, subscriptions: Stor
       expires_at: view.entitled ? view.entitled_until : null,
     };
   });
-  return sql`
-    INSERT INTO subscriptions SELECT * FROM ${rowsOf('subscriptions', rows)}
-    ON CONFLICT (environment, id) DO UPDATE SET
-      state = excluded.state, memory = excluded.memory, view = excluded.view, version = excluded.version,
-      written_at = excluded.written_at, customer_id = excluded.customer_id, status = excluded.status,
-      entitled = excluded.entitled, account = excluded.account, resource = excluded.resource,
-      plan_keys = excluded.plan_keys, catalogue_ids = excluded.catalogue_ids, due_at = excluded.due_at,
-      scheduled_action = excluded.scheduled_action, past_due_since = excluded.past_due_since, expires_at = excluded.expires_at`;
+  return insertRows('subscriptions', rows, ['environment', 'id']);
 }

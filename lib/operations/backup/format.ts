@@ -22,6 +22,7 @@ export const TABLES = [
   'rejections',
   'subscriptions',
   'customers',
+  'erasures',
   'prices',
   'grants',
   'changes',

@@ -8,7 +8,8 @@ export async function backdate(): Promise<void> {
     await tx.$executeRaw`UPDATE changes SET at = received_at FROM events WHERE events.event_id = changes.event_id`;
     await tx.$executeRaw`DELETE FROM traffic`;
     await tx.$executeRaw`
-      INSERT INTO traffic SELECT environment, date_trunc('hour', received_at), 'source', source, count(*), 0 FROM events GROUP BY 1, 2, 4`;
+      INSERT INTO traffic (environment, hour, name, key, count, slowest_ms)
+      SELECT environment, date_trunc('hour', received_at), 'source', source, count(*), 0 FROM events GROUP BY 1, 2, 4`;
     // Inserted again, so that the trigger counts them in their new hours.
     await tx.$executeRaw`
       WITH sent AS (DELETE FROM deliveries RETURNING *)
