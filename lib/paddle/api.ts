@@ -1,4 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { addAbortListener } from 'node:events';
+import { RateLimit } from 'async-sema';
 import ky, { HTTPError } from 'ky';
 import { z } from 'zod';
 import { config } from '../platform/config';
@@ -57,13 +58,16 @@ export interface ListPage {
   estimatedTotal: number | null;
 }
 
-/** Paddle counts by address, so both environments share the allowance. */
-async function waitForAllowance(signal: AbortSignal | undefined): Promise<void> {
-  const starts = shared<number[]>('paddle requests', () => []);
-  const oldest = starts.length < REQUESTS_A_MINUTE ? 0 : (starts.shift() ?? 0);
-  const start = Math.max(Date.now(), oldest + MINUTE + SECOND);
-  starts.push(start);
-  if (start > Date.now()) await sleep(start - Date.now(), undefined, { signal });
+/** Paddle counts by address, so both environments share the allowance. The extra second covers time in transit. */
+function waitForAllowance(signal: AbortSignal | undefined): Promise<void> {
+  const limit = shared('paddle requests', () => RateLimit(REQUESTS_A_MINUTE, { timeUnit: MINUTE + SECOND }));
+  signal?.throwIfAborted();
+  return new Promise((resolve, reject) => {
+    const listener = signal && addAbortListener(signal, () => reject(signal.reason as Error));
+    void limit()
+      .then(resolve)
+      .finally(() => listener?.[Symbol.dispose]());
+  });
 }
 
 /** Reads the whole body within the attempt, so an answer that stalls halfway is timed out and retried too. */
