@@ -1,3 +1,5 @@
+import { now } from '../platform/time';
+
 /** Microseconds since 1970. Exact as a number until the year 2255, and anything that late is refused anyway. */
 export type Micros = number;
 
@@ -22,5 +24,5 @@ export function formatMicros(micros: Micros): string {
 }
 
 export function microsNow(): Micros {
-  return Date.now() * 1000;
+  return now().getTime() * 1000;
 }

@@ -6,6 +6,7 @@ import { createGrant } from '@/lib/billing/grants/grants';
 import { setLink } from '@/lib/billing/links/links';
 import { assign } from '@/lib/billing/catalogue/edits';
 import { DAY, fromNow, HOUR } from '@/lib/platform/time';
+import { setClocks } from '../support/clock';
 import { ADMIN, bought, deliver, flush, keys, seller, sql, withOarlock } from '../support/oarlock';
 import { handle } from '../support/routes';
 
@@ -54,6 +55,7 @@ it('waits for access on the thank-you page', async () => {
 });
 
 it('has a replica that answers every question as the server does, after any history', async () => {
+  let ahead = 0;
   const { client } = connect();
   const subscriptions = [await bought(), await bought({ price: seller.slot }), await bought({ price: seller.legacy })];
   const one = fc.constantFrom;
@@ -86,7 +88,7 @@ it('has a replica that answers every question as the server does, after any hist
         () =>
           createGrant(ADMIN, { ...who, plan, note: 'Test', ends_at: fromNow(HOUR) }),
     ),
-    fc.constant(() => vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + DAY, shouldAdvanceTime: true })),
+    fc.constant(() => setClocks((ahead += DAY))),
   );
   const question = fc
     .tuple(

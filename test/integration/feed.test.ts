@@ -6,6 +6,7 @@ import { assign } from '@/lib/billing/catalogue/edits';
 import { publishExpiries } from '@/lib/billing/feed/expiry';
 import { withLock } from '@/lib/billing/lock';
 import { DAY, fromNow } from '@/lib/platform/time';
+import { setClocks } from '../support/clock';
 import {
   ADMIN,
   api,
@@ -28,7 +29,6 @@ afterEach(() => vi.useRealTimers());
 const read = async (query = '') => (await api(`/changes?${query}`)).body;
 const grant = (terms?) =>
   createGrant(ADMIN, { account: 'friend', plan: 'listing', note: 'Goodwill', ends_at: fromNow(DAY), ...terms });
-const skipAhead = (ms) => vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + ms, shouldAdvanceTime: true });
 
 describe('a grant', () => {
   it('is named in the reason, kept apart from Paddle’s status, and revocable', async () => {
@@ -47,7 +47,7 @@ describe('a grant', () => {
 
   it('ends on time, whether or not a job has run', async () => {
     await grant();
-    skipAhead(DAY + 1000);
+    await setClocks(DAY + 1000);
     expect(await ask({ account: 'friend' })).toMatchObject({ entitled: false, reason: 'grant_expired' });
   });
 
@@ -105,7 +105,7 @@ it('has a change, with its cause, for whatever changes an answer, and none other
   ]);
   expect(await causesOf(() => changeRules(ADMIN, { policy: { past_due_days: 11 } }))).toEqual(['policy']);
   expect(await causesOf(grant)).toEqual(['grant']);
-  skipAhead(2 * DAY);
+  await setClocks(2 * DAY);
   expect(await causesOf(publishExpiries)).toEqual(['time', 'time']);
 });
 

@@ -17,7 +17,8 @@ import { setPaddleKey } from '@/lib/admin/settings/paddle-key';
 import { bindSecret } from '@/lib/admin/settings/root-secret';
 import { createSiteKey } from '@/lib/admin/settings/site-keys';
 import { startStandIn } from '@/lib/simulator/stand-in/api';
-import { createDatabase } from './postgres';
+import { MOVABLE_CLOCK, setClocks } from './clock';
+import { createDatabase, query } from './postgres';
 import { handle } from './routes';
 import { newSeller, PADDLE_KEY, SECRETS } from './seller';
 
@@ -65,10 +66,12 @@ export function withOarlock({
     if (ON_PGLITE) connect((embedded = await startEmbedded(folder, process.cwd())));
     else {
       databaseUrl = await createDatabase(server());
+      await query(databaseUrl, `ALTER DATABASE ${databaseUrl.split('/').at(-1)} SET search_path = public, pg_catalog`);
       const { url, poolSize } = await target(databaseUrl);
       connect({ connection: { connectionString: url }, poolSize, embedded: false });
     }
     await migrate(readMigrations(process.cwd()));
+    await sql(`SET search_path = public, pg_catalog; ${MOVABLE_CLOCK}`);
     await addColumnEverywhere();
     blank = {
       installation: await sql('SELECT * FROM installation'),
@@ -76,6 +79,7 @@ export function withOarlock({
     };
   });
   beforeEach(async () => {
+    await setClocks(0);
     await emptyDatabase(blank);
     seller = newSeller();
     ({ paddle } = seller);

@@ -4,7 +4,7 @@ import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { Problem } from '../../platform/problem';
 import { shared } from '../../platform/shared';
-import { SECOND } from '../../platform/time';
+import { SECOND, syncClock } from '../../platform/time';
 
 export const KEY_SCOPES = ['site', 'manage'] as const;
 export type KeyScope = (typeof KEY_SCOPES)[number];
@@ -43,12 +43,19 @@ export function secretCheck(): string {
 
 async function load(): Promise<Credentials> {
   const [row] = await db().$queryRaw<
-    [Pick<Credentials, 'destinations' | 'toleranceSeconds'> & { secret_check: string | null; keys: ActiveKey[] }]
-  >`SELECT secret_check,
+    [
+      Pick<Credentials, 'destinations' | 'toleranceSeconds'> & {
+        secret_check: string | null;
+        keys: ActiveKey[];
+        now: Date;
+      },
+    ]
+  >`SELECT secret_check, clock_timestamp() AS now,
       (SELECT coalesce(json_agg(d), '[]') FROM (SELECT id, environment, secret FROM destinations WHERE revoked_at IS NULL ORDER BY id) d) AS destinations,
       (SELECT coalesce(json_agg(k), '[]') FROM (SELECT hash, name, environment, scope FROM site_keys WHERE revoked_at IS NULL) k) AS keys,
       (SELECT json_object_agg(environment, tolerance_seconds) FROM environments) AS "toleranceSeconds"
     FROM installation`;
+  syncClock(row.now);
   const secretMatches = row.secret_check === secretCheck();
   return {
     secretMatches,
