@@ -19,15 +19,16 @@ const RANK = Object.fromEntries([...YES_REASONS, ...NO_REASONS].map((reason, ran
 /** Time runs out between changes, and whoever holds the view must see that at once. */
 export function asOf<T extends Holding>(holding: T, now: number): T {
   if (!holding.entitled || holding.entitled_until === null || now < Date.parse(holding.entitled_until)) return holding;
-  return { ...holding, entitled: false, reason: holding.reason === 'grant' ? 'grant_expired' : 'past_due_limit' };
+  return { ...holding, entitled: false, reason: holding.kind === 'grant' ? 'grant_expired' : 'past_due_limit' };
 }
 
 /** Why this holding is not what was asked about, or null if it is. */
-function mismatch(holding: Holding | SubscriptionView, { plan, feature, resource }: Question): Reason | null {
+function mismatch(holding: Holding, { plan, feature, resource }: Question): Reason | null {
   if (resource !== undefined && holding.resource !== resource) return 'other_resource';
   const lacksPlan = plan !== undefined && !holding.plans.some(({ key }) => key === plan);
   if (!lacksPlan && (feature === undefined || holding.features.includes(feature))) return null;
-  if (holding.entitled && 'status' in holding && holding.unmapped_price_ids.length > 0) return 'unmapped_price';
+  if (holding.entitled && holding.kind === 'subscription' && holding.unmapped_price_ids.length > 0)
+    return 'unmapped_price';
   if (holding.reason === 'ignored') return 'ignored';
   return lacksPlan ? 'plan_not_included' : 'feature_not_included';
 }

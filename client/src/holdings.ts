@@ -1,4 +1,5 @@
 import { answer } from './answer.ts';
+import { withKind } from './kind.ts';
 import type { Answer, GrantView, Holding, Question, SubscriptionView } from './types.ts';
 
 const NONE: readonly never[] = [];
@@ -56,10 +57,11 @@ export class Holdings {
   }
 
   /** Keeps the object itself: as JSON.parse made it, it is smaller and quicker to read than any copy. */
-  put(holding: GrantView | SubscriptionView): void {
+  put(received: Holding): void {
+    const holding = withKind<Holding>(received);
     holding.plans = this.#share(holding.plans);
     holding.features = this.#share(holding.features);
-    if (!('status' in holding)) return this.#grants.put(holding);
+    if (holding.kind === 'grant') return this.#grants.put(holding);
     holding.unmapped_price_ids = this.#share(holding.unmapped_price_ids);
     this.#subscriptions.put(holding);
   }

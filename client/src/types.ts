@@ -24,7 +24,7 @@ export interface PlanQuantity {
 }
 
 /** What a subscription and a grant have in common. */
-export interface Holding {
+interface HoldingFields {
   id: string;
   customer_id: string | null;
   account: string | null;
@@ -37,7 +37,8 @@ export interface Holding {
   features: string[];
 }
 
-export interface SubscriptionView extends Holding {
+export interface SubscriptionView extends HoldingFields {
+  kind: 'subscription';
   customer_id: string;
   status: Status;
   unmapped_price_ids: string[];
@@ -45,7 +46,12 @@ export interface SubscriptionView extends Holding {
   scheduled_change: { action: string; effective_at: string; resume_at: string | null } | null;
 }
 
-export type GrantView = Holding;
+export interface GrantView extends HoldingFields {
+  kind: 'grant';
+}
+
+/** Anything that can give access. */
+export type Holding = SubscriptionView | GrantView;
 
 /** Exactly one of the first three. */
 export interface Question {

@@ -3,6 +3,7 @@ import { Problem } from './problem';
 
 export interface Waiting<Input, Output> {
   input: Input;
+  /** By `performance.now()`. */
   deadline: number;
   resolve: (output: Output) => void;
   reject: (error: unknown) => void;
@@ -63,7 +64,7 @@ export function batcher<Input, Output>(
 
 /** Work whose caller has been answered already is dropped, so a backlog cannot outlast its cause. */
 export function stillWanted(waiting: Pick<Waiting<unknown, never>, 'deadline' | 'reject'>): boolean {
-  if (Date.now() < waiting.deadline) return true;
+  if (performance.now() < waiting.deadline) return true;
   waiting.reject(new Problem('unavailable', 'The database is slow. Try again shortly.'));
   return false;
 }

@@ -1,11 +1,13 @@
 import { answer } from '../../../client/src/answer';
-import type { Answer, GrantView, Question, SubscriptionView } from '../../../client/src/types';
+import { withKind } from '../../../client/src/kind';
+import type { Answer, GrantView, Holding, Question, SubscriptionView } from '../../../client/src/types';
 import { batcher } from '../../platform/batcher';
 import { db, Prisma } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { ANSWER_WITHIN_MS } from '../../platform/http';
 import { shared } from '../../platform/shared';
 import { raw, type Sql, sql } from '../../platform/sql';
+import { now } from '../../platform/time';
 import { SUBJECTS } from './question';
 
 interface Held {
@@ -41,9 +43,9 @@ async function holdingsOf(environment: Environment, questions: Question[]): Prom
   const bySubject = new Map(
     questions.map((question): [string, Held] => [subjectOf(question), { subscriptions: [], grants: [] }]),
   );
-  for (const view of JSON.parse(rows) as (SubscriptionView | GrantView)[]) {
+  for (const view of (JSON.parse(rows) as Holding[]).map(withKind<Holding>)) {
     for (const subject of [`c${view.customer_id ?? ''}`, `a${view.account ?? ''}`, `s${view.id}`]) {
-      if ('status' in view) bySubject.get(subject)?.subscriptions.push(view);
+      if (view.kind === 'subscription') bySubject.get(subject)?.subscriptions.push(view);
       else if (!subject.startsWith('s')) bySubject.get(subject)?.grants.push(view);
     }
   }
@@ -63,16 +65,16 @@ export function ask(environment: Environment, questions: Question[]): Promise<An
           environment,
           batch.flatMap(({ input }) => input),
         );
-        const now = Date.now();
+        const time = now().getTime();
         const answerTo = (question: Question): Answer => {
           const { subscriptions = [], grants = [] } = held.get(subjectOf(question)) ?? {};
-          return answer(question, subscriptions, grants, now);
+          return answer(question, subscriptions, grants, time);
         };
         for (const { input, resolve } of batch) resolve(input.map(answerTo));
       },
     }),
   );
-  return enqueue(questions, Date.now() + ANSWER_WITHIN_MS);
+  return enqueue(questions, performance.now() + ANSWER_WITHIN_MS);
 }
 
 export async function askOne(environment: Environment, question: Question): Promise<Answer> {

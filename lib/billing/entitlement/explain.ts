@@ -1,4 +1,4 @@
-import type { Answer, Holding, Reason, SubscriptionView } from '../../../client/src/types';
+import type { Answer, Reason } from '../../../client/src/types';
 import { formatDay } from '../../platform/format';
 
 const SENTENCES: Record<Reason, (until: string) => string> = {
@@ -22,12 +22,12 @@ const SENTENCES: Record<Reason, (until: string) => string> = {
 
 /** The answer's reason as one sentence for a person. */
 export function explain({ reason, decided_by, entitled, subscriptions, grants }: Answer): string {
-  const decider = [...subscriptions, ...grants].find(({ id }) => id === decided_by) as
-    (Holding & Partial<SubscriptionView>) | undefined;
+  const decider = [...subscriptions, ...grants].find(({ id }) => id === decided_by);
   const sentence = SENTENCES[reason](decider?.entitled_until ? formatDay(decider.entitled_until) : '');
-  if (entitled && decider?.unmapped_price_ids?.length) {
+  if (!entitled || decider?.kind !== 'subscription') return `${sentence}.`;
+  if (decider.unmapped_price_ids.length > 0) {
     return `${sentence}, but ${decider.plans.length > 0 ? 'one of its prices' : 'its price'} is in no plan, so a site that asks for that plan is told no.`;
   }
-  const change = entitled ? decider?.scheduled_change : null;
+  const change = decider.scheduled_change;
   return change ? `${sentence}, and is set to ${change.action} on ${formatDay(change.effective_at)}.` : `${sentence}.`;
 }

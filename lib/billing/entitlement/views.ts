@@ -24,6 +24,7 @@ export function subscriptionView(
   const limited = since !== null && policy.past_due_days !== null && !ignored;
 
   const view: SubscriptionView = {
+    kind: 'subscription',
     id: subscription.id,
     customer_id,
     account: link?.account ?? null,
@@ -45,6 +46,7 @@ export type GrantTerms = Pick<Grant, 'id' | 'customer_id' | 'account' | 'resourc
 
 export function grantView(grant: GrantTerms, { mapping }: Rules, now: number): GrantView {
   const view: GrantView = {
+    kind: 'grant',
     id: grant.id,
     customer_id: grant.customer_id,
     account: grant.account,

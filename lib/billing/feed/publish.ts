@@ -1,3 +1,4 @@
+import { withKind } from '../../../client/src/kind';
 import type { Holding } from '../../../client/src/types';
 import { grantView, type GrantTerms, subscriptionView } from '../entitlement/views';
 import type { Subscription } from '../mirror/subscription';
@@ -5,7 +6,10 @@ import { type StoredSubscription, subscriptionsWrite } from '../mirror/subscript
 import { insertRows, sql, together, type Write } from '../../platform/sql';
 import type { Lock } from '../lock';
 
-export const CAUSES = ['event', 'reconciliation', 'link', 'catalogue', 'policy', 'grant', 'time'] as const;
+/** The causes that may change every holding at once. */
+export const REPUBLISH_CAUSES = ['catalogue', 'policy', 'upgrade'] as const;
+export type RepublishCause = (typeof REPUBLISH_CAUSES)[number];
+export const CAUSES = ['event', 'reconciliation', 'link', 'grant', 'time', ...REPUBLISH_CAUSES] as const;
 export type Cause = (typeof CAUSES)[number];
 
 interface Published {
@@ -24,7 +28,7 @@ export interface SubscriptionWrite {
 
 /** Views are always built in one key order, and stored as text. */
 function isSame(stored: unknown, view: Holding): boolean {
-  return JSON.stringify(stored) === JSON.stringify(view);
+  return JSON.stringify(withKind<Holding>(stored as Holding)) === JSON.stringify(view);
 }
 
 function appended({ environment, head, now }: Lock, changes: Published[]): Write[] {

@@ -1,4 +1,5 @@
-import type { Change, ChangePage, Holding, SubscriptionView } from '../../../client/src/types';
+import { withKind } from '../../../client/src/kind';
+import type { Change, ChangePage, Holding } from '../../../client/src/types';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { Problem } from '../../platform/problem';
@@ -15,17 +16,18 @@ interface Row {
   version: number;
   cause: string;
   at: Date;
-  view: Holding | SubscriptionView;
+  view: Holding;
 }
 
 const COLUMNS = sql`version::float8 AS version, cause, at, view`;
 
-function toChange({ version, cause, at, view }: Row): Change {
+function toChange({ version, cause, at, view: stored }: Row): Change {
+  const view = withKind<Holding>(stored);
   return {
     version,
     cause,
     changed_at: at.toISOString(),
-    ...('status' in view ? { subscription: view } : { grant: view }),
+    ...(view.kind === 'subscription' ? { subscription: view } : { grant: view }),
   };
 }
 

@@ -1,3 +1,4 @@
+import { now } from '../../platform/time';
 import { pricesWrite } from '../catalogue/prices';
 import { publishSubscriptions } from '../feed/publish';
 import type { Lock } from '../lock';
@@ -26,7 +27,7 @@ export function deliveryOf({ event, destinationId, receivedAt }: Arrival, outcom
       destination_id: destinationId,
       received_at: receivedAt,
       outcome,
-      answer_ms: Date.now() - receivedAt.getTime(),
+      answer_ms: Math.max(0, now().getTime() - receivedAt.getTime()),
     },
   ];
 }

@@ -1,11 +1,12 @@
+import { microsNow } from '../../paddle/timestamp';
+import { ago } from '../../platform/time';
 import { countRejection } from '../journal/rejections';
 import { readEvent } from '../../paddle/event';
 import { batcher } from '../../platform/batcher';
 import type { Environment } from '../../platform/environment';
-import { ANSWER_WITHIN_MS, readBody, waitedMs } from '../../platform/http';
+import { ANSWER_WITHIN_MS, readBody } from '../../platform/http';
 import { isProblem, Problem } from '../../platform/problem';
 import { shared } from '../../platform/shared';
-import { ago } from '../../platform/time';
 import { type Credentials, credentials, WRONG_SECRET } from '../../admin/settings/credentials';
 import { settleArrivals } from './arrive';
 import type { Arrival, Outcome } from './entries';
@@ -44,7 +45,7 @@ async function readyCredentials(environment: Environment, fresh = false): Promis
 
 /** Resolves only once the event is committed. */
 export async function receive(environment: Environment, request: Request): Promise<Outcome> {
-  const receivedAt = ago(waitedMs(request));
+  const receivedAt = performance.now();
   const body = await readBody(request).catch((error: unknown) => {
     if (isProblem(error) && error.code === 'too_large')
       countRejection(environment, 'too_large', 'The body was over 2 MiB, which Paddle’s never are.');
@@ -54,7 +55,7 @@ export async function receive(environment: Environment, request: Request): Promi
   const signature = readSignature(request.headers.get('paddle-signature'));
   if ('reason' in signature) throw refuse(environment, signature);
 
-  const now = receivedAt.getTime();
+  const now = Date.now();
   let verified = verify(known, environment, signature, body, now);
   if ('reason' in verified) {
     // The secret may have been added a moment ago, on another instance.
@@ -62,9 +63,9 @@ export async function receive(environment: Environment, request: Request): Promi
     verified = verify(fresh, environment, signature, body, now);
     if ('reason' in verified) throw refuse(environment, verified);
   }
-  const event = readEvent(body, now * 1000);
+  const event = readEvent(body, microsNow());
   return queueOf(environment)(
-    { kind: 'arrival', event, body, source: 'delivered', receivedAt, ...verified },
-    now + ANSWER_WITHIN_MS,
+    { kind: 'arrival', event, body, source: 'delivered', receivedAt: ago(performance.now() - receivedAt), ...verified },
+    receivedAt + ANSWER_WITHIN_MS,
   );
 }

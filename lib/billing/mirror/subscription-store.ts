@@ -1,3 +1,4 @@
+import { withKind } from '../../../client/src/kind';
 import type { SubscriptionView } from '../../../client/src/types';
 import { formatMicros } from '../../paddle/timestamp';
 import type { Tx } from '../../platform/database';
@@ -11,9 +12,12 @@ export interface StoredSubscription extends Subscription {
   written_at: Date;
 }
 
-export function selectSubscriptions(tx: Tx, environment: Environment, rest: Sql): Promise<StoredSubscription[]> {
-  return tx.$queryRaw(sql`SELECT id, state, memory AS provenance, view, version::float8 AS version, written_at FROM subscriptions
+export async function selectSubscriptions(tx: Tx, environment: Environment, rest: Sql): Promise<StoredSubscription[]> {
+  const rows = await tx.$queryRaw<
+    StoredSubscription[]
+  >(sql`SELECT id, state, memory AS provenance, view, version::float8 AS version, written_at FROM subscriptions
     WHERE environment = ${environment}::environment AND ${rest}`);
+  return rows.map((row) => ({ ...row, view: withKind<SubscriptionView>(row.view) }));
 }
 
 /**

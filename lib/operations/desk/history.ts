@@ -1,12 +1,13 @@
 import { answer } from '../../../client/src/answer';
-import type { Answer, Holding, Question, SubscriptionView } from '../../../client/src/types';
+import { withKind } from '../../../client/src/kind';
+import type { Answer, Holding, Question } from '../../../client/src/types';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 
 /** What a site that asked at that time was told, worked out from the feed by the rule that answers today. */
 export async function answerAt(environment: Environment, question: Question, at: Date): Promise<Answer> {
   const { customer_id = null, account = null, subscription_id = null } = question;
-  const rows = await db().$queryRaw<{ view: Holding | SubscriptionView }[]>`
+  const rows = await db().$queryRaw<{ view: Holding }[]>`
     SELECT DISTINCT ON (subject_id) view FROM changes
     WHERE environment = ${environment}::environment AND at <= ${at} AND subject_id = ANY(ARRAY(
       SELECT subject_id FROM changes WHERE account = ${account}::text
@@ -15,15 +16,15 @@ export async function answerAt(environment: Environment, question: Question, at:
       UNION SELECT ${subscription_id}::text))
     ORDER BY subject_id, version DESC`;
   const held = rows
-    .map(({ view }) => view)
+    .map(({ view }) => withKind<Holding>(view))
     .filter(
       (view) =>
         view.id === subscription_id || (account === null ? view.customer_id === customer_id : view.account === account),
     );
   return answer(
     question,
-    held.filter((view) => 'status' in view),
-    held.filter((view) => !('status' in view)),
+    held.filter((view) => view.kind === 'subscription'),
+    held.filter((view) => view.kind === 'grant'),
     at.getTime(),
   );
 }

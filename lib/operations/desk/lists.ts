@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { asOf } from '../../../client/src/answer';
+import { withKind } from '../../../client/src/kind';
 import { STATUSES, type SubscriptionView } from '../../../client/src/types';
 import type { Impact } from '../../billing/entitlement/impact';
 import { db } from '../../platform/database';
@@ -7,6 +8,7 @@ import type { Environment } from '../../platform/environment';
 import { type Page, pageOf } from '../../platform/page';
 import { allOf, sql } from '../../platform/sql';
 import { textSchema } from '../../platform/text';
+import { now } from '../../platform/time';
 import { customersLike, subscriptionsLinkedLike } from './matching';
 
 export const subscriptionFilterSchema = z.object({
@@ -52,7 +54,7 @@ export async function listSubscriptions(
     SELECT view, email, name FROM (SELECT id, customer_id, view FROM subscriptions WHERE ${where} ORDER BY id DESC LIMIT ${limit + 1}) s
     LEFT JOIN customers c ON ${here} AND c.id = s.customer_id ORDER BY s.id DESC`);
   return pageOf(
-    rows.map(({ view, ...customer }) => ({ ...asOf(view, Date.now()), ...customer })),
+    rows.map(({ view, ...customer }) => ({ ...asOf(withKind<SubscriptionView>(view), now().getTime()), ...customer })),
     limit,
     (row) => row.id,
   );

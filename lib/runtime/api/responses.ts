@@ -13,6 +13,7 @@ const plans = z.array(z.object({ key: z.string(), quantity: z.int() }));
 const features = z.array(z.string());
 
 const grant = z.object({
+  kind: z.literal('grant'),
   id: z.string(),
   customer_id: text,
   account: text,
@@ -25,6 +26,7 @@ const grant = z.object({
 });
 
 export const subscriptionResponse = grant.extend({
+  kind: z.literal('subscription'),
   customer_id: z.string(),
   status: z.enum(STATUSES),
   unmapped_price_ids: z.array(z.string()),
