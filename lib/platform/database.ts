@@ -46,7 +46,9 @@ function createPool({ connection, poolSize, embedded }: DatabaseTarget): pg.Pool
       client.on('error', () => undefined);
       // No server-side time-out fires on a frozen socket, which would keep its place in the pool for ever.
       const socket = socketOf(client);
-      socket.setTimeout(silence).on('timeout', () => socket.destroy(new Error('Connection terminated: no answer')));
+      socket.setTimeout(silence).on('timeout', () => {
+        socket.destroy(Object.assign(new Error('The database stopped answering'), { code: 'ETIMEDOUT' }));
+      });
       // PGlite has no timers to enforce time-outs with.
       await client.query(embedded ? `SET TimeZone = 'UTC'` : SESSION);
     },

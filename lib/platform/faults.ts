@@ -1,21 +1,51 @@
 import { logFault } from './log';
 import { isProblem, messageOf, Problem } from './problem';
 
+/** An error from pg, from Prisma's adapter round pg, or from Prisma round that. */
 interface DatabaseError {
+  name?: string;
+  message?: string;
   code?: string;
-  cause?: { originalCode?: string };
+  syscall?: string;
+  cause?: { originalCode?: string; kind?: string };
   meta?: { driverAdapterError?: DatabaseError };
 }
 
+const OUTAGE_CODES = new Set([
+  // PostgreSQL: the connection failed. 08P01 is left out, because a malformed query causes it too.
+  ...['08000', '08001', '08003', '08004', '08006', '08007'],
+  // PostgreSQL: sign-in was refused, or the database is missing, closed to connections or a read-only standby.
+  ...['28000', '28P01', '3D000', '55000', '25006'],
+  // PostgreSQL: a conflict with another transaction, or a time-out.
+  ...['40001', '40003', '40P01', '55P03', '57014', '25P03', '25P04', '57P05'],
+  // PostgreSQL: it is short of disk, memory or connections, or is stopping or starting.
+  ...['53000', '53100', '53200', '53300', '53400', '58030', '57P01', '57P02', '57P03', '57P04'],
+  // Prisma: a transaction could not start, or finish, in time.
+  'P2028',
+  // Prisma's adapter, which replaces the system's code with its own.
+  ...['DatabaseNotReachable', 'ConnectionClosed', 'SocketTimeout', 'TlsConnectionError'],
+  // The system: the network failed.
+  ...['ECONNREFUSED', 'ECONNRESET', 'ECONNABORTED', 'EPIPE', 'ETIMEDOUT', 'ENOTFOUND', 'EAI_AGAIN'],
+  ...['EHOSTUNREACH', 'EHOSTDOWN', 'ENETUNREACH', 'ENETDOWN', 'EADDRNOTAVAIL'],
+]);
+
+/** pg gives these errors no code, so their whole message stands in for one. */
+export const PG_OUTAGE_MESSAGES = new Set([
+  'Connection terminated',
+  'Connection terminated unexpectedly',
+  'Connection terminated due to connection timeout',
+  'timeout expired',
+  'timeout exceeded when trying to connect',
+  'Client has encountered a connection error and is not queryable',
+  'Client was closed and is not queryable',
+  'Cannot use a pool after calling end on the pool',
+]);
+
 function codeOf(error: unknown): string {
   const { code, cause, meta } = (error ?? {}) as DatabaseError;
-  return (meta?.driverAdapterError?.cause ?? cause)?.originalCode ?? code ?? '';
+  const adapter = meta?.driverAdapterError?.cause ?? cause;
+  return adapter?.originalCode ?? adapter?.kind ?? code ?? '';
 }
-
-// SQLSTATE classes for connections, sign-in, conflicts, resources, locks and shutdown; then Prisma's and the system's.
-const PASSING_CODE = /^(08|28|3D|40|53|55|57|25P03|25006|P10|P2024|P2028|P2034|P2037|E[A-Z_]+$)/;
-const PASSING_MESSAGE =
-  /connection (terminated|error)|timeout|timed out|not queryable|reach ?(database|able)|closed|after calling end/i;
 
 export function isLocked(error: unknown): boolean {
   return codeOf(error) === '55P03';
@@ -25,18 +55,22 @@ export function isUniqueViolation(error: unknown): boolean {
   return ['23505', 'P2002'].includes(codeOf(error));
 }
 
-/** True when the database, and not the work asked of it, is at fault: the same work may succeed later. */
+/** True when the database is at fault, so that the same work may succeed later. Any error not listed is a bug. */
 export function isUnavailable(error: unknown): boolean {
   if (isProblem(error)) return error.code === 'unavailable';
+  const { name, message = '', syscall } = (error ?? {}) as DatabaseError;
   const code = codeOf(error);
-  return PASSING_CODE.test(code) || (!/^(\d|P0|XX)/.test(code) && PASSING_MESSAGE.test(messageOf(error)));
+  // A stopped server removes its Unix socket. Any other missing file is no outage.
+  if (code === 'ENOENT') return syscall === 'connect' || name === 'PrismaClientKnownRequestError';
+  return code ? OUTAGE_CODES.has(code) : PG_OUTAGE_MESSAGES.has(message);
 }
 
 /** What the caller may be told. The detail goes to the log. */
 export function toProblem(error: unknown): Problem {
   if (isProblem(error)) return error;
   if (isUnavailable(error)) {
-    logFault('database unavailable', error);
+    // An outage strikes everywhere at once, so it is logged as one fault, with no stack.
+    logFault('database unavailable', messageOf(error));
     return new Problem('unavailable', 'The database is unreachable or busy. Try again shortly.');
   }
   logFault('unexpected error', error);

@@ -18,17 +18,34 @@ export function log(): Logger {
   );
 }
 
+const MOST_PLACES = 500;
+
+/** The stack without the message above it, in which Prisma repeats a query's arguments. */
+function framesOf(error: unknown): string[] {
+  if (!(error instanceof Error)) return [];
+  return (error.stack ?? '')
+    .replace(error.message, '')
+    .split('\n')
+    .filter((line) => line.startsWith('    at '))
+    .map((line) => line.trim());
+}
+
 /**
- * At most a line a minute for each `what`, so that an outage or a flood cannot fill the disk.
- * The error object is left out because it may hold a query's arguments or a request's headers.
+ * Logs at most a line a minute for each place, which is `what` and the error's stack. A flood then cannot fill the
+ * disk, nor hide another fault. The error's other fields are left out, because they may hold arguments or headers.
  */
 export function logFault(what: string, error: unknown): void {
-  const seen = shared('faults', () => new Map<string, { at: number; repeats: number }>());
-  const last = seen.get(what);
-  if (last && Date.now() - last.at < MINUTE) {
+  const places = shared('faults', () => new Map<string, { at: number; repeats: number }>());
+  const stack = framesOf(error);
+  const place = [what, ...stack].join('\n');
+  const last = places.get(place);
+  if (last && performance.now() - last.at < MINUTE) {
     last.repeats += 1;
     return;
   }
-  seen.set(what, { at: Date.now(), repeats: 0 });
-  log().error({ error: messageOf(error), repeats: last?.repeats ?? 0 }, what);
+  places.delete(place);
+  places.set(place, { at: performance.now(), repeats: 0 });
+  const [oldest = place] = places.keys();
+  if (places.size > MOST_PLACES) places.delete(oldest);
+  log().error({ error: messageOf(error), repeats: last?.repeats ?? 0, ...(stack.length > 0 && { stack }) }, what);
 }

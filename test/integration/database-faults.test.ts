@@ -1,7 +1,7 @@
 import pg from 'pg';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { startFaultyProxy } from '../support/faulty-proxy';
-import { api, bought, databaseUrl, deliver, ON_PGLITE, seller, sql, withOarlock } from '../support/oarlock';
+import { api, bought, databaseUrl, deliver, journalled, ON_PGLITE, seller, sql, withOarlock } from '../support/oarlock';
 import { startPostgres } from '../support/postgres';
 import { handle } from '../support/routes';
 
@@ -61,5 +61,24 @@ describe.skipIf(ON_PGLITE)('on a pool of two', () => {
     expect((await Promise.all([deliver(blocked), deliver(anEvent())])).map(({ status }) => status)).toEqual([503, 200]);
     await other.end();
     await recovers(blocked);
+  });
+});
+
+describe('a bug whose words sound like an outage', () => {
+  withOarlock();
+
+  it.each([
+    new TypeError("Cannot read properties of undefined (reading 'closed')"),
+    Object.assign(new TypeError('The "timeout" argument must be a number'), { code: 'ERR_INVALID_ARG_TYPE' }),
+  ])('fails the event, which then needs attention: %s', async (bug) => {
+    const event = seller.event(seller.buy().id);
+    const { query } = pg.Client.prototype;
+    const spy = vi.spyOn(pg.Client.prototype, 'query').mockImplementation(function (...given) {
+      return /INSERT INTO "?subscriptions/.test(given[0].text) ? Promise.reject(bug) : query.apply(this, given);
+    });
+    onTestFinished(() => spy.mockRestore());
+    expect(await deliver(event)).toMatchObject({ status: 500, outcome: 'failed' });
+    expect(await journalled(event)).toMatchObject({ state: 'failed' });
+    expect((await api('/status')).body.needs_attention).toBe(1);
   });
 });
