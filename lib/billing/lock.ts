@@ -1,45 +1,72 @@
-import { loadRules, type Rules } from './rules/rules';
+import { requireSecret } from '../admin/settings/credentials';
 import { db, type Tx } from '../platform/database';
 import type { Environment } from '../platform/environment';
+import { sendJob, wakeWorker } from '../platform/jobs';
 import { shared } from '../platform/shared';
 import { feedSignal } from '../platform/signals';
-import { MINUTE } from '../platform/time';
-import { requireSecret } from '../admin/settings/credentials';
+import { syncClock } from '../platform/time';
+import { noteVersion } from './feed/versions';
+import { loadRules, type Rules } from './rules/rules';
 
+/** What a writer has while it holds its environment's lock. */
 export interface Lock {
   tx: Tx;
   environment: Environment;
   rules: Rules;
   hasErasures: boolean;
-  /** The feed's last version. */
+  hasEndpoints: boolean;
+  /** The feed's last version. Publishing moves it. */
   head: number;
+  published: boolean;
+  /** The database's time when the lock was taken. */
   now: Date;
 }
 
+interface LockedRow {
+  head: number;
+  rules_revision: string;
+  has_erasures: boolean;
+  has_endpoints: boolean;
+  now: Date;
+}
+
+async function takeLock(tx: Tx, environment: Environment): Promise<Lock> {
+  // The time is read in the outer query, so that it is the time after any wait for the lock.
+  const [row] = await tx.$queryRaw<[LockedRow]>`
+    SELECT feed_head::float8 AS head, rules_revision, has_erasures, clock_timestamp() AS now,
+      EXISTS (SELECT FROM endpoints WHERE environment = locked.environment) AS has_endpoints
+    FROM (SELECT * FROM environments WHERE environment = ${environment}::environment FOR UPDATE) locked`;
+  syncClock(row.now);
+  const cached = shared('rules', () => new Map<Environment, Rules>());
+  let rules = cached.get(environment);
+  if (rules?.revision !== row.rules_revision) cached.set(environment, (rules = await loadRules(tx, environment)));
+  return {
+    tx,
+    environment,
+    rules,
+    hasErasures: row.has_erasures,
+    hasEndpoints: row.has_endpoints,
+    head: row.head,
+    published: false,
+    now: row.now,
+  };
+}
+
 /**
- * A transaction that holds its environment's row from the first statement. That one lock orders every writer:
- * a comparison and its write are atomic even for a row that does not exist yet, nothing deadlocks, the rules
- * cannot change underfoot, and feed versions commit in order, so a cursor never skips one.
+ * Runs `work` in a transaction that first locks its environment's row. That one lock orders every writer: a comparison
+ * and its write are atomic even for a row that does not exist yet, nothing deadlocks, the rules hold still, and feed
+ * versions commit in order, so a cursor never skips one. Deliveries wait for it, so long work must go in pages.
  */
 export async function withLock<T>(environment: Environment, work: (lock: Lock) => Promise<T>): Promise<T> {
   await requireSecret();
-  const known = shared('rules', () => new Map<Environment, Rules>());
-  let published = false;
-  const result = await db().$transaction(
-    async (tx) => {
-      const [row] = await tx.$queryRaw<[{ head: number; rules_revision: string; has_erasures: boolean }]>`
-        SELECT feed_head::float8 AS head, rules_revision, has_erasures FROM environments
-        WHERE environment = ${environment}::environment FOR UPDATE`;
-      let rules = known.get(environment);
-      if (rules?.revision !== row.rules_revision) known.set(environment, (rules = await loadRules(tx, environment)));
-      const lock = { tx, environment, rules, hasErasures: row.has_erasures, head: row.head, now: new Date() };
-      const value = await work(lock);
-      published = lock.head > row.head;
-      return value;
-    },
-    // A catalogue change may republish every subscription. The database's own time-outs still catch a hang.
-    { timeout: 10 * MINUTE },
-  );
-  if (published) feedSignal().emit('changed');
+  const { result, lock } = await db().$transaction(async (tx) => {
+    const lock = await takeLock(tx, environment);
+    const result = await work(lock);
+    if (lock.published && lock.hasEndpoints) await sendJob(tx, 'outbound', { environment });
+    return { result, lock };
+  });
+  noteVersion(environment, lock.head);
+  if (lock.published) feedSignal().emit('changed');
+  if (lock.published && lock.hasEndpoints) wakeWorker();
   return result;
 }

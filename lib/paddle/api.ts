@@ -7,7 +7,7 @@ import type { Environment } from '../platform/environment';
 import { formatDay } from '../platform/format';
 import { messageOf, Problem } from '../platform/problem';
 import { shared } from '../platform/shared';
-import { MINUTE, SECOND } from '../platform/time';
+import { MINUTE, now, SECOND } from '../platform/time';
 import { type Micros, microsNow } from './timestamp';
 
 const HOSTS = { production: 'https://api.paddle.com', sandbox: 'https://sandbox-api.paddle.com' };
@@ -51,8 +51,10 @@ const listSchema = z.object({
 
 export interface ListPage {
   rows: Record<string, unknown>[];
-  /** When the request left: nothing in it can be older news than this. */
+  /** When the request left, by the database's clock. Whatever was written here since may be newer than the page. */
   readAt: Micros;
+  /** When it was answered, by Paddle's clock: the only time that Paddle's timestamps may be compared with. */
+  paddleTime: Micros;
   lastId: string | null;
   hasMore: boolean;
   estimatedTotal: number | null;
@@ -76,35 +78,36 @@ async function fetchWhole(input: RequestInfo | URL, init?: RequestInit): Promise
   return new Response(await response.arrayBuffer(), response);
 }
 
-function get(
+async function get(
   access: PaddleAccess,
   path: string,
   searchParams: Record<string, string>,
   retries: number,
-): Promise<unknown> {
-  return ky
-    .get(path, {
-      prefixUrl: config().PADDLE_API_URL ?? HOSTS[access.environment],
-      searchParams,
-      headers: { authorization: `Bearer ${access.key}`, 'paddle-version': '1' },
-      // The key goes to the configured host and nowhere else.
-      redirect: 'manual',
-      fetch: fetchWhole,
-      signal: access.signal,
-      timeout: TIMEOUT_MS,
-      retry: { limit: retries, retryOnTimeout: true, maxRetryAfter: 10 * MINUTE },
-      hooks: { beforeRequest: [() => waitForAllowance(access.signal)] },
-    })
-    .json();
+): Promise<{ body: unknown; date: string | null }> {
+  const response = await ky.get(path, {
+    prefixUrl: config().PADDLE_API_URL ?? HOSTS[access.environment],
+    searchParams,
+    headers: { authorization: `Bearer ${access.key}`, 'paddle-version': '1' },
+    // The key goes to the configured host and nowhere else.
+    redirect: 'manual',
+    fetch: fetchWhole,
+    signal: access.signal,
+    timeout: TIMEOUT_MS,
+    retry: { limit: retries, retryOnTimeout: true, maxRetryAfter: 10 * MINUTE },
+    hooks: { beforeRequest: [() => waitForAllowance(access.signal)] },
+  });
+  return { body: await response.json(), date: response.headers.get('date') };
 }
 
 async function explainRefusedKey(access: PaddleAccess): Promise<string> {
-  if (access.expiresAt && access.expiresAt < new Date()) {
+  if (access.expiresAt && access.expiresAt < now()) {
     return `The Paddle API key expired on ${formatDay(access.expiresAt)}. Create a new one in Paddle and save it in Settings.`;
   }
   // `GET /` is not in Paddle's published spec, so it only ever improves a message.
   const root = await get(access, '', {}, 0).catch(() => null);
-  const served = z.object({ data: z.object({ api: z.object({ environment: z.string() }) }) }).safeParse(root).data;
+  const served = z
+    .object({ data: z.object({ api: z.object({ environment: z.string() }) }) })
+    .safeParse(root?.body).data;
   if (served && (served.data.api.environment === 'sandbox') !== (access.environment === 'sandbox')) {
     return `The API that answered is not Paddle’s ${access.environment} one, so it refused the key. Check PADDLE_API_URL.`;
   }
@@ -136,7 +139,7 @@ export async function listPage(
   query: Record<string, string>,
 ): Promise<ListPage> {
   const readAt = microsNow();
-  const body = await get(access, resource, { per_page: '200', order_by: 'id[ASC]', ...query }, 4).catch(
+  const { body, date } = await get(access, resource, { per_page: '200', order_by: 'id[ASC]', ...query }, 4).catch(
     async (error: unknown) => {
       access.signal?.throwIfAborted();
       throw await explain(error, access, resource);
@@ -150,6 +153,7 @@ export async function listPage(
   return {
     rows: list.data,
     readAt,
+    paddleTime: Date.parse(date ?? '') * 1000 || readAt,
     lastId: typeof lastId === 'string' ? lastId : null,
     hasMore: has_more,
     estimatedTotal: estimated_total < 0 ? null : estimated_total,

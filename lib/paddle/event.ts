@@ -60,7 +60,7 @@ function entityTypeOf(eventType: string): string {
 }
 
 /** Never throws: whatever Paddle signed has a place in the journal. */
-export function readEvent(body: Uint8Array, now: Micros): PaddleEvent {
+export function readEvent(body: Uint8Array, sentAt: Micros): PaddleEvent {
   const document = parseJson(body);
   const given = envelope.safeParse(document).data;
   const occurredAt = parseMicros(given?.occurred_at);
@@ -74,7 +74,7 @@ export function readEvent(body: Uint8Array, now: Micros): PaddleEvent {
   else if (!given.event_id) flaw = 'It has no usable event_id.';
   else if (!given.event_type) flaw = 'It has no usable event_type.';
   else if (occurredAt === null) flaw = 'It has no usable occurred_at.';
-  else if (occurredAt > now + FURTHEST_AHEAD) flaw = 'It is dated more than an hour ahead of this server’s clock.';
+  else if (occurredAt > sentAt + FURTHEST_AHEAD) flaw = 'It is dated more than an hour ahead of when it was sent.';
   else if (parsed?.error) flaw = `The ${type} cannot be read (${describeIssue(parsed.error)}).`;
 
   const entity = flaw ? null : (parsed?.data ?? null);
@@ -82,7 +82,7 @@ export function readEvent(body: Uint8Array, now: Micros): PaddleEvent {
     // The same unusable bytes get the same id, so their retries are duplicates too.
     event_id: given?.event_id ?? `invalid_${sha256(body).slice(0, 26)}`,
     event_type: given?.event_type ?? 'unknown',
-    occurred_at: occurredAt ?? now,
+    occurred_at: occurredAt ?? sentAt,
     notification_id: given?.notification_id ?? null,
     entity_id: parsed ? null : id,
     subscription_id: type === 'subscription' ? id : (given?.data?.subscription_id ?? null),

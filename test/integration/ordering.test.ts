@@ -1,9 +1,13 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { decide } from '@/lib/billing/ingest/decide';
+import { loadMirror } from '@/lib/billing/ingest/load';
 import { changeRules } from '@/lib/billing/rules/change-rules';
 import { applyArrivals } from '@/lib/billing/ingest/arrive';
+import { currentRules } from '@/lib/billing/rules/rules';
 import { readEvent } from '@/lib/paddle/event';
 import { formatMicros, microsNow } from '@/lib/paddle/timestamp';
+import { db } from '@/lib/platform/database';
 import {
   ADMIN,
   api,
@@ -111,12 +115,38 @@ it('keeps the later of created and activated when they race, 100 times', async (
   ]);
 });
 
-it('applies once an event delivered 20 times at once', async () => {
-  const event = seller.event(seller.buy().id);
-  const answers = await Promise.all(Array.from({ length: 20 }, () => deliver(event)));
-  expect(answers.map(({ outcome }) => outcome).sort()).toEqual(['applied', ...Array(19).fill('duplicate')]);
-  expect((await journalled(event)).deliveries).toHaveLength(20);
-  expect(await sql('SELECT FROM changes')).toHaveLength(1);
+it('applies once an event delivered 20 times at once, in one transaction or in twenty', async () => {
+  const { id } = seller.buy();
+  const [together, apart] = [seller.event(id), seller.event(id, { status: 'paused' })];
+  const destinationId = (await sql(`SELECT id FROM destinations WHERE environment = 'production'`))[0].id;
+  const twenty = (send) => Promise.all(Array.from({ length: 20 }, send));
+  const outcomes = [
+    await twenty(async () => (await deliver(together)).outcome),
+    // Each in its own transaction, as on twenty instances, so that only the unique index can tell.
+    await twenty(async () => (await applyArrivals('production', [{ ...arrivalOf(apart), destinationId }]))[0]),
+  ];
+  for (const each of outcomes) expect(each.sort()).toEqual(['applied', ...Array(19).fill('duplicate')]);
+  expect(
+    await sql('SELECT count(DISTINCT xmin::text)::int AS transactions FROM deliveries WHERE event_id = $1', [
+      apart.event_id,
+    ]),
+  ).toEqual([{ transactions: 20 }]);
+  expect((await journalled(together)).deliveries).toHaveLength(20);
+  expect(await sql('SELECT FROM changes')).toHaveLength(2);
+});
+
+it('decides without changing what it is given, and the same on copies of it', async () => {
+  const { id } = await bought({ customData: { user: 1 } });
+  const entries = [seller.event(id, { status: 'paused' }), seller.event(id, { custom_data: { user: 2 } })]
+    .map(arrivalOf)
+    .reverse();
+  const context = { environment: 'production', rules: await currentRules('production'), now: new Date() };
+  const mirror = await loadMirror({ ...context, tx: db() }, entries, new Map(), { lock: false });
+  const copy = structuredClone(mirror);
+  const decisions = decide(context, mirror, entries);
+  expect(decisions.map(({ outcome }) => outcome)).toEqual(['applied', 'stale']);
+  expect(mirror).toEqual(copy);
+  expect(decide(context, copy, structuredClone(entries))).toEqual(decisions);
 });
 
 it('stays canceled after an older update, and after its replay', async () => {

@@ -3,8 +3,9 @@ import type { Holding } from '../../../client/src/types';
 import { grantView, type GrantTerms, subscriptionView } from '../entitlement/views';
 import type { Subscription } from '../mirror/subscription';
 import { type StoredSubscription, subscriptionsWrite } from '../mirror/subscription-store';
-import { insertRows, sql, together, type Write } from '../../platform/sql';
+import { insertRows, rowsOf, sql, together, type Write } from '../../platform/sql';
 import type { Lock } from '../lock';
+import { firstVersion } from './versions';
 
 /** The causes that may change every holding at once. */
 export const REPUBLISH_CAUSES = ['catalogue', 'policy', 'upgrade'] as const;
@@ -12,26 +13,37 @@ export type RepublishCause = (typeof REPUBLISH_CAUSES)[number];
 export const CAUSES = ['event', 'reconciliation', 'link', 'grant', 'time', ...REPUBLISH_CAUSES] as const;
 export type Cause = (typeof CAUSES)[number];
 
-interface Published {
+interface NewChange {
   view: Holding;
   version: number;
+  follows: number;
   cause: Cause;
   event_id?: string | null;
 }
 
 export interface SubscriptionWrite {
   subscription: Subscription;
+  /** The row as it was read under this lock, if there is one. */
   stored: StoredSubscription | undefined;
   cause: Cause;
   event_id?: string | null;
 }
 
-/** Views are always built in one key order, and stored as text. */
-function isSame(stored: unknown, view: Holding): boolean {
+export type StoredGrant = GrantTerms & { view: unknown };
+
+/** Views are always built in one key order, so equal views are equal text. */
+export function isSameView(stored: unknown, view: Holding): boolean {
   return JSON.stringify(withKind<Holding>(stored as Holding)) === JSON.stringify(view);
 }
 
-function appended({ environment, head, now }: Lock, changes: Published[]): Write[] {
+function advanceHead(lock: Lock): Pick<NewChange, 'version' | 'follows'> {
+  const follows = lock.head;
+  lock.head = lock.published ? follows + 1 : firstVersion(lock.environment, follows, lock.now);
+  lock.published = true;
+  return { version: lock.head, follows };
+}
+
+function feedWrites({ environment, head, now }: Lock, changes: NewChange[]): Write[] {
   if (changes.length === 0) return [];
   const at = now.toISOString();
   const rows = changes.map((change) => ({
@@ -53,42 +65,33 @@ export async function publishSubscriptions(
   writes: SubscriptionWrite[],
   alongside: Write[] = [],
 ): Promise<void> {
-  const changes: Published[] = [];
-  const rows = writes.flatMap(({ subscription, stored, cause, event_id }) => {
-    const { id, state, provenance } = subscription;
+  const changes: NewChange[] = [];
+  const rows = writes.map(({ subscription, stored, cause, event_id }): StoredSubscription => {
     const view = subscriptionView(subscription, lock.rules, lock.now.getTime());
-    const unchanged = stored && isSame(stored.view, view);
-    if (unchanged && stored === subscription) return [];
-    const version = unchanged ? stored.version : (lock.head += 1);
-    if (!unchanged) changes.push({ view, version, cause, event_id });
-    return [
-      {
-        id,
-        state,
-        provenance,
-        view,
-        version,
-        written_at: stored && stored.state === state ? stored.written_at : lock.now,
-      },
-    ];
+    if (stored && isSameView(stored.view, view)) return { ...subscription, view, version: stored.version };
+    const place = advanceHead(lock);
+    changes.push({ ...place, view, cause, event_id });
+    return { ...subscription, view, version: place.version };
   });
-  await together(lock.tx, [subscriptionsWrite(lock.environment, rows), ...appended(lock, changes), ...alongside]);
+  await together(lock.tx, [subscriptionsWrite(lock.environment, rows), ...feedWrites(lock, changes), ...alongside]);
 }
 
-export async function publishGrants(
-  lock: Lock,
-  grants: (GrantTerms & { view: unknown })[],
-  cause: Cause,
-): Promise<void> {
-  const changes: Published[] = [];
-  for (const grant of grants) {
+/** Saves the views of these grants, where they differ from what is stored. */
+export async function publishGrants(lock: Lock, grants: StoredGrant[], cause: Cause): Promise<void> {
+  const changes = grants.flatMap((grant): NewChange[] => {
     const view = grantView(grant, lock.rules, lock.now.getTime());
-    if (isSame(grant.view, view)) continue;
-    const version = (lock.head += 1);
-    changes.push({ view, version, cause });
-    await lock.tx.$executeRaw`
-      UPDATE grants SET view = ${JSON.stringify(view)}::json, version = ${version},
-        expires_at = CASE WHEN ${view.entitled} THEN ends_at END WHERE id = ${grant.id}`;
-  }
-  await together(lock.tx, appended(lock, changes));
+    return isSameView(grant.view, view) ? [] : [{ ...advanceHead(lock), view, cause }];
+  });
+  if (changes.length === 0) return;
+  const rows = changes.map(({ view, version }) => ({
+    id: view.id,
+    view,
+    version,
+    expires_at: view.entitled ? view.entitled_until : null,
+  }));
+  await together(lock.tx, [
+    sql`UPDATE grants SET view = given.view, version = given.version, expires_at = given.expires_at
+      FROM ${rowsOf('grants', rows)} given WHERE grants.id = given.id`,
+    ...feedWrites(lock, changes),
+  ]);
 }

@@ -1,92 +1,87 @@
-import { now } from '../../platform/time';
 import { pricesWrite } from '../catalogue/prices';
-import { publishSubscriptions } from '../feed/publish';
+import { publishSubscriptions, type SubscriptionWrite } from '../feed/publish';
+import { deliveriesWrite, insertEvents, verdictsWrite } from '../journal/write';
 import type { Lock } from '../lock';
-import type { Verdict } from '../journal/states';
-import { deliveriesWrite, insertEvents, type NewDelivery, type NewEvent, verdictsWrite } from '../journal/write';
 import { customersWrite } from '../mirror/customer-store';
-import { redact } from '../../paddle/redact';
-import { decideEvent, expectedVerdict } from './decide-event';
-import { decideRead } from './decide-read';
-import { addSubscriptions, type Draft, isErased, openDraft } from './draft';
+import { deliveryRowsOf, eventRowOf, isAboutErased } from './arrival';
+import { decide, expectedVerdict } from './decide';
+import type { Decision } from './decision';
 import type { Arrival, Entry, Outcome } from './entries';
+import { loadCustomersOf, loadMirror, type Mirror } from './load';
 
-export function journalEntry(draft: Draft, arrival: Arrival, verdict: Verdict): NewEvent {
-  const { event, source, receivedAt } = arrival;
-  const redacted = isErased(draft, event.customer_id);
-  return { event, source, receivedAt, verdict, redacted, body: redacted ? redact(arrival.body) : arrival.body };
-}
-
-export function deliveryOf({ event, destinationId, receivedAt }: Arrival, outcome: Outcome): NewDelivery[] {
-  if (!destinationId) return [];
-  const { event_id, notification_id } = event;
-  return [
-    {
-      event_id,
-      notification_id,
-      destination_id: destinationId,
-      received_at: receivedAt,
-      outcome,
-      answer_ms: Math.max(0, now().getTime() - receivedAt.getTime()),
-    },
-  ];
-}
-
-/** Journals each event as what it will most likely be, and returns the arrivals that are not duplicates. */
-async function journal({ tx, environment }: Lock, draft: Draft, arrivals: Arrival[]): Promise<Set<Arrival>> {
-  const firsts = [...new Map(arrivals.toReversed().map((arrival) => [arrival.event.event_id, arrival])).values()];
-  const taken = await insertEvents(
-    tx,
-    environment,
-    firsts.map((arrival) => journalEntry(draft, arrival, expectedVerdict(draft, arrival.event))),
-  );
-  return new Set(firsts.filter(({ event }) => taken.has(event.event_id)));
-}
+type Decided = Decision & { entry: Entry };
 
 /** The one write path. Deliveries, replays, the import and reconciliation all come through here. */
 export async function apply(lock: Lock, entries: Entry[]): Promise<Outcome[]> {
-  const { tx, environment } = lock;
-  const draft = await openDraft(lock, entries);
-  const fresh = await journal(
-    lock,
-    draft,
-    entries.filter((entry) => entry.kind === 'arrival'),
-  );
-  const isDuplicate = (entry: Entry): boolean => entry.kind === 'arrival' && !fresh.has(entry);
-  await addSubscriptions(
-    lock,
-    draft,
-    entries.filter((entry) => !isDuplicate(entry)),
-  );
+  // Customers are read first, because whether one was erased decides what the journal may keep.
+  const customers = await loadCustomersOf(lock, entries);
+  const duplicate = await journal(lock, entries, customers);
 
-  const verdicts: Parameters<typeof verdictsWrite>[1] = [];
-  const corrections: NewEvent[] = [];
-  const outcomes = entries.map((entry): Outcome => {
-    if (isDuplicate(entry)) return 'duplicate';
-    if (entry.kind === 'read') {
-      const { outcome, correction } = decideRead(draft, entry);
-      if (correction) corrections.push(correction);
-      return outcome;
-    }
-    const verdict = decideEvent(draft, entry);
-    const { event_id, facts } = entry.event;
-    if (entry.kind === 'replay' || verdict.state === 'stale') verdicts.push({ event_id, facts, ...verdict });
-    return verdict.state;
+  const fresh = entries.filter((_, index) => !duplicate[index]);
+  const mirror = await loadMirror(lock, fresh, customers);
+  const decisions = decide(lock, mirror, fresh);
+
+  let next = 0;
+  const decided = entries.map((entry, index): Decided => ({
+    entry,
+    ...(duplicate[index] ? { outcome: 'duplicate' } : (decisions[next++] as Decision)),
+  }));
+  await saveAndAnnounce(lock, mirror, decided);
+  return decided.map(({ outcome }) => outcome);
+}
+
+/**
+ * Inserts each arrival's event in the state that it will most likely have, and says of every entry whether it is a
+ * duplicate. The journal's unique index decides that. Of copies within the list, the first counts.
+ */
+async function journal(lock: Lock, entries: Entry[], customers: Mirror['customers']): Promise<boolean[]> {
+  const firsts = new Map<string, Arrival>();
+  for (const entry of entries)
+    if (entry.kind === 'arrival' && !firsts.has(entry.event.event_id)) firsts.set(entry.event.event_id, entry);
+  const rows = [...firsts.values()].map((arrival) => {
+    const erased = isAboutErased(arrival, customers);
+    return eventRowOf(arrival, expectedVerdict(lock, arrival.event, erased), erased);
   });
+  const inserted = await insertEvents(lock.tx, lock.environment, rows);
+  return entries.map((entry) => entry.kind === 'arrival' && !inserted.delete(entry.event.event_id));
+}
 
-  const deliveries = entries.flatMap((entry, index) =>
-    entry.kind === 'arrival' ? deliveryOf(entry, outcomes[index] as Outcome) : [],
+/** Each subscription's last state, with the event that the change in the feed will name. */
+function subscriptionWrites(mirror: Mirror, decided: Decided[]): SubscriptionWrite[] {
+  const writes = new Map<string, SubscriptionWrite>();
+  for (const { entry, subscription, outcome, correction } of decided) {
+    if (!subscription) continue;
+    const { id } = subscription;
+    const own = (entry.kind === 'read' ? correction : entry)?.event.event_id;
+    writes.set(id, {
+      subscription,
+      stored: mirror.subscriptions.get(id),
+      cause: entry.kind === 'read' ? 'reconciliation' : 'event',
+      event_id: outcome === 'stale' ? (writes.get(id)?.event_id ?? own) : own,
+    });
+  }
+  return [...writes.values()];
+}
+
+/** Writes the mirror, the feed and the rest of the journal, in one statement unless there are corrections. */
+async function saveAndAnnounce(lock: Lock, mirror: Mirror, decided: Decided[]): Promise<void> {
+  const { tx, environment } = lock;
+  const customers = new Map(decided.flatMap(({ customer }) => (customer ? [[customer.id, customer]] : [])));
+  const prices = decided.flatMap(({ prices = [] }) => prices);
+  const corrections = decided.flatMap(({ correction }) => correction ?? []);
+  const deliveries = decided.flatMap(({ entry, outcome }) =>
+    entry.kind === 'arrival' ? deliveryRowsOf(entry, outcome) : [],
+  );
+  const verdicts = decided.flatMap(({ entry, verdict }) =>
+    verdict && entry.kind !== 'read' && (entry.kind === 'replay' || verdict.state === 'stale')
+      ? [{ event_id: entry.event.event_id, facts: entry.event.facts, ...verdict }]
+      : [],
   );
   await insertEvents(tx, environment, corrections);
-  await publishSubscriptions(
-    lock,
-    [...draft.writes.values()],
-    [
-      customersWrite(environment, [...draft.changedCustomers.values()]),
-      pricesWrite(environment, draft.prices),
-      verdictsWrite(environment, verdicts),
-      deliveriesWrite(environment, deliveries),
-    ],
-  );
-  return outcomes;
+  await publishSubscriptions(lock, subscriptionWrites(mirror, decided), [
+    customersWrite(environment, [...customers.values()]),
+    pricesWrite(environment, prices),
+    verdictsWrite(environment, verdicts),
+    deliveriesWrite(environment, deliveries),
+  ]);
 }

@@ -24,7 +24,10 @@ export interface Replay {
 export interface Read {
   kind: 'read';
   entity: Entity;
+  /** When the request to Paddle left, by the database's clock. */
   readAt: Micros;
+  /** The id that its correction gets in the journal, if the mirror turns out to differ. */
+  correctionId: string;
   /** Overrides the ordering marks. With "invented", `entity` is the ending of one that Paddle does not know. */
   force?: boolean | 'invented';
 }
@@ -37,4 +40,9 @@ export type Outcome = State | 'duplicate' | ReadOutcome;
 
 export function entityOf(entry: Entry): Entity | null {
   return entry.kind === 'read' ? entry.entity : entry.event.entity;
+}
+
+export function customerIdOf(entry: Entry): string | null {
+  if (entry.kind !== 'read') return entry.event.customer_id;
+  return entry.entity.kind === 'customer' ? entry.entity.id : entry.entity.state.customer_id;
 }

@@ -1,4 +1,3 @@
-import { microsNow } from '../../paddle/timestamp';
 import { ago } from '../../platform/time';
 import { countRejection } from '../journal/rejections';
 import { readEvent } from '../../paddle/event';
@@ -45,7 +44,7 @@ async function readyCredentials(environment: Environment, fresh = false): Promis
 
 /** Resolves only once the event is committed. */
 export async function receive(environment: Environment, request: Request): Promise<Outcome> {
-  const receivedAt = performance.now();
+  const started = performance.now();
   const body = await readBody(request).catch((error: unknown) => {
     if (isProblem(error) && error.code === 'too_large')
       countRejection(environment, 'too_large', 'The body was over 2 MiB, which Paddle’s never are.');
@@ -63,9 +62,10 @@ export async function receive(environment: Environment, request: Request): Promi
     verified = verify(fresh, environment, signature, body, now);
     if ('reason' in verified) throw refuse(environment, verified);
   }
-  const event = readEvent(body, microsNow());
+  // The event's date is judged by the signature's, since both come from Paddle's clock.
+  const event = readEvent(body, Number(signature.ts) * 1_000_000);
   return queueOf(environment)(
-    { kind: 'arrival', event, body, source: 'delivered', receivedAt: ago(performance.now() - receivedAt), ...verified },
-    receivedAt + ANSWER_WITHIN_MS,
+    { kind: 'arrival', event, body, source: 'delivered', receivedAt: ago(performance.now() - started), ...verified },
+    started + ANSWER_WITHIN_MS,
   );
 }

@@ -1,18 +1,18 @@
 import { audit, type Scope } from '../../admin/audit';
+import { isolatingFaults } from '../isolate';
 import { type Lock, withLock } from '../lock';
 import { type EventFilter, eventsMatching } from '../journal/filter';
 import type { Source, State } from '../journal/states';
 import { type PaddleEvent, readEvent } from '../../paddle/event';
 import type { Facts } from '../../paddle/facts';
 import { microsNow } from '../../paddle/timestamp';
-import { db } from '../../platform/database';
+import { db, type Tx } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { isUnavailable } from '../../platform/faults';
 import { Problem } from '../../platform/problem';
 import { sql } from '../../platform/sql';
 import { apply } from './apply';
 import type { Replay } from './entries';
-import { mayBeOneEntrysFault, recordFailure } from './failure';
+import { recordFailure } from './failure';
 
 /** An event's new state, or why it was not replayed. */
 export type ReplayOutcome = State | 'voided' | 'payload_dropped';
@@ -78,37 +78,31 @@ export async function replayEvents(
   options: Options = {},
 ): Promise<Map<string, ReplayOutcome>> {
   const outcomes = new Map<string, ReplayOutcome>();
-  let replays: Replay[] = [];
-  try {
-    await withLock(environment, async (lock) => {
-      replays = await load(lock, { ...options.onlyIf, event_ids: ids }, outcomes);
-      const states = (await apply(lock, replays)) as State[];
-      for (const [index, { event }] of replays.entries()) {
-        outcomes.set(event.event_id, states[index] as State);
-        if (options.actor)
-          await audit(
-            lock.tx,
-            { environment, actor: options.actor },
-            'event.replayed',
-            event.event_id,
-            `Now ${states[index]}`,
-          );
-      }
-    });
-    return outcomes;
-  } catch (error) {
-    const [only] = replays;
-    if (!only || (ids.length === 1 ? isUnavailable(error) : !mayBeOneEntrysFault(error))) throw error;
-    if (ids.length === 1) {
-      await recordFailure(environment, only, error);
-      if (options.actor)
-        await audit(db(), { environment, actor: options.actor }, 'event.replayed', only.event.event_id, 'Now failed');
-      return new Map([[only.event.event_id, 'failed']]);
-    }
-    const each = new Map<string, ReplayOutcome>();
-    for (const id of ids) (await replayEvents(environment, [id], options)).forEach((outcome) => each.set(id, outcome));
-    return each;
-  }
+  const loaded = new Map<string, Replay>();
+  const { actor, onlyIf } = options;
+  const note = (tx: Tx, id: string, state: State): Promise<void> | undefined =>
+    actor === undefined ? undefined : audit(tx, { environment, actor }, 'event.replayed', id, `Now ${state}`);
+  await isolatingFaults(
+    ids,
+    (event_ids) =>
+      withLock(environment, async (lock) => {
+        const replays = await load(lock, { ...onlyIf, event_ids }, outcomes);
+        for (const replay of replays) loaded.set(replay.event.event_id, replay);
+        const states = (await apply(lock, replays)) as State[];
+        for (const [index, { event }] of replays.entries()) {
+          outcomes.set(event.event_id, states[index] as State);
+          await note(lock.tx, event.event_id, states[index] as State);
+        }
+      }),
+    async (id, error) => {
+      const replay = loaded.get(id);
+      if (!replay) throw error;
+      await recordFailure(environment, replay, error);
+      outcomes.set(id, 'failed');
+      await note(db(), id, 'failed');
+    },
+  );
+  return outcomes;
 }
 
 export async function replayEvent({ environment, actor }: Scope, eventId: string): Promise<State> {

@@ -32,3 +32,5 @@ export function parseCause(cause: string): { state: AttentionState; detail: stri
   const colon = cause.indexOf(':');
   return { state: cause.slice(0, colon) as AttentionState, detail: cause.slice(colon + 1) };
 }
+
+export const STALE = verdict('stale', 'Something newer had already been applied.');

@@ -2,7 +2,7 @@ import type { Micros } from '../../paddle/timestamp';
 
 /** Where one statement about an entity stands among the others. */
 export interface Mark {
-  /** An event's `occurred_at`, or when an API read was asked for. */
+  /** An event's `occurred_at`, or a read's `updated_at`. Both are Paddle's times, never ours. */
   at: Micros;
   updated_at: Micros | null;
   canceled: boolean;
@@ -19,11 +19,18 @@ export interface Marks {
 
 export const NO_MARKS: Marks = { event: null, read: null };
 
-/** Positive when `a` is newer. A read has no `occurred_at`, so against one `updated_at` leads. */
+/**
+ * Positive when `a` is newer. A read has no `occurred_at`, so against one only `updated_at` counts. On a tie the read
+ * is ahead of the event, because Paddle's API shows where all the events of that moment ended.
+ */
 export function compareMarks(a: Mark, b: Mark): number {
   const canceled = Number(a.canceled) - Number(b.canceled);
   if (a.event_id === null || b.event_id === null) {
-    return (a.updated_at ?? a.at) - (b.updated_at ?? b.at) || canceled || a.at - b.at;
+    return (
+      (a.updated_at ?? a.at) - (b.updated_at ?? b.at) ||
+      canceled ||
+      Number(a.event_id === null) - Number(b.event_id === null)
+    );
   }
   const byId = Number(a.event_id > b.event_id) - Number(a.event_id < b.event_id);
   return a.at - b.at || (a.updated_at ?? 0) - (b.updated_at ?? 0) || canceled || byId;
@@ -42,4 +49,9 @@ export function advanceMarks(marks: Marks, mark: Mark): { wins: boolean; marks: 
   if (outranks(marks.event, mark)) return { wins: false, marks };
   const wins = !outranks(marks.read, mark);
   return { wins, marks: { event: mark, read: wins ? null : marks.read } };
+}
+
+/** The `updated_at` of the statement that the mirror's state came from. */
+export function heldUpdatedAt(marks: Marks | null | undefined): Micros | null | undefined {
+  return (marks?.read ?? marks?.event)?.updated_at;
 }

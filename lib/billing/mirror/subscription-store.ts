@@ -1,15 +1,16 @@
 import { withKind } from '../../../client/src/kind';
 import type { SubscriptionView } from '../../../client/src/types';
 import { formatMicros } from '../../paddle/timestamp';
-import type { Tx } from '../../platform/database';
+import { db, type Tx } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { insertRows, type Sql, sql, type Write } from '../../platform/sql';
+import { allOf, insertRows, type Sql, sql, type Write } from '../../platform/sql';
 import { pastDueSince, type Subscription } from './subscription';
+
+const SCAN_RANGE = 500;
 
 export interface StoredSubscription extends Subscription {
   view: SubscriptionView;
   version: number;
-  written_at: Date;
 }
 
 export async function selectSubscriptions(tx: Tx, environment: Environment, rest: Sql): Promise<StoredSubscription[]> {
@@ -21,8 +22,8 @@ export async function selectSubscriptions(tx: Tx, environment: Environment, rest
 }
 
 /**
- * Oarlock's writers already take turns, so a locked row is someone else's doing. Waiting for it would hold up
- * every other subscription.
+ * Oarlock's writers hold the environment's lock, so a locked row was locked by another program. NOWAIT refuses
+ * that one subscription, where waiting would hold up all the others.
  */
 export async function loadSubscriptions(
   tx: Tx,
@@ -37,6 +38,24 @@ export async function loadSubscriptions(
     sql`id = ANY(${ids}::text[]) ${lock ? sql`ORDER BY id FOR UPDATE NOWAIT` : sql``}`,
   );
   return new Map(rows.map((row) => [row.id, row]));
+}
+
+/** Pages of the subscriptions that meet `condition`. Each query covers a fixed range of ids, so none is slow however few match. */
+export async function* scanSubscriptions(
+  environment: Environment,
+  condition: Sql,
+): AsyncGenerator<StoredSubscription[]> {
+  for (let after = ''; ;) {
+    const [end] = await db().$queryRaw<{ id: string }[]>`
+      SELECT id FROM subscriptions WHERE environment = ${environment}::environment AND id > ${after} ORDER BY id OFFSET ${SCAN_RANGE - 1} LIMIT 1`;
+    yield await selectSubscriptions(
+      db(),
+      environment,
+      allOf([sql`id > ${after}`, end && sql`id <= ${end.id}`, condition]),
+    );
+    if (!end) return;
+    after = end.id;
+  }
 }
 
 /** When Paddle should next have something to say. */

@@ -4,6 +4,7 @@ import type { Environment } from '../../platform/environment';
 import { type Claims, demoted, withCustomData } from '../links/claims';
 import { type Mark, type Marks, NO_MARKS, advanceMarks } from './ordering';
 
+/** Where a subscription's state came from, and what is kept of the statements that did not win. */
 export interface Provenance {
   marks: Marks;
   claims: Claims;
@@ -20,6 +21,8 @@ export interface Subscription {
   id: string;
   state: SubscriptionState;
   provenance: Provenance;
+  /** When `state` was last replaced, by the database's clock. */
+  written_at: Date;
 }
 
 const NO_PROVENANCE: Provenance = { marks: NO_MARKS, claims: {}, settled_at: 0, past_due_at: [], decided_by: null };
@@ -28,23 +31,25 @@ const NO_PROVENANCE: Provenance = { marks: NO_MARKS, claims: {}, settled_at: 0, 
 export function syncSubscription(
   environment: Environment,
   held: Subscription | undefined,
-  told: PaddleSubscription,
+  incoming: PaddleSubscription,
   mark: Mark,
+  now: Date,
 ): { wins: boolean; subscription: Subscription } {
   const provenance = held?.provenance ?? NO_PROVENANCE;
   const { wins, marks } = advanceMarks(provenance.marks, mark);
-  const at = mark.event_id ? mark.at : (mark.updated_at ?? mark.at);
-  const pastDue = told.state.status === 'past_due';
+  const { at } = mark;
+  const pastDue = incoming.state.status === 'past_due';
   const settled_at = pastDue ? provenance.settled_at : Math.max(provenance.settled_at, at);
   const times = pastDue ? [...new Set([...provenance.past_due_at, at])].sort((a, b) => a - b) : provenance.past_due_at;
   return {
     wins,
     subscription: {
-      id: told.id,
-      state: held && !wins ? held.state : told.state,
+      id: incoming.id,
+      state: held && !wins ? held.state : incoming.state,
+      written_at: held && !wins ? held.written_at : now,
       provenance: {
         marks,
-        claims: withCustomData(provenance.claims, environment, told.custom_data, mark),
+        claims: withCustomData(provenance.claims, environment, incoming.custom_data, mark),
         settled_at,
         past_due_at: times.filter((time) => time >= settled_at),
         decided_by: (wins && mark.event_id) || provenance.decided_by,
@@ -60,14 +65,13 @@ export function pastDueSince({ state, provenance }: Subscription): Micros | null
 
 /** Forgets the marks, which a forged event may have set ahead of anything Paddle will say. */
 export function unmarked(
-  { id, state, provenance }: Subscription,
-  told: PaddleSubscription,
+  { provenance, ...subscription }: Subscription,
+  incoming: PaddleSubscription,
   voided: Set<string>,
 ): Subscription {
-  const plausible = (time: Micros): boolean => time <= (told.updated_at ?? Infinity);
+  const plausible = (time: Micros): boolean => time <= (incoming.updated_at ?? Infinity);
   return {
-    id,
-    state,
+    ...subscription,
     provenance: {
       ...provenance,
       marks: NO_MARKS,

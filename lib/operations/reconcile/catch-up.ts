@@ -6,7 +6,7 @@ import { isWanted } from '../../paddle/event-types';
 import { parseMicros } from '../../paddle/timestamp';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { MINUTE } from '../../platform/time';
+import { MINUTE, now } from '../../platform/time';
 import { settingsOf } from '../../admin/settings/environment-settings';
 import { advance, type Pass } from './report';
 
@@ -14,13 +14,16 @@ import { advance, type Pass } from './report';
 const OVERLAP_MS = 15 * MINUTE;
 const OVERLAP_EVENTS = 100;
 
-function ageOf(row: Record<string, unknown>): number {
-  return Date.now() - (parseMicros(row.occurred_at) ?? 0) / 1000;
+/** By Paddle's own clock. With ours ahead, the position would pass events that Paddle has yet to list. */
+function ageOf(row: Record<string, unknown>, { paddleTime }: ListPage): number {
+  return (paddleTime - (parseMicros(row.occurred_at) ?? 0)) / 1000;
 }
 
 async function missingFrom(environment: Environment, page: ListPage, graceMs: number): Promise<Arrival[]> {
-  const rows = page.rows.filter((row) => isWanted(String(row.event_type)) && (graceMs === 0 || ageOf(row) >= graceMs));
-  // Only spares the writers' lock when nothing is missing. The unique index still decides.
+  const rows = page.rows.filter(
+    (row) => isWanted(String(row.event_type)) && (graceMs === 0 || ageOf(row, page) >= graceMs),
+  );
+  // This look-up only avoids taking the lock when nothing is missing. The unique index still decides.
   const known = await db().event.findMany({
     where: { environment, event_id: { in: rows.map((row) => String(row.event_id)) } },
     select: { event_id: true },
@@ -30,7 +33,7 @@ async function missingFrom(environment: Environment, page: ListPage, graceMs: nu
     .filter((row) => !ids.has(String(row.event_id)))
     .map((row) => {
       const body = Buffer.from(JSON.stringify(row));
-      return { kind: 'arrival', event: readEvent(body, page.readAt), body, source: 'fetched', receivedAt: new Date() };
+      return { kind: 'arrival', event: readEvent(body, page.paddleTime), body, source: 'fetched', receivedAt: now() };
     });
 }
 
@@ -40,7 +43,7 @@ async function readFrom(pass: Pass, position: string | null, graceMs: number): P
   for await (const page of listAll(pass.access, 'events', {}, position)) {
     const outcomes = await applyArrivals(environment, await missingFrom(environment, page, graceMs));
     pass.report.fetched += outcomes.filter((outcome) => outcome !== 'duplicate').length;
-    const old = page.rows.filter((row) => ageOf(row) > OVERLAP_MS).map((row) => String(row.event_id));
+    const old = page.rows.filter((row) => ageOf(row, page) > OVERLAP_MS).map((row) => String(row.event_id));
     settled = [...settled, ...old].slice(-OVERLAP_EVENTS - 1);
     if (settled.length > OVERLAP_EVENTS)
       await db().environmentSettings.update({ where: { environment }, data: { catch_up_after: settled[0] } });

@@ -4,7 +4,7 @@ import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { Problem } from '../../platform/problem';
 import { shutdown } from '../../platform/signals';
-import { ago, HOUR, MINUTE } from '../../platform/time';
+import { ago, fromNow, HOUR, MINUTE, now } from '../../platform/time';
 import { paddleAccess } from '../../admin/settings/paddle-key';
 import { emptyReport, type Pass } from './report';
 import { compareByIds, IDS_A_REQUEST } from './subscriptions';
@@ -27,7 +27,7 @@ export async function fetchSubscription(scope: Scope, id: string): Promise<strin
   const unknown = await compareByIds(pass, [id]);
   let found = 'Paddle and the mirror agree.';
   if (unknown.length > 0) found = 'Paddle does not know this subscription.';
-  else if (pass.report.unreadable > 0) found = 'Paddle’s answer could not be read, so nothing was changed.';
+  else if (pass.report.failed) found = `${pass.report.failed.named[0]?.reason}, so nothing was changed.`;
   else if (pass.report.added + pass.report.corrected > 0) found = 'The mirror differed from Paddle, and was corrected.';
   else if (pass.report.differing > 0)
     found = 'The mirror holds something newer than Paddle does, and was left as it is.';
@@ -40,7 +40,11 @@ export async function fetchOverdue(environment: Environment): Promise<void> {
     where: {
       environment,
       due_at: { lt: ago(OVERDUE_AFTER) },
-      OR: [{ fetched_at: null }, { fetched_at: { lt: ago(FETCH_AGAIN_AFTER) } }],
+      OR: [
+        { fetched_at: null },
+        { fetched_at: { lt: ago(FETCH_AGAIN_AFTER) } },
+        { fetched_at: { gt: fromNow(MINUTE) } },
+      ],
     },
     select: { id: true },
     take: IDS_A_REQUEST,
@@ -49,6 +53,6 @@ export async function fetchOverdue(environment: Environment): Promise<void> {
   const ids = due.map(({ id }) => id);
   await compareByIds(await passFor(environment), ids);
   await withLock(environment, ({ tx }) =>
-    tx.subscription.updateMany({ where: { environment, id: { in: ids } }, data: { fetched_at: new Date() } }),
+    tx.subscription.updateMany({ where: { environment, id: { in: ids } }, data: { fetched_at: now() } }),
   );
 }

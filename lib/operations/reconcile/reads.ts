@@ -1,29 +1,42 @@
 import type { z } from 'zod';
 import { asOf } from '../../../client/src/answer';
 import { addImpact, type Impact } from '../../billing/entitlement/impact';
+import { loadCustomersOf, loadMirror } from '../../billing/ingest/load';
+import { isolatingFaults, reasonFor } from '../../billing/isolate';
 import { currentRules } from '../../billing/rules/rules';
 import { subscriptionView } from '../../billing/entitlement/views';
 import { withLock } from '../../billing/lock';
 import { apply } from '../../billing/ingest/apply';
-import { decideRead } from '../../billing/ingest/decide-read';
-import { addSubscriptions, openDraft } from '../../billing/ingest/draft';
+import { decide } from '../../billing/ingest/decide';
 import type { Outcome, Read } from '../../billing/ingest/entries';
 import { clearFindings, MISMATCH_KINDS, raiseFindings } from '../../billing/journal/findings';
 import type { ListPage } from '../../paddle/api';
 import type { Entity } from '../../paddle/entities';
+import { optionalId } from '../../paddle/fields';
+import type { Micros } from '../../paddle/timestamp';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import type { Pass } from './report';
+import { newId } from '../../platform/ids';
+import { logFault } from '../../platform/log';
+import { describeIssue } from '../../platform/problem';
+import { now } from '../../platform/time';
+import { noteFailedRow, type Pass, type Report } from './report';
 
-async function rehearse(environment: Environment, reads: Read[], impact: Impact): Promise<Outcome[]> {
-  const context = { tx: db(), environment, rules: await currentRules(environment), now: new Date(), hasErasures: true };
-  const draft = await openDraft(context, reads);
-  await addSubscriptions(context, draft, reads, { lock: false });
-  const outcomes = reads.map((read) => decideRead(draft, read).outcome);
-  const now = Date.now();
-  for (const { stored, subscription } of draft.writes.values())
-    addImpact(impact, stored && asOf(stored.view, now), subscriptionView(subscription, context.rules, now));
-  return outcomes;
+export function readOf(entity: Entity, readAt: Micros, force: Read['force']): Read {
+  return { kind: 'read', entity, readAt, force, correctionId: newId('cor') };
+}
+
+/** Decides as a real run would, and adds what would change to `impact` instead of writing it. */
+async function preview(environment: Environment, reads: Read[], impact: Impact): Promise<Outcome[]> {
+  const context = { tx: db(), environment, rules: await currentRules(environment), now: now(), hasErasures: true };
+  const mirror = await loadMirror(context, reads, await loadCustomersOf(context, reads), { lock: false });
+  const decisions = decide(context, mirror, reads);
+  const time = context.now.getTime();
+  for (const subscription of decisions.flatMap((decision) => decision.subscription ?? [])) {
+    const stored = mirror.subscriptions.get(subscription.id);
+    addImpact(impact, stored && asOf(stored.view, time), subscriptionView(subscription, context.rules, time));
+  }
+  return decisions.map(({ outcome }) => outcome);
 }
 
 function write(environment: Environment, reads: Read[]): Promise<Outcome[]> {
@@ -34,7 +47,7 @@ function write(environment: Environment, reads: Read[]): Promise<Outcome[]> {
       lock.tx,
       environment,
       MISMATCH_KINDS,
-      reads.filter((read) => !ahead.includes(read)).map(({ entity }) => entity.id),
+      reads.filter((_, index) => outcomes[index] !== 'ahead').map(({ entity }) => entity.id),
     );
     await raiseFindings(
       lock.tx,
@@ -50,12 +63,7 @@ function write(environment: Environment, reads: Read[]): Promise<Outcome[]> {
   });
 }
 
-/** Sends reads down the one write path, or in a dry run through its decisions alone. */
-export async function applyReads({ access, report }: Pass, reads: Read[]): Promise<void> {
-  if (reads.length === 0) return;
-  const outcomes = await (report.impact
-    ? rehearse(access.environment, reads, report.impact)
-    : write(access.environment, reads));
+function count(report: Report, reads: Read[], outcomes: Outcome[]): void {
   for (const [index, { entity, force }] of reads.entries()) {
     const outcome = outcomes[index];
     if (outcome === 'ahead') report.differing += 1;
@@ -64,11 +72,30 @@ export async function applyReads({ access, report }: Pass, reads: Read[]): Promi
   }
 }
 
-export function applyPage(pass: Pass, schema: z.ZodType<Entity>, { rows, readAt }: ListPage): Promise<void> {
-  const entities = rows.flatMap((row) => schema.safeParse(row).data ?? []);
-  pass.report.unreadable += rows.length - entities.length;
-  return applyReads(
-    pass,
-    entities.map((entity) => ({ kind: 'read', entity, readAt, force: pass.force })),
+/** Sends reads down the one write path, or in a dry run through its decisions alone. A row that fails is named. */
+export function applyReads({ access: { environment }, report }: Pass, reads: Read[]): Promise<void> {
+  return isolatingFaults(
+    reads,
+    async (some) =>
+      count(report, some, await (report.impact ? preview(environment, some, report.impact) : write(environment, some))),
+    ({ entity }, error) => {
+      logFault('row not reconciled', error);
+      noteFailedRow(report, entity.id, reasonFor(error));
+    },
   );
+}
+
+export function applyPage(pass: Pass, schema: z.ZodType<Entity>, { rows, readAt }: ListPage): Promise<void> {
+  const reads = rows.flatMap((row) => {
+    const { data, error } = schema.safeParse(row);
+    if (data) return [readOf(data, readAt, pass.force)];
+    pass.report.unreadable += 1;
+    noteFailedRow(
+      pass.report,
+      optionalId.parse(row.id) ?? 'A row with no id',
+      `Paddle’s answer cannot be read (${describeIssue(error)})`,
+    );
+    return [];
+  });
+  return applyReads(pass, reads);
 }

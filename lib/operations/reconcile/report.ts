@@ -1,6 +1,6 @@
 import type { Impact } from '../../billing/entitlement/impact';
 import type { PaddleAccess } from '../../paddle/api';
-import { plural } from '../../platform/format';
+import { formatNumber, plural } from '../../platform/format';
 
 export const RUN_TITLES = {
   catch_up: 'Catch-up',
@@ -12,7 +12,7 @@ export const RUN_TITLES = {
 
 export const RESULTS = ['clean', 'healed', 'incomplete', 'not_checked'] as const;
 export type Result = (typeof RESULTS)[number];
-export type Stage = 'events' | 'subscriptions' | 'customers' | 'prices';
+export type Stage = 'events' | 'subscriptions' | 'customers' | 'prices' | 'answers';
 
 export interface Report {
   stage: Stage | null;
@@ -27,6 +27,10 @@ export interface Report {
   ended: number;
   customers: number;
   unreadable: number;
+  /** Stored answers that did not follow the rules. Absent, like `failed`, from the runs of version 0.1.0. */
+  republished?: number;
+  /** Rows that could not be read or saved. All are counted, and the first few named. */
+  failed?: { count: number; named: { id: string; reason: string }[] };
   /** Subscriptions and customers that Paddle does not know, or of which the mirror claims to know better. */
   differing: number;
   /** The last subscription compared, where an interrupted run is taken up. */
@@ -65,6 +69,19 @@ export function emptyReport(): Report {
   };
 }
 
+const MOST_FAILED_NAMED = 10;
+
+export function noteFailedRow(report: Report, id: string, reason: string): void {
+  const failed = (report.failed ??= { count: 0, named: [] });
+  if ((failed.count += 1) <= MOST_FAILED_NAMED) failed.named.push({ id, reason: reason.replace(/\.$/, '') });
+}
+
+export function describeFailedRows({ count, named }: NonNullable<Report['failed']>): string {
+  const rest = count > named.length ? [`and ${formatNumber(count - named.length)} more`] : [];
+  const rows = [...named.map(({ id, reason }) => `${id}: ${reason}`), ...rest];
+  return `${plural(count, 'row')} could not be reconciled, and the run carried on with the rest. ${rows.join('; ')}.`;
+}
+
 export function advance({ report, onProgress }: Pass, page: { rows: unknown[]; estimatedTotal: number | null }): void {
   report.pages += 1;
   report.done += page.rows.length;
@@ -72,16 +89,17 @@ export function advance({ report, onProgress }: Pass, page: { rows: unknown[]; e
   onProgress?.(report);
 }
 
-export type Healing = Pick<Report, 'fetched' | 'added' | 'corrected' | 'ended' | 'customers'>;
+export type Healing = Pick<Report, 'fetched' | 'added' | 'corrected' | 'ended' | 'customers' | 'republished'>;
 
 /** Empty when nothing was healed. */
-export function describeHealing({ fetched, added, corrected, ended, customers }: Healing): string {
+export function describeHealing({ fetched, added, corrected, ended, customers, republished = 0 }: Healing): string {
   const parts = [
     fetched > 0 && `fetched ${plural(fetched, 'missing event')}`,
     added > 0 && `added ${plural(added, 'subscription')}`,
     corrected > 0 && `corrected ${plural(corrected, 'subscription')}`,
     ended > 0 && `ended ${plural(ended, 'subscription')} that Paddle does not know`,
     customers > 0 && `updated ${plural(customers, 'customer')}`,
+    republished > 0 && `rebuilt ${plural(republished, 'stored answer')}`,
   ];
   return new Intl.ListFormat('en-GB').format(parts.filter((part) => part !== false));
 }

@@ -1,13 +1,12 @@
-import type { Read } from '../../billing/ingest/entries';
 import { raiseFindings } from '../../billing/journal/findings';
 import { loadSubscriptions } from '../../billing/mirror/subscription-store';
 import { listAll, listPage, type ListPage, type PaddleAccess } from '../../paddle/api';
 import { subscriptionSchema } from '../../paddle/entities';
-import type { Micros } from '../../paddle/timestamp';
+import { type Micros, microsNow } from '../../paddle/timestamp';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { eachPage, pageOf } from '../../platform/page';
-import { applyPage, applyReads } from './reads';
+import { applyPage, applyReads, readOf } from './reads';
 import { advance, type Pass } from './report';
 
 /** As many as fit comfortably in a URL. */
@@ -19,26 +18,21 @@ const PADDLE_FORM = /^sub_[a-z\d]{26}$/;
 export async function readByIds(access: PaddleAccess, ids: string[]): Promise<ListPage> {
   const askable = ids.filter((id) => PADDLE_FORM.test(id));
   if (askable.length > 0) return listPage(access, 'subscriptions', { id: askable.join(',') });
-  return { rows: [], readAt: Date.now() * 1000, lastId: null, hasMore: false, estimatedTotal: 0 };
+  return { rows: [], readAt: microsNow(), paddleTime: 0, lastId: null, hasMore: false, estimatedTotal: 0 };
 }
 
 async function endInvented(pass: Pass, ids: string[], readAt: Micros): Promise<void> {
   const held = await loadSubscriptions(db(), pass.access.environment, ids, { lock: false });
   await applyReads(
     pass,
-    [...held.values()].map(({ id, state }): Read => ({
-      kind: 'read',
-      readAt,
-      force: 'invented',
-      entity: {
-        kind: 'subscription',
-        id,
-        updated_at: 0,
-        prices: [],
-        custom_data: null,
-        state: { ...state, status: 'canceled', current_period: null, scheduled_change: null },
-      },
-    })),
+    [...held.values()].map(({ id, state }) => {
+      const ended = { ...state, status: 'canceled' as const, current_period: null, scheduled_change: null };
+      return readOf(
+        { kind: 'subscription', id, updated_at: 0, prices: [], custom_data: null, state: ended },
+        readAt,
+        'invented',
+      );
+    }),
   );
 }
 

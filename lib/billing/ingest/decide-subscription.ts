@@ -1,0 +1,75 @@
+import type { PaddleSubscription } from '../../paddle/entities';
+import { unmappedPrices } from '../catalogue/mapping';
+import { STALE, type Verdict, verdict, verdictOnPrices } from '../journal/states';
+import { withoutPersonalData } from '../links/claims';
+import { heldUpdatedAt, type Mark } from '../mirror/ordering';
+import { type Subscription, syncSubscription, unmarked } from '../mirror/subscription';
+import { correctionOf, isSameState } from './correction';
+import { type Context, type Decision, type Held, wasOvertaken } from './decision';
+import type { Read } from './entries';
+
+export function verdictOnSubscription({ rules }: Context, { state }: PaddleSubscription): Verdict {
+  return verdictOnPrices(unmappedPrices(rules.mapping, state.items));
+}
+
+function sync(
+  { environment, rules, now }: Context,
+  held: Held,
+  incoming: PaddleSubscription,
+  mark: Mark,
+): { wins: boolean; subscription: Subscription } {
+  const { wins, subscription } = syncSubscription(environment, held.subscription, incoming, mark, now);
+  if (!held.customer?.erased_at) return { wins, subscription };
+  const claims = withoutPersonalData(subscription.provenance.claims, rules.policy);
+  return { wins, subscription: { ...subscription, provenance: { ...subscription.provenance, claims } } };
+}
+
+export function decideSubscriptionEvent(
+  context: Context,
+  held: Held,
+  incoming: PaddleSubscription,
+  mark: Mark,
+): Decision {
+  const { wins, subscription } = sync(context, held, incoming, mark);
+  const verdict = wins ? verdictOnSubscription(context, incoming) : STALE;
+  return { outcome: verdict.state, verdict, subscription, prices: incoming.prices };
+}
+
+function linksIn({ provenance: { claims } }: Subscription): unknown {
+  return [claims.token?.link, claims.plain?.map(({ values }) => values) ?? []];
+}
+
+export function decideSubscriptionRead(
+  context: Context,
+  held: Held,
+  read: Read,
+  incoming: PaddleSubscription,
+  mark: Mark,
+): Decision {
+  const before = held.subscription;
+  const overtaken = wasOvertaken(before, read, context.now);
+  const forced = before && read.force && !overtaken;
+  const sameMoment = heldUpdatedAt(before?.provenance.marks) === mark.updated_at;
+  if ((read.force === 'invented' && !forced) || (overtaken && sameMoment)) return { outcome: 'same' };
+
+  const base = forced ? unmarked(before, incoming, held.voided) : before;
+  const { wins, subscription } = sync(context, { ...held, subscription: base }, incoming, mark);
+  const provenance = { ...subscription.provenance, ...(read.force === 'invented' && { invented: true }) };
+  const { prices } = incoming;
+
+  if (before && isSameState(before.state, incoming.state)) {
+    // Most of a nightly run ends here, with nothing to write.
+    if (!forced && (!wins || sameMoment) && isSameState(linksIn(before), linksIn(subscription)))
+      return { outcome: 'same', prices };
+    return { outcome: 'same', prices, subscription: { ...before, provenance } };
+  }
+  if (!wins) return { outcome: overtaken ? 'same' : 'ahead' };
+
+  const judged = read.force === 'invented' ? verdict('applied') : verdictOnSubscription(context, incoming);
+  return {
+    outcome: before ? 'corrected' : 'added',
+    prices,
+    subscription: { ...subscription, provenance: { ...provenance, decided_by: read.correctionId } },
+    correction: correctionOf(read, before?.state, judged, context.now),
+  };
+}

@@ -1,0 +1,73 @@
+// What an entry does to the mirror. Everything here is pure: it reads no clock or database, and changes no argument.
+import type { Entity } from '../../paddle/entities';
+import { isSimulated, type PaddleEvent } from '../../paddle/event';
+import type { Micros } from '../../paddle/timestamp';
+import { STALE, type Verdict, verdict } from '../journal/states';
+import type { Mark } from '../mirror/ordering';
+import { decideCustomerEvent, decideCustomerRead } from './decide-customer';
+import { decideSubscriptionEvent, decideSubscriptionRead, verdictOnSubscription } from './decide-subscription';
+import type { Context, Decision, Held } from './decision';
+import { type Arrival, customerIdOf, entityOf, type Entry, type Read, type Replay } from './entries';
+import type { Mirror } from './load';
+
+/** The event's state unless something newer turns out to have been applied. It needs no subscription. */
+export function expectedVerdict(context: Context, { event_id, flaw, entity }: PaddleEvent, erased: boolean): Verdict {
+  if (context.environment === 'production' && isSimulated(event_id))
+    return verdict('simulated', 'Paddle’s simulator sent it, so production ignores it.');
+  if (flaw) return verdict('invalid', flaw);
+  if (!entity) return verdict('recorded');
+  if (entity.kind === 'subscription') return verdictOnSubscription(context, entity);
+  return erased ? verdict('recorded', 'This customer’s personal data was erased.') : verdict('applied');
+}
+
+function markOf({ updated_at, state }: Entity, at: Micros, event_id: string | null): Mark {
+  return { at, updated_at, canceled: state.status === 'canceled', event_id };
+}
+
+function journalOnly(verdict: Verdict): Decision {
+  return { outcome: verdict.state, verdict };
+}
+
+function decideEvent(context: Context, held: Held, { kind, event, source }: Arrival | Replay): Decision {
+  const { entity, event_id } = event;
+  const provenance = held.subscription?.provenance;
+  if (source === 'correction') {
+    // A correction records a read, which cannot be made again. Replaying one only asks whether it still stands.
+    if (entity?.kind !== 'subscription') return journalOnly(verdict('applied'));
+    return journalOnly(provenance?.decided_by === event_id ? verdictOnSubscription(context, entity) : STALE);
+  }
+  const expected = expectedVerdict(context, event, Boolean(held.customer?.erased_at));
+  if (!entity || (expected.state !== 'applied' && expected.state !== 'unmapped')) return journalOnly(expected);
+  // A forced resync that ended a subscription left it with no marks, so any of its old events would win.
+  if (kind === 'replay' && provenance?.invented) return journalOnly(STALE);
+
+  const mark = markOf(entity, event.occurred_at, event_id);
+  return entity.kind === 'subscription'
+    ? decideSubscriptionEvent(context, held, entity, mark)
+    : decideCustomerEvent(context, held, entity, mark);
+}
+
+function decideRead(context: Context, held: Held, read: Read): Decision {
+  const { entity } = read;
+  const mark = markOf(entity, entity.updated_at ?? 0, null);
+  return entity.kind === 'subscription'
+    ? decideSubscriptionRead(context, held, read, entity, mark)
+    : decideCustomerRead(context, held, read, entity, mark);
+}
+
+/** One decision for each entry, in order. Each sees the mirror as those before it left it. */
+export function decide(context: Context, mirror: Mirror, entries: Entry[]): Decision[] {
+  const subscriptions = new Map<string, Held['subscription']>(mirror.subscriptions);
+  const customers = new Map(mirror.customers);
+  return entries.map((entry) => {
+    const held = {
+      subscription: subscriptions.get(entityOf(entry)?.id ?? ''),
+      customer: customers.get(customerIdOf(entry) ?? ''),
+      voided: mirror.voided,
+    };
+    const decision = entry.kind === 'read' ? decideRead(context, held, entry) : decideEvent(context, held, entry);
+    if (decision.subscription) subscriptions.set(decision.subscription.id, decision.subscription);
+    if (decision.customer) customers.set(decision.customer.id, decision.customer);
+    return decision;
+  });
+}

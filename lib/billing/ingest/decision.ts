@@ -1,0 +1,44 @@
+import type { PriceDetails } from '../../paddle/entities';
+import type { Environment } from '../../platform/environment';
+import type { Verdict } from '../journal/states';
+import type { NewEvent } from '../journal/write';
+import type { Customer } from '../mirror/customer-store';
+import type { Subscription } from '../mirror/subscription';
+import type { Rules } from '../rules/rules';
+import type { Outcome, Read } from './entries';
+
+/** All that a decision may depend on, besides the entry and what the mirror holds for it. */
+export interface Context {
+  environment: Environment;
+  rules: Rules;
+  now: Date;
+}
+
+/** What the mirror holds for one entry. */
+export interface Held {
+  subscription?: Subscription;
+  customer?: Customer;
+  /** Which of the events behind the subscription were voided. Only a forced read needs to know. */
+  voided: Set<string>;
+}
+
+/** What one entry does. Whatever is absent stays as it is. */
+export interface Decision {
+  outcome: Outcome;
+  /** For an event: what the journal says of it. */
+  verdict?: Verdict;
+  /** For a read that differed: the journal's record of that. */
+  correction?: NewEvent;
+  subscription?: Subscription;
+  customer?: Customer;
+  prices?: PriceDetails[];
+}
+
+/** True when the row was written while Paddle was being asked, and so may be newer than Paddle's answer. */
+export function wasOvertaken(held: { written_at: Date } | undefined, { readAt }: Read, now: Date): boolean {
+  if (!held) return false;
+  // A time in the future means that the database's clock has been put back since. For the read, that makes the order
+  // unknown. For the row, it means that it was written before this read began.
+  if (readAt > now.getTime() * 1000 + 1_000_000) return true;
+  return held.written_at.getTime() * 1000 >= readAt && held.written_at <= now;
+}

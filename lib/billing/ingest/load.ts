@@ -1,0 +1,56 @@
+import { claimMarks } from '../links/claims';
+import type { Lock } from '../lock';
+import { type Customer, loadCustomers } from '../mirror/customer-store';
+import { loadSubscriptions, type StoredSubscription } from '../mirror/subscription-store';
+import { customerIdOf, entityOf, type Entry } from './entries';
+
+/** The part of the mirror that a list of entries touches. */
+export interface Mirror {
+  subscriptions: Map<string, StoredSubscription>;
+  customers: Map<string, Customer>;
+  /** Which of the events behind these subscriptions were voided. It is read only for a forced resync. */
+  voided: Set<string>;
+}
+
+type Reader = Pick<Lock, 'tx' | 'environment' | 'hasErasures'>;
+
+/** The customers that the entries describe. Once anyone has been erased, also those that they only mention. */
+export function loadCustomersOf(
+  { tx, environment, hasErasures }: Reader,
+  entries: Entry[],
+): Promise<Mirror['customers']> {
+  const needed = entries.filter((entry) => hasErasures || entityOf(entry)?.kind === 'customer');
+  return loadCustomers(
+    tx,
+    environment,
+    needed.flatMap((entry) => customerIdOf(entry) ?? []),
+  );
+}
+
+async function loadVoided({ tx, environment }: Reader, subscriptions: StoredSubscription[]): Promise<Set<string>> {
+  const ids = subscriptions.flatMap(({ provenance }) => [
+    provenance.decided_by,
+    ...claimMarks(provenance.claims).map((mark) => mark.event_id),
+  ]);
+  const events = await tx.event.findMany({
+    where: { environment, voided: true, event_id: { in: ids.filter((id) => id !== null) } },
+    select: { event_id: true },
+  });
+  return new Set(events.map(({ event_id }) => event_id));
+}
+
+export async function loadMirror(
+  reader: Reader,
+  entries: Entry[],
+  customers: Mirror['customers'],
+  { lock = true } = {},
+): Promise<Mirror> {
+  const ids = entries.map(entityOf).flatMap((entity) => (entity?.kind === 'subscription' ? [entity.id] : []));
+  const subscriptions = await loadSubscriptions(reader.tx, reader.environment, ids, { lock });
+  const forced = entries.some((entry) => entry.kind === 'read' && entry.force);
+  return {
+    subscriptions,
+    customers,
+    voided: forced ? await loadVoided(reader, [...subscriptions.values()]) : new Set(),
+  };
+}
