@@ -1,13 +1,16 @@
-import { once } from 'node:events';
+import { addAbortListener, once } from 'node:events';
 import type { ChangePage } from '../../../client/src/types';
 import type { Environment } from '../../platform/environment';
 import { withDeadline } from '../../platform/faults';
 import { ANSWER_WITHIN_MS } from '../../platform/http';
 import { shared } from '../../platform/shared';
 import { feedSignal, shutdown } from '../../platform/signals';
+import { SECOND } from '../../platform/time';
 import { type Head, readChanges, readHead, readHeads } from './read';
+import { highestVersion } from './versions';
 
-const POLL_MS = 200;
+/** How soon a reader hears of a change that another instance made. This instance's own wake it at once. */
+const POLL_MS = 2 * SECOND;
 
 interface Waiter {
   seen: Head;
@@ -21,8 +24,8 @@ async function watch(waiters: Set<Waiter>): Promise<void> {
     const heads = await withDeadline(ANSWER_WITHIN_MS, readHeads()).catch(() => []);
     for (const { seen, wake } of waiters) {
       const head = heads.find(({ environment }) => environment === seen.environment);
-      // With the database gone they wake too, to be told so.
-      if (!head || head.version > seen.version || head.epoch !== seen.epoch || shutdown().signal.aborted) wake();
+      // Readers also wake when the database is gone or was put back, so that they are told.
+      if (head?.version !== seen.version || head.epoch !== seen.epoch) wake();
     }
     await next;
   }
@@ -36,12 +39,15 @@ function nextChange(seen: Head, ms: number, signal: AbortSignal): Promise<void> 
       wake(): void {
         state.waiters.delete(waiter);
         clearTimeout(timer);
+        for (const listener of listeners) listener[Symbol.dispose]();
         resolve();
       },
     };
     const timer = setTimeout(() => waiter.wake(), ms);
-    signal.addEventListener('abort', () => waiter.wake(), { once: true });
+    const listeners = [signal, shutdown().signal].map((each) => addAbortListener(each, () => waiter.wake()));
     state.waiters.add(waiter);
+    // A change may have committed since `seen` was read, and its signal has then passed.
+    if (highestVersion(seen.environment) > seen.version) feedSignal().emit('changed');
     if (state.watching) return;
     state.watching = true;
     void watch(state.waiters).finally(() => (state.watching = false));

@@ -2,24 +2,26 @@ import { withKind } from '../../../client/src/kind';
 import type { Change, ChangePage, Holding } from '../../../client/src/types';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { Problem } from '../../platform/problem';
 import { sql } from '../../platform/sql';
+import { cursorGone, formatCursor, parseCursor } from './cursor';
+import { noteVersion } from './versions';
 
 export interface Head {
   environment: Environment;
-  /** Changes with a restore, after which old cursors mean nothing. */
+  /** Names the feed. `oarlock restore` changes it, after which old cursors mean nothing. */
   epoch: string;
   version: number;
 }
 
 interface Row {
   version: number;
+  follows: number;
   cause: string;
   at: Date;
   view: Holding;
 }
 
-const COLUMNS = sql`version::float8 AS version, cause, at, view`;
+const COLUMNS = sql`version::float8 AS version, coalesce(follows, version - 1)::float8 AS follows, cause, at, view`;
 
 function toChange({ version, cause, at, view: stored }: Row): Change {
   const view = withKind<Holding>(stored);
@@ -31,18 +33,24 @@ function toChange({ version, cause, at, view: stored }: Row): Change {
   };
 }
 
-export function readHeads(): Promise<Head[]> {
-  return db().$queryRaw`SELECT environment, feed_epoch AS epoch, feed_head::float8 AS version FROM environments`;
+export async function readHeads(): Promise<Head[]> {
+  const heads = await db().$queryRaw<Head[]>`
+    SELECT environment, feed_epoch AS epoch, feed_head::float8 AS version FROM environments`;
+  for (const { environment, version } of heads) noteVersion(environment, version);
+  return heads;
 }
 
 export async function readHead(environment: Environment): Promise<Head> {
   return (await readHeads()).find((head) => head.environment === environment) as Head;
 }
 
-export async function changesAfter(environment: Environment, version: number, limit: number): Promise<Change[]> {
-  const rows = await db().$queryRaw<Row[]>(sql`SELECT ${COLUMNS} FROM changes
+function rowsAfter(environment: Environment, version: number, limit: number): Promise<Row[]> {
+  return db().$queryRaw(sql`SELECT ${COLUMNS} FROM changes
     WHERE environment = ${environment}::environment AND version > ${version} ORDER BY changes.version LIMIT ${limit}`);
-  return rows.map(toChange);
+}
+
+export async function changesAfter(environment: Environment, version: number, limit: number): Promise<Change[]> {
+  return (await rowsAfter(environment, version, limit)).map(toChange);
 }
 
 /** Only the changes that still stand, so a new reader's first sync does not grow with history. */
@@ -60,25 +68,44 @@ async function standingChanges(
   return rows.map(toChange);
 }
 
-/** A cursor is `epoch.version`, followed during a first sync by the version at which that began. */
-function parseCursor(cursor: string | undefined, head: Head): { after: number; until: number } {
-  if (cursor === undefined) return { after: 0, until: head.version };
-  const [, epoch, after, until = 0] = /^([0-9a-f]{8})\.(\d{1,16})(?:\.(\d{1,16}))?$/.exec(cursor) ?? [];
-  if (!epoch) throw new Problem('invalid_request', 'after: is not a cursor from this feed');
-  if (epoch !== head.epoch || Math.max(Number(after), Number(until)) > head.version) {
-    throw new Problem('gone', 'This cursor is from before a restore, or from another feed. Start again without one.');
-  }
-  return { after: Number(after), until: Number(until) };
+/**
+ * The rows after a version that a reader has seen. Each change names the one before it, so a version that nothing
+ * follows, and that is not the head, is from a timeline that a restore or a failover has lost.
+ */
+async function rowsFollowing(head: Head, version: number, limit: number): Promise<Row[]> {
+  if (version === head.version) return [];
+  const rows = await rowsAfter(head.environment, version, limit);
+  if (version > 0 && rows[0]?.follows !== version) throw cursorGone();
+  return rows;
 }
 
-export async function readChanges(head: Head, cursor: string | undefined, limit: number): Promise<ChangePage> {
-  const { after, until } = parseCursor(cursor, head);
-  const found = after < until ? await standingChanges(head.environment, after, until, limit + 1) : [];
-  if (found.length <= limit)
-    found.push(...(await changesAfter(head.environment, Math.max(after, until), limit + 1 - found.length)));
+export async function readChanges(head: Head, given: string | undefined, limit: number): Promise<ChangePage> {
+  const { environment, epoch } = head;
+  const cursor = given === undefined ? { after: 0, until: head.version, seen: 0 } : parseCursor(given, epoch);
+  const { after, until } = cursor;
+  let { seen } = cursor;
+  if (seen > after) await rowsFollowing(head, seen, 1);
+
+  const found: Change[] = [];
+  if (after < until) {
+    found.push(...(await standingChanges(environment, after, until, limit + 1)));
+    seen = (await readHead(environment)).version;
+  }
+  if (found.length <= limit) {
+    const from = Math.max(after, until);
+    const rows = await rowsFollowing(
+      { ...head, version: Math.max(head.version, seen) },
+      from,
+      limit + 1 - found.length,
+    );
+    found.push(...rows.map(toChange));
+  }
   const changes = found.slice(0, limit);
   const has_more = found.length > limit;
   const last = changes.at(-1)?.version ?? after;
-  const position = has_more && last < until ? `${last}.${until}` : Math.max(last, until);
-  return { changes, cursor: `${head.epoch}.${position}`, has_more };
+  return {
+    changes,
+    cursor: formatCursor(epoch, { after: has_more ? last : Math.max(last, until), until, seen }),
+    has_more,
+  };
 }
