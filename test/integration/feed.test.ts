@@ -106,7 +106,7 @@ it('has a change, with its cause, for whatever changes an answer, and none other
   expect(await causesOf(() => changeRules(ADMIN, { policy: { past_due_days: 11 } }))).toEqual(['policy']);
   expect(await causesOf(grant)).toEqual(['grant']);
   await setClocks(2 * DAY);
-  expect(await causesOf(publishExpiries)).toEqual(['time', 'time']);
+  expect(await causesOf(() => publishExpiries('production'))).toEqual(['time', 'time']);
 });
 
 it('brings a new reader to the current state of everything, while it changes underneath', async () => {

@@ -23,6 +23,7 @@ import {
   journalled,
   paddle,
   reconciled,
+  sabotage,
   seller,
   sql,
   standIn,
@@ -216,7 +217,7 @@ describe('when Paddle is difficult', () => {
     paddle.change(seller.tick(), seller.buy().id, { status: 'frozen' }, []);
     expect(await reconciled()).toMatchObject({
       result: 'incomplete',
-      reason: expect.stringContaining('1 row from Paddle could not be read'),
+      reason: expect.stringMatching(/^1 row could not be reconciled.*sub_\w+: Paddle’s answer cannot be read.*frozen/),
     });
   });
 
@@ -333,3 +334,21 @@ it('does not hold a failed run against a seller who has removed the key', async 
   await removePaddleKey(ADMIN);
   expect((await status()).ok).toBe(true);
 });
+
+it.each(['full', 'force'])(
+  'names a row that cannot be saved, and carries on with the rest of a %s run',
+  async (kind) => {
+    await bought();
+    const [before, bad, after] = [seller.buy(), seller.buy(), seller.buy()];
+    paddle.events.length = 0;
+    const mend = await sabotage(bad.id);
+    expect(await reconciled(kind)).toMatchObject({
+      result: 'incomplete',
+      reason: expect.stringContaining(`${bad.id}: the disk is on fire`),
+      report: { added: 2, customers: 3 },
+    });
+    for (const { id } of [before, after]) expect((await viewOf(id)).entitled).toBe(true);
+    await mend();
+    expect((await reconciled(kind)).result).toBe('healed');
+  },
+);

@@ -1,31 +1,46 @@
-import { selectSubscriptions } from '../mirror/subscription-store';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
+import { shutdown } from '../../platform/signals';
 import { sql } from '../../platform/sql';
-import { publishGrants, publishSubscriptions } from './publish';
-import { withLock } from '../lock';
+import { rebuildViews } from './republish';
 
-export async function environmentsWithExpiries(): Promise<Environment[]> {
-  const now = new Date();
-  const rows = await db().$queryRaw<{ environment: Environment }[]>`
-    SELECT environment FROM subscriptions WHERE expires_at <= ${now} UNION SELECT environment FROM grants WHERE expires_at <= ${now}`;
-  return rows.map(({ environment }) => environment);
+const PAGE = 100;
+
+interface Due {
+  subscriptions: string[];
+  grants: string[];
+  next: Date | null;
 }
 
-/** Answers follow the clock by themselves. This tells the feed's readers that time ran out. */
-export async function publishExpiries(): Promise<void> {
-  for (const environment of await environmentsWithExpiries()) {
-    await withLock(environment, async (lock) => {
-      const expired = await selectSubscriptions(lock.tx, environment, sql`expires_at <= ${lock.now} LIMIT 500`);
-      await publishSubscriptions(
-        lock,
-        expired.map((stored) => ({ subscription: stored, stored, cause: 'time' })),
-      );
-      await publishGrants(
-        lock,
-        await lock.tx.grant.findMany({ where: { environment, expires_at: { lte: lock.now } }, take: 100 }),
-        'time',
-      );
-    });
+/** Views that have run out, and views that ran out only because the clock was ahead and has been put right since. */
+async function findDue(environment: Environment): Promise<Due> {
+  const here = sql`environment = ${environment}::environment`;
+  const [due] = await db().$queryRaw<[Due]>(sql`SELECT
+    ARRAY(SELECT id::text FROM subscriptions WHERE ${here} AND expires_at <= now()
+      UNION ALL SELECT id FROM subscriptions
+        WHERE ${here} AND status = 'past_due' AND NOT entitled AND (view ->> 'entitled_until')::timestamptz > now()
+      LIMIT ${PAGE}) AS subscriptions,
+    ARRAY(SELECT id FROM grants WHERE ${here} AND expires_at <= now()
+      UNION ALL SELECT id FROM grants WHERE ${here} AND expires_at IS NULL AND revoked_at IS NULL AND ends_at > now()
+      LIMIT ${PAGE}) AS grants,
+    least((SELECT min(expires_at) FROM subscriptions WHERE ${here} AND expires_at > now()),
+      (SELECT min(expires_at) FROM grants WHERE ${here} AND expires_at > now())) AS next`);
+  return due;
+}
+
+/** Answers follow the clock by themselves. This tells the feed's readers, and returns when something next runs out. */
+export async function publishExpiries(environment: Environment): Promise<Date | null> {
+  for (let tried = ''; ;) {
+    const { subscriptions, grants, next } = await findDue(environment);
+    const due = [...subscriptions, ...grants].join();
+    // Rows that could not be saved come up again, and are left for the next run.
+    if (due === '' || due === tried || shutdown().signal.aborted) return next;
+    tried = due;
+    await rebuildViews(environment, { kind: 'grant', ids: grants }, 'time');
+    await rebuildViews(environment, { kind: 'subscription', ids: subscriptions }, 'time');
   }
+}
+
+export function environmentsWithExpiries(): Promise<Environment[]> {
+  return Promise.resolve([]);
 }

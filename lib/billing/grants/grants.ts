@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { audit, type Scope } from '../../admin/audit';
+import { sendJob } from '../../platform/jobs';
+import { now } from '../../platform/time';
 import { publishGrants } from '../feed/publish';
 import { withLock } from '../lock';
 import { siteIdSchema } from '../links/tokens';
@@ -21,7 +23,7 @@ const grantSchema = z
     ends_at: z.date('Choose the last day.').max(new Date('2200-01-01'), 'Choose an earlier last day.'),
   })
   .refine(({ customer_id, account }) => !customer_id !== !account, 'A grant is for a customer or for an account.')
-  .refine(({ ends_at }) => ends_at > new Date(), 'The last day has passed.');
+  .refine(({ ends_at }) => ends_at > now(), 'The last day has passed.');
 
 export async function createGrant(scope: Scope, input: z.input<typeof grantSchema>): Promise<string> {
   const terms = parse(grantSchema, input);
@@ -40,6 +42,7 @@ export async function createGrant(scope: Scope, input: z.input<typeof grantSchem
       grant.id,
       `Plan ${grant.plan} until ${formatDay(grant.ends_at)}: ${grant.note}`,
     );
+    await sendJob(lock.tx, 'expiry', { environment });
     return grant.id;
   });
 }

@@ -1,4 +1,5 @@
 import type { Scope } from '../../admin/audit';
+import { chunksOf } from '../../platform/page';
 import { withLock } from '../lock';
 import type { Link } from './tokens';
 import { db } from '../../platform/database';
@@ -78,13 +79,13 @@ export async function planLinks(environment: Environment, file: Buffer): Promise
   return { links, errors: errors.sort((a, b) => a.row - b.row) };
 }
 
-/** Rows with errors are left out. Each chunk is a turn of its own, so deliveries go on meanwhile. */
+/** Rows with errors are left out. Each page takes the lock for itself, so deliveries go on meanwhile. */
 export async function importLinks({ environment, actor }: Scope, file: Buffer): Promise<LinkPlan> {
   const plan = await planLinks(environment, file);
-  for (let start = 0; start < plan.links.length; start += 500) {
-    const chunk = plan.links
-      .slice(start, start + 500)
-      .map(({ subscription_id, account, resource }) => [subscription_id, { account, resource }] as const);
+  for (const page of chunksOf(plan.links, 200)) {
+    const chunk = page.map(
+      ({ subscription_id, account, resource }) => [subscription_id, { account, resource }] as const,
+    );
     await withLock(environment, (lock) => writeLinks(lock, actor, new Map(chunk)));
   }
   return plan;

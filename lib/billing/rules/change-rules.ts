@@ -1,20 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { asOf } from '../../../client/src/answer';
 import { audit, type Scope } from '../../admin/audit';
-import { describeChange } from '../catalogue/edits';
-import { unmappedPrices } from '../catalogue/mapping';
-import { addImpact, type Impact, noImpact } from '../entitlement/impact';
-import { currentRules, type Policy, type Rules } from './rules';
-import { grantView, subscriptionView } from '../entitlement/views';
-import { publishGrants, publishSubscriptions } from '../feed/publish';
-import { type Lock, withLock } from '../lock';
-import { verdictOnPrices } from '../journal/states';
-import { verdictsWrite } from '../journal/write';
-import type { StoredSubscription } from '../mirror/subscription-store';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import type { Write } from '../../platform/sql';
-import { changed, keepGrantedPlans, type RulesChange, touched } from './proposal';
+import { sendJob, wakeWorker } from '../../platform/jobs';
+import { Problem } from '../../platform/problem';
+import { now } from '../../platform/time';
+import { describeChange } from '../catalogue/edits';
+import { addImpact, type Impact, noImpact } from '../entitlement/impact';
+import { grantView, subscriptionView } from '../entitlement/views';
+import { type Narrowing, republish } from '../feed/republish';
+import { type Lock, withLock } from '../lock';
+import { scanSubscriptions } from '../mirror/subscription-store';
+import { affectedBy, changed, keepGrantedPlans, type RulesChange } from './proposal';
+import { currentRules, type Policy, type Rules } from './rules';
 
 /** Computed by the code that a save would run, and writes nothing. */
 export async function previewRules(environment: Environment, change: RulesChange): Promise<Impact> {
@@ -22,12 +21,12 @@ export async function previewRules(environment: Environment, change: RulesChange
   const after = changed(before, change);
   await keepGrantedPlans(db(), environment, before, after);
   const impact = noImpact();
-  const now = Date.now();
-  for await (const page of touched(db(), environment, before, after)) {
-    for (const stored of page) addImpact(impact, asOf(stored.view, now), subscriptionView(stored, after, now));
+  const time = now().getTime();
+  for await (const page of scanSubscriptions(environment, affectedBy(before, after))) {
+    for (const stored of page) addImpact(impact, asOf(stored.view, time), subscriptionView(stored, after, time));
   }
   for (const grant of await db().grant.findMany({ where: { environment, expires_at: { not: null } } })) {
-    addImpact(impact, grantView(grant, before, now), grantView(grant, after, now));
+    addImpact(impact, grantView(grant, before, time), grantView(grant, after, time));
   }
   return impact;
 }
@@ -37,61 +36,45 @@ function describePolicy({ trusted_account_key, trusted_resource_key, past_due_da
   return `Past-due limit: ${past_due_days === null ? 'none' : `${past_due_days} days`}. Trusted keys: ${keys || 'none'}`;
 }
 
-/** Payers whose price has left its plan need attention now, and not at their next event, which may be a year away. */
-async function newlyUnmapped({ tx, environment, rules }: Lock, page: StoredSubscription[]): Promise<Write> {
-  const verdicts = page.flatMap(({ state, view, provenance }) => {
-    const unmapped = unmappedPrices(rules.mapping, state.items);
-    const worse = unmapped.some((id) => !view.unmapped_price_ids.includes(id));
-    return worse && state.status !== 'canceled' && provenance.decided_by
-      ? [{ event_id: provenance.decided_by, ...verdictOnPrices(unmapped) }]
-      : [];
+async function saveRules(
+  lock: Lock,
+  actor: string,
+  change: RulesChange,
+): Promise<{ rules: Rules; narrowing?: Narrowing }> {
+  const { tx, environment, rules: before } = lock;
+  const after = changed(before, change);
+  const essence = ({ catalogue, policy, fromSite }: Rules): string => JSON.stringify([catalogue, policy, fromSite]);
+  // Sites push their catalogue at every deploy, mostly unchanged.
+  if (essence(before) === essence(after)) return { rules: before };
+
+  await keepGrantedPlans(tx, environment, before, after);
+  const cause = 'policy' in change ? 'policy' : 'catalogue';
+  const revision = randomUUID();
+  const [{ owed }] = await tx.$queryRaw<[{ owed: boolean }]>`
+    UPDATE environments SET catalogue = ${JSON.stringify(after.catalogue)}::json
+    WHERE environment = ${environment}::environment RETURNING republish_cause IS NOT NULL AS owed`;
+  await tx.environmentSettings.update({
+    where: { environment },
+    data: { ...after.policy, catalogue_from_site: after.fromSite, rules_revision: revision, republish_cause: cause },
   });
-  if (verdicts.length === 0) return null;
-  const voided = await tx.event.findMany({
-    where: { environment, voided: true, event_id: { in: verdicts.map(({ event_id }) => event_id) } },
-  });
-  return verdictsWrite(
-    environment,
-    verdicts.filter((verdict) => !voided.some(({ event_id }) => event_id === verdict.event_id)),
-  );
+  const detail = cause === 'policy' ? describePolicy(after.policy) : describeChange(before.catalogue, after.catalogue);
+  await audit(tx, { environment, actor }, `${cause}.changed`, null, detail);
+  await sendJob(tx, 'remap', { environment });
+  // An earlier republish that is still owed may concern any subscription.
+  return { rules: after, narrowing: owed ? undefined : { revision, among: affectedBy(before, after) } };
 }
 
-/** The new rules and every answer they change commit together. */
-export function changeRules(scope: Scope, change: RulesChange): Promise<Rules> {
-  const { environment } = scope;
-  const cause = 'policy' in change ? 'policy' : 'catalogue';
-  return withLock(environment, async (lock) => {
-    const before = lock.rules;
-    const after = changed(before, change);
-    const essence = ({ catalogue, policy, fromSite }: Rules): string => JSON.stringify([catalogue, policy, fromSite]);
-    // Sites push their catalogue at every deploy.
-    if (essence(before) === essence(after)) return before;
-
-    await keepGrantedPlans(lock.tx, environment, before, after);
-    lock.rules = after;
-    await lock.tx
-      .$executeRaw`UPDATE environments SET catalogue = ${JSON.stringify(after.catalogue)}::json WHERE environment = ${environment}::environment`;
-    await lock.tx.environmentSettings.update({
-      where: { environment },
-      data: { ...after.policy, catalogue_from_site: after.fromSite, rules_revision: randomUUID() },
-    });
-    for await (const page of touched(lock.tx, environment, before, after)) {
-      await publishSubscriptions(
-        lock,
-        page.map((stored) => ({ subscription: stored, stored, cause })),
-        [await newlyUnmapped(lock, page)],
-      );
-    }
-    await publishGrants(lock, await lock.tx.grant.findMany({ where: { environment } }), cause);
-    await audit(
-      lock.tx,
-      scope,
-      `${cause}.changed`,
-      null,
-      cause === 'policy' ? describePolicy(after.policy) : describeChange(before.catalogue, after.catalogue),
+/** Saves the new rules, and returns once every stored answer follows them. */
+export async function changeRules({ environment, actor }: Scope, change: RulesChange): Promise<Rules> {
+  const { rules, narrowing } = await withLock(environment, (lock) => saveRules(lock, actor, change));
+  wakeWorker();
+  const [failed] = await republish(environment, narrowing);
+  if (failed)
+    throw new Problem(
+      'unavailable',
+      `The change was saved, but ${failed.id} does not follow it yet (${failed.reason}). Oarlock keeps trying.`,
     );
-    return after;
-  });
+  return rules;
 }
 
 export function takeBackCatalogue(scope: Scope): Promise<void> {

@@ -1,20 +1,17 @@
 import { z } from 'zod';
+import { now } from '../../platform/time';
 import { catalogueSchema } from '../catalogue/catalogue';
 import type { Edit } from '../catalogue/edits';
 import { mappingOf, remappedIds } from '../catalogue/mapping';
 import type { Policy, Rules } from './rules';
-import { selectSubscriptions, type StoredSubscription } from '../mirror/subscription-store';
 import type { Tx } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { eachPage, pageOf } from '../../platform/page';
 import { parse, Problem } from '../../platform/problem';
-import { sql } from '../../platform/sql';
+import { type Sql, sql } from '../../platform/sql';
 import { textSchema } from '../../platform/text';
 import { wholeNumberSchema } from '../../admin/settings/environment-settings';
 
 export type RulesChange = { catalogue: Edit; bySite?: boolean } | { policy: Partial<Record<keyof Policy, unknown>> };
-
-const PAGE = 1000;
 
 const trustedKey = textSchema(100)
   .refine((key) => key !== 'oarlock', 'That key holds Oarlock’s own tokens, which are always trusted.')
@@ -41,33 +38,21 @@ export function changed(rules: Rules, change: RulesChange): Rules {
   return { ...rules, catalogue, mapping: mappingOf(catalogue), fromSite: change.bySite ?? false };
 }
 
-/** The subscriptions whose answer may differ under `after`. */
-export function touched(
-  tx: Tx,
-  environment: Environment,
-  before: Rules,
-  after: Rules,
-): AsyncGenerator<StoredSubscription[]> {
+/** The condition on subscriptions whose answer may differ under `after`. */
+export function affectedBy(before: Rules, after: Rules): Sql {
   const [was, is] = [before.policy, after.policy];
   const relinks =
     was.trusted_account_key !== is.trusted_account_key || was.trusted_resource_key !== is.trusted_resource_key;
-  const matches = sql`(catalogue_ids && ${remappedIds(before.mapping, after.mapping)}::text[]
+  return sql`(catalogue_ids && ${remappedIds(before.mapping, after.mapping)}::text[]
     OR (${was.past_due_days !== is.past_due_days} AND status = 'past_due') OR (${relinks} AND memory -> 'claims' -> 'plain' IS NOT NULL))`;
-  return eachPage(async (last = '') =>
-    pageOf(
-      await selectSubscriptions(tx, environment, sql`${matches} AND id > ${last} ORDER BY id LIMIT ${PAGE + 1}`),
-      PAGE,
-      ({ id }) => id,
-    ),
-  );
 }
 
-/** A site's own push is not held up by this: it decides which keys it asks about. */
+/** Refuses to remove a plan that a live grant gives. A site's own push may, since the site decides which keys it asks about. */
 export async function keepGrantedPlans(tx: Tx, environment: Environment, before: Rules, after: Rules): Promise<void> {
   const gone = [...before.mapping.plans.keys()].filter((key) => !after.mapping.plans.has(key));
   const grant =
     !after.fromSite &&
-    (await tx.grant.findFirst({ where: { environment, plan: { in: gone }, expires_at: { gt: new Date() } } }));
+    (await tx.grant.findFirst({ where: { environment, plan: { in: gone }, expires_at: { gt: now() } } }));
   if (grant)
     throw new Problem(
       'conflict',

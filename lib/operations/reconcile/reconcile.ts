@@ -1,15 +1,16 @@
 import { noImpact } from '../../billing/entitlement/impact';
 import { isPaddleError } from '../../paddle/api';
 import type { Environment } from '../../platform/environment';
-import { toProblem } from '../../platform/faults';
+import { isLocked, isUnavailable, toProblem } from '../../platform/faults';
 import { plural } from '../../platform/format';
 import { shutdown } from '../../platform/signals';
 import { MINUTE } from '../../platform/time';
 import { paddleAccess } from '../../admin/settings/paddle-key';
+import { checkAnswers } from './answers';
 import { catchUp } from './catch-up';
 import { checkDestination } from './destination-check';
 import { compareCustomers, readPriceNames } from './names';
-import { describeHealing, type Pass, type Report, type Result, type Stage } from './report';
+import { describeFailedRows, describeHealing, type Pass, type Report, type Result, type Stage } from './report';
 import { requireSameAccount } from './same-account';
 import { compareSubscriptions } from './subscriptions';
 
@@ -32,13 +33,24 @@ interface Options {
 function stagesOf(pass: Pass, { kind, checkpoint = null }: Options): [Stage, () => Promise<void>][] {
   if (kind === 'catch_up') return [['events', () => catchUp(pass, MINUTE)]];
   // Events change nothing that comparing the subscriptions would not show.
-  if (pass.report.impact) return [['subscriptions', () => compareSubscriptions(pass, null)]];
+  if (pass.report.impact)
+    return [
+      ['subscriptions', () => compareSubscriptions(pass, null)],
+      ['answers', () => checkAnswers(pass)],
+    ];
   return [
     ['events', () => catchUp(pass, 0)],
     ['subscriptions', () => compareSubscriptions(pass, checkpoint)],
     ['customers', () => compareCustomers(pass)],
     ['prices', () => readPriceNames(pass)],
+    ['answers', () => checkAnswers(pass)],
   ];
+}
+
+/** True for a fault that the next stage would meet too. */
+function endsTheRun(error: unknown): boolean {
+  if (isPaddleError(error)) return error.kind === 'key' || error.kind === 'outage';
+  return shutdown().signal.aborted || (isUnavailable(error) && !isLocked(error));
 }
 
 /** Returns what went wrong in the stages that failed. One list that cannot be read does not stop the others. */
@@ -55,8 +67,8 @@ async function runStages(environment: Environment, report: Report, options: Opti
   for (const [stage, run] of stagesOf(pass, options)) {
     Object.assign(report, { stage, done: 0, total: null });
     await run().catch((error: unknown) => {
-      if (!isPaddleError(error) || error.kind === 'key' || error.kind === 'outage') throw error;
-      faults.push(error.message);
+      if (endsTheRun(error)) throw error;
+      faults.push(isPaddleError(error) ? error.message : `Reading ${stage} failed. ${toProblem(error).message}`);
     });
   }
   if (kind === 'full') await checkDestination(pass.access);
@@ -69,10 +81,7 @@ export async function reconcile(environment: Environment, report: Report, option
   let faults: string[];
   try {
     faults = await runStages(environment, report, options);
-    if (report.unreadable > 0)
-      faults.push(
-        `${plural(report.unreadable, 'row')} from Paddle could not be read, perhaps for a status that this version does not know.`,
-      );
+    if (report.failed) faults.push(describeFailedRows(report.failed));
     report.ran_to_end = faults.length === 0;
     if (report.differing > 0) {
       faults.push(

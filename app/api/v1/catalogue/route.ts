@@ -14,5 +14,5 @@ export const PUT = keyed(
     const catalogue = parse(catalogueSchema, await readJson(call.request));
     return json((await changeRules(call, { catalogue: () => catalogue, bySite: true })).catalogue);
   },
-  2 * MINUTE,
+  10 * MINUTE,
 );

@@ -1,0 +1,54 @@
+import { asOf } from '../../../client/src/answer';
+import { withKind } from '../../../client/src/kind';
+import type { Holding } from '../../../client/src/types';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { eachPage, pageOf } from '../../platform/page';
+import { type Sql, sql } from '../../platform/sql';
+import { now } from '../../platform/time';
+import { grantView, subscriptionView } from '../entitlement/views';
+import { scanSubscriptions } from '../mirror/subscription-store';
+import type { Rules } from '../rules/rules';
+import { isSameView } from './publish';
+
+export interface Outdated {
+  kind: Holding['kind'];
+  ids: string[];
+}
+
+const GRANTS_A_PAGE = 500;
+
+/** A view that has only run out of time is left to the expiry job. One that cannot be built counts as outdated. */
+function isOutdated(stored: unknown, build: (time: number) => Holding): boolean {
+  const time = now().getTime();
+  try {
+    const view = build(time);
+    return !isSameView(stored, view) && !isSameView(asOf(withKind<Holding>(stored as Holding), time), view);
+  } catch {
+    return true;
+  }
+}
+
+/** Pages of the holdings whose stored view is not what `rules` give. It takes no lock. `among` narrows the subscriptions. */
+export async function* outdatedViews(
+  environment: Environment,
+  rules: Rules,
+  among: Sql = sql`true`,
+): AsyncGenerator<Outdated> {
+  for await (const page of scanSubscriptions(environment, among)) {
+    const outdated = page.filter((stored) => isOutdated(stored.view, (time) => subscriptionView(stored, rules, time)));
+    yield { kind: 'subscription', ids: outdated.map(({ id }) => id) };
+  }
+  const grants = eachPage(async (after = '') => {
+    const rows = await db().grant.findMany({
+      where: { environment, id: { gt: after } },
+      orderBy: { id: 'asc' },
+      take: GRANTS_A_PAGE + 1,
+    });
+    return pageOf(rows, GRANTS_A_PAGE, ({ id }) => id);
+  });
+  for await (const page of grants) {
+    const outdated = page.filter((grant) => isOutdated(grant.view, (time) => grantView(grant, rules, time)));
+    yield { kind: 'grant', ids: outdated.map(({ id }) => id) };
+  }
+}

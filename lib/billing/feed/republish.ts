@@ -1,0 +1,139 @@
+import { randomUUID } from 'node:crypto';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { logFault } from '../../platform/log';
+import { chunksOf } from '../../platform/page';
+import { Problem } from '../../platform/problem';
+import { shared } from '../../platform/shared';
+import { shutdown } from '../../platform/signals';
+import type { Sql, Write } from '../../platform/sql';
+import { unmappedPrices } from '../catalogue/mapping';
+import { isolatingFaults, reasonFor } from '../isolate';
+import { verdictOnPrices } from '../journal/states';
+import { verdictsWrite } from '../journal/write';
+import { type Lock, withLock } from '../lock';
+import { loadSubscriptions, type StoredSubscription } from '../mirror/subscription-store';
+import { currentRules } from '../rules/rules';
+import { type Outdated, outdatedViews } from './outdated';
+import { type Cause, publishGrants, publishSubscriptions, type RepublishCause } from './publish';
+
+/** Few enough that a delivery which waits behind several pages still answers quickly on the embedded database. */
+const HOLDINGS_A_LOCK = 100;
+
+export interface FailedHolding {
+  id: string;
+  reason: string;
+}
+
+/** Payers whose price has left its plan need attention now, and not at their next event, which may be a year away. */
+async function newlyUnmapped({ tx, environment, rules }: Lock, page: StoredSubscription[]): Promise<Write> {
+  const verdicts = page.flatMap(({ state, view, provenance }) => {
+    const unmapped = unmappedPrices(rules.mapping, state.items);
+    const worse = unmapped.some((id) => !view.unmapped_price_ids.includes(id));
+    return worse && state.status !== 'canceled' && provenance.decided_by
+      ? [{ event_id: provenance.decided_by, ...verdictOnPrices(unmapped) }]
+      : [];
+  });
+  if (verdicts.length === 0) return null;
+  const voided = await tx.event.findMany({
+    where: { environment, voided: true, event_id: { in: verdicts.map(({ event_id }) => event_id) } },
+  });
+  return verdictsWrite(
+    environment,
+    verdicts.filter((verdict) => !voided.some(({ event_id }) => event_id === verdict.event_id)),
+  );
+}
+
+/** Reads these holdings again under the lock, and publishes each view that then differs. */
+function rebuildPage(environment: Environment, { kind, ids }: Outdated, cause: Cause): Promise<void> {
+  return withLock(environment, async (lock) => {
+    if (kind === 'grant')
+      return publishGrants(lock, await lock.tx.grant.findMany({ where: { id: { in: ids } } }), cause);
+    const page = [...(await loadSubscriptions(lock.tx, environment, ids)).values()];
+    await publishSubscriptions(
+      lock,
+      page.map((stored) => ({ subscription: stored, stored, cause })),
+      [await newlyUnmapped(lock, page)],
+    );
+  });
+}
+
+/** Takes the lock a page at a time. Returns the holdings that could not be saved, which stop no others. */
+export async function rebuildViews(
+  environment: Environment,
+  { kind, ids }: Outdated,
+  cause: Cause,
+): Promise<FailedHolding[]> {
+  const failed: FailedHolding[] = [];
+  for (const page of chunksOf(ids, HOLDINGS_A_LOCK))
+    await isolatingFaults(
+      page,
+      (some) => rebuildPage(environment, { kind, ids: some }, cause),
+      (id, error) => {
+        logFault('view not rebuilt', error);
+        failed.push({ id, reason: reasonFor(error) });
+      },
+    );
+  return failed;
+}
+
+/** Makes every stored view follow the rules. Only the views that differ take the lock. */
+export async function republishAll(
+  environment: Environment,
+  cause: RepublishCause,
+  among?: Sql,
+): Promise<{ changed: number; failed: FailedHolding[] }> {
+  let outdated = 0;
+  const failed: FailedHolding[] = [];
+  for await (const page of outdatedViews(environment, await currentRules(environment), among)) {
+    if (shutdown().signal.aborted)
+      throw new Problem('unavailable', 'Oarlock is stopping. The answers finish changing when it starts again.');
+    outdated += page.ids.length;
+    failed.push(...(await rebuildViews(environment, page, cause)));
+  }
+  return { changed: outdated - failed.length, failed };
+}
+
+/**
+ * Records that a republish is owed, so that any instance carries on after a kill. The new revision keeps a pass that
+ * began earlier from clearing the mark. Every start asks for one, because a release may build views differently.
+ */
+export async function requestRepublish(environment: Environment, cause: RepublishCause): Promise<void> {
+  await db().$executeRaw`
+    UPDATE environments SET republish_cause = coalesce(republish_cause, ${cause}), rules_revision = ${randomUUID()}
+    WHERE environment = ${environment}::environment`;
+}
+
+/** The subscriptions that one change of the rules can affect, which spares a look at the others. */
+export interface Narrowing {
+  revision: string;
+  among: Sql;
+}
+
+async function republishOwed(environment: Environment, narrowing?: Narrowing): Promise<FailedHolding[]> {
+  for (;;) {
+    const { republish_cause, rules_revision } = await db().environmentSettings.findUniqueOrThrow({
+      where: { environment },
+      select: { republish_cause: true, rules_revision: true },
+    });
+    if (republish_cause === null) return [];
+    const among = narrowing?.revision === rules_revision ? narrowing.among : undefined;
+    const { failed } = await republishAll(environment, republish_cause as RepublishCause, among);
+    if (failed.length > 0) return failed;
+    await db().environmentSettings.updateMany({
+      where: { environment, rules_revision },
+      data: { republish_cause: null },
+    });
+  }
+}
+
+/**
+ * Does the republish that is owed, if any, and returns the holdings that could not be saved, for which it stays owed.
+ * Callers in one process go one after another, so that they do not repeat each other's work.
+ */
+export function republish(environment: Environment, narrowing?: Narrowing): Promise<FailedHolding[]> {
+  const queue = shared(`republish ${environment}`, () => ({ last: Promise.resolve<unknown>(null) }));
+  const done = queue.last.then(() => republishOwed(environment, narrowing));
+  queue.last = done.catch(() => null);
+  return done;
+}
