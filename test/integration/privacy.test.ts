@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { createGrant } from '@/lib/billing/grants/grants';
+import { eraseCustomer, finishErasures } from '@/lib/operations/privacy/erase';
 import { DAY, fromNow } from '@/lib/platform/time';
 import { applyRetention } from '@/lib/operations/privacy/retention';
 import { setRetention } from '@/lib/admin/settings/environment-settings';
@@ -14,6 +15,7 @@ import {
   journalled,
   paddle,
   reconciled,
+  sabotage,
   seller,
   sql,
   tokenFor,
@@ -115,4 +117,17 @@ it('drops old payloads and deliveries only when asked, and keeps ids and what ne
   ]);
   expect((await deliver(old)).outcome).toBe('duplicate');
   expect((await api(`/events/${old.event_id}/replay`, { method: 'POST' })).status).toBe(410);
+});
+
+it('erases across many pages, and carries on after a fault', async () => {
+  const { id, customer } = await bought({ email: 'ada@example.com', name: 'Ada Quill' });
+  await Promise.all(Array.from({ length: 120 }, () => deliver(seller.event(id, { custom_data: { by: 'Ada Quill' } }))));
+  await sql(`INSERT INTO audit_entries (environment, actor, action, detail)
+    SELECT 'production', 'test', 'noted', CASE WHEN n % 10 = 0 THEN 'Ada Quill rang' ELSE 'Someone rang' END FROM generate_series(1, 4500) n`);
+  const mend = await sabotage(id);
+  await expect(eraseCustomer(ADMIN, customer)).rejects.toThrow('the disk is on fire');
+  await mend();
+  await finishErasures('production');
+  expect(JSON.stringify(await dump())).not.toMatch(/Ada Quill|ada@example/);
+  expect(await sql(`SELECT FROM audit_entries WHERE detail = '[erased] rang'`)).toHaveLength(450);
 });

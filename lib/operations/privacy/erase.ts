@@ -1,68 +1,27 @@
 import { audit, type Scope } from '../../admin/audit';
 import { publishSubscriptions } from '../../billing/feed/publish';
-import { type Lock, withLock } from '../../billing/lock';
 import { withoutPersonalData } from '../../billing/links/claims';
-import { loadCustomers, customersWrite } from '../../billing/mirror/customer-store';
-import { selectSubscriptions } from '../../billing/mirror/subscription-store';
-import { redact } from '../../paddle/redact';
+import { withLock } from '../../billing/lock';
+import { customersWrite, loadCustomers } from '../../billing/mirror/customer-store';
+import { loadSubscriptions } from '../../billing/mirror/subscription-store';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import type { Erasure } from '../../platform/generated/client';
+import { chunksOf } from '../../platform/page';
 import { Problem } from '../../platform/problem';
-import { sql, together } from '../../platform/sql';
+import { shutdown } from '../../platform/signals';
+import { together } from '../../platform/sql';
 import { identifiersIn, scrubNotes } from './notes';
+import { eventIdsOf, payloadPages, redactPayloads } from './payloads';
 
-/** Their own events, earlier ones about the same things, and unreadable ones that mention them. */
-function payloadsOf(
-  { tx, environment }: Lock,
-  id: string,
-  email: string | null | undefined,
-): Promise<{ event_id: string; event_type: string; body: Uint8Array }[]> {
-  return tx.$queryRaw`
-    WITH own AS (SELECT entity_id, subscription_id FROM events WHERE environment = ${environment}::environment AND customer_id = ${id})
-    SELECT event_id, event_type, body FROM events JOIN payloads USING (environment, event_id)
-    WHERE environment = ${environment}::environment AND NOT redacted
-      AND (customer_id = ${id} OR entity_id = ANY(ARRAY(SELECT entity_id FROM own)) OR subscription_id = ANY(ARRAY(SELECT subscription_id FROM own)))
-    UNION
-    SELECT event_id, event_type, body FROM events JOIN payloads USING (environment, event_id)
-    WHERE environment = ${environment}::environment AND state IN ('invalid', 'dismissed') AND customer_id IS NULL
-      AND (position(${Buffer.from(id)}::bytea IN body) > 0 OR position(${Buffer.from(email ?? id)}::bytea IN body) > 0)`;
-}
+const SUBSCRIPTIONS_A_LOCK = 100;
 
 /** Leaves a tombstone with the id alone, which keeps later events and reads from bringing anything back. */
-export function eraseCustomer(scope: Scope, id: string): Promise<void> {
-  return withLock(scope.environment, async (lock) => {
-    const { tx, environment, now } = lock;
+function begin(scope: Scope, id: string): Promise<Erasure> {
+  return withLock(scope.environment, async ({ tx, environment, now }) => {
     const held = (await loadCustomers(tx, environment, [id])).get(id);
-    const subscriptions = await selectSubscriptions(
-      tx,
-      environment,
-      sql`id = ANY(ARRAY(SELECT subscription_id FROM events WHERE customer_id = ${id}))`,
-    );
-    if (!held && (await tx.event.count({ where: { environment, customer_id: id } })) === 0) {
+    if (!held && !(await tx.event.findFirst({ where: { environment, customer_id: id }, select: { event_id: true } })))
       throw new Problem('not_found', 'Nothing is known of that customer in this environment.');
-    }
-    const payloads = await payloadsOf(lock, id, held?.email);
-    const accounts = subscriptions.flatMap(({ view }) => view.account ?? []);
-    const grants = await tx.grant.findMany({
-      where: { environment, OR: [{ customer_id: id }, { account: { in: accounts } }] },
-    });
-    const ownIds = [
-      id,
-      ...[...subscriptions, ...grants].map((each) => each.id),
-      ...payloads.map(({ event_id }) => event_id),
-    ];
-    await scrubNotes(lock, identifiersIn(held, payloads), ownIds);
-    for (const { event_id, body } of payloads) {
-      await tx.$executeRaw`UPDATE payloads SET body = ${redact(body)}, redacted = true WHERE environment = ${environment}::environment AND event_id = ${event_id}`;
-    }
-    await publishSubscriptions(
-      lock,
-      subscriptions.map((stored) => {
-        const provenance = {
-          ...stored.provenance,
-          claims: withoutPersonalData(stored.provenance.claims, lock.rules.policy),
-        };
-        return { stored, subscription: { ...stored, provenance }, cause: 'link' };
-      }),
-    );
     const tombstone = {
       id,
       email: null,
@@ -75,5 +34,65 @@ export function eraseCustomer(scope: Scope, id: string): Promise<void> {
     await together(tx, [customersWrite(environment, [tombstone])]);
     await tx.environmentSettings.update({ where: { environment }, data: { has_erasures: true } });
     await audit(tx, scope, 'customer.erased', id);
+    const key = { environment, customer_id: id };
+    return tx.erasure.upsert({
+      where: { environment_customer_id: key },
+      create: { ...key, email: held?.email, name: held?.name },
+      update: {},
+    });
   });
+}
+
+async function holdingIdsOf({
+  environment,
+  customer_id,
+}: Erasure): Promise<{ subscriptions: string[]; grants: string[] }> {
+  const held = await db().$queryRaw<{ id: string; account: string | null }[]>`
+    SELECT id, account FROM subscriptions WHERE environment = ${environment}::environment
+      AND id = ANY(ARRAY(SELECT subscription_id FROM events WHERE customer_id = ${customer_id}))`;
+  const grants = await db().$queryRaw<{ id: string }[]>`
+    SELECT id FROM grants WHERE environment = ${environment}::environment
+      AND (customer_id = ${customer_id} OR account = ANY(${held.flatMap(({ account }) => account ?? [])}::text[]))`;
+  return { subscriptions: held.map(({ id }) => id), grants: grants.map(({ id }) => id) };
+}
+
+function forgetCustomData(environment: Environment, ids: string[]): Promise<void> {
+  return withLock(environment, async (lock) => {
+    const writes = [...(await loadSubscriptions(lock.tx, environment, ids)).values()].map((stored) => {
+      const claims = withoutPersonalData(stored.provenance.claims, lock.rules.policy);
+      return {
+        stored,
+        subscription: { ...stored, provenance: { ...stored.provenance, claims } },
+        cause: 'link' as const,
+      };
+    });
+    await publishSubscriptions(lock, writes);
+  });
+}
+
+/** Every step goes in pages and is safe to repeat. Notes come before payloads, which say what to look for in them. */
+async function finish(erasure: Erasure): Promise<void> {
+  const { environment, customer_id } = erasure;
+  const { subscriptions, grants } = await holdingIdsOf(erasure);
+  const events = await eventIdsOf(erasure);
+
+  const identifiers = new Set(identifiersIn(erasure, []));
+  for await (const page of payloadPages(environment, events))
+    for (const text of identifiersIn(undefined, page)) identifiers.add(text);
+  await scrubNotes(environment, [...identifiers], [customer_id, ...subscriptions, ...grants, ...events]);
+
+  for await (const page of payloadPages(environment, events)) await redactPayloads(environment, page);
+  for (const ids of chunksOf(subscriptions, SUBSCRIPTIONS_A_LOCK)) await forgetCustomData(environment, ids);
+  await db().erasure.deleteMany({ where: { environment, customer_id } });
+}
+
+/** Returns once the customer's personal data is gone. */
+export async function eraseCustomer(scope: Scope, id: string): Promise<void> {
+  await finish(await begin(scope, id));
+}
+
+/** Carries on with the erasures that a kill or a fault interrupted. */
+export async function finishErasures(environment: Environment): Promise<void> {
+  for (const erasure of await db().erasure.findMany({ where: { environment } }))
+    if (!shutdown().signal.aborted) await finish(erasure);
 }

@@ -9,5 +9,5 @@ export const DELETE = keyed(
     await eraseCustomer(call, await call.id());
     return json({ erased: true });
   },
-  MINUTE,
+  10 * MINUTE,
 );
