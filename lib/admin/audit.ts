@@ -3,6 +3,7 @@ import type { Environment } from '../platform/environment';
 import type { AuditEntry } from '../platform/generated/client';
 import { type Page, pageOf } from '../platform/page';
 import { escapeLike } from '../platform/text';
+import { now } from '../platform/time';
 
 export type { AuditEntry };
 
@@ -22,7 +23,7 @@ export async function audit(
   detail?: string,
 ): Promise<void> {
   await tx.auditEntry.create({
-    data: { at: by.now, environment: by.environment, actor: by.actor, action, subject, detail },
+    data: { at: by.now ?? now(), environment: by.environment, actor: by.actor, action, subject, detail },
   });
 }
 
@@ -31,7 +32,7 @@ export async function auditEach(
   { environment, actor }: Scope,
   entries: Pick<AuditEntry, 'action' | 'subject' | 'detail'>[],
 ): Promise<void> {
-  await tx.auditEntry.createMany({ data: entries.map((entry) => ({ environment, actor, ...entry })) });
+  await tx.auditEntry.createMany({ data: entries.map((entry) => ({ at: now(), environment, actor, ...entry })) });
 }
 
 export async function listAudit(

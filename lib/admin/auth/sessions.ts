@@ -1,7 +1,7 @@
 import { randomToken, sign } from '../../platform/crypto';
 import { db } from '../../platform/database';
 import { Problem } from '../../platform/problem';
-import { DAY, fromNow } from '../../platform/time';
+import { DAY, fromNow, now } from '../../platform/time';
 import { matchesPassword } from './passwords';
 import { emailSchema, type User } from './users';
 
@@ -21,8 +21,8 @@ export async function checkPassword(givenEmail: string, password: string): Promi
   const [{ attempts }] = await db().$queryRaw<[{ attempts: number }]>`
     INSERT INTO sign_in_attempts AS held (bucket, attempts, since) VALUES (${bucket}, 1, now())
     ON CONFLICT (bucket) DO UPDATE SET
-      attempts = CASE WHEN held.since < now() - interval '15 minutes' THEN 1 ELSE held.attempts + 1 END,
-      since = CASE WHEN held.since < now() - interval '15 minutes' OR held.attempts < ${MOST_ATTEMPTS} THEN now() ELSE held.since END
+      attempts = CASE WHEN held.since NOT BETWEEN now() - interval '15 minutes' AND now() + interval '1 minute' THEN 1 ELSE held.attempts + 1 END,
+      since = CASE WHEN held.since NOT BETWEEN now() - interval '15 minutes' AND now() + interval '1 minute' OR held.attempts < ${MOST_ATTEMPTS} THEN now() ELSE held.since END
     RETURNING attempts`;
   if (attempts > MOST_ATTEMPTS) throw new Problem('forbidden', 'Too many attempts. Try again in 15 minutes.');
 
@@ -33,7 +33,7 @@ export async function checkPassword(givenEmail: string, password: string): Promi
 }
 
 export async function startSession(user: User): Promise<string> {
-  await db().session.deleteMany({ where: { expires_at: { lt: new Date() } } });
+  await db().session.deleteMany({ where: { expires_at: { lt: now() } } });
   const { id } = await db().session.create({
     data: { id: randomToken(), user_id: user.id, expires_at: fromNow(SESSION_MS) },
   });

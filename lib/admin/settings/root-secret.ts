@@ -1,3 +1,4 @@
+import { now } from '../../platform/time';
 import { audit } from '../audit';
 import { db } from '../../platform/database';
 import { Problem } from '../../platform/problem';
@@ -14,7 +15,7 @@ export async function resetSecret(actor: string): Promise<void> {
   if ((await credentials()).secretMatches)
     throw new Problem('conflict', 'OARLOCK_SECRET already matches this database, so nothing was changed.');
   await db().$transaction(async (tx) => {
-    await tx.destination.updateMany({ where: { revoked_at: null }, data: { secret: null, revoked_at: new Date() } });
+    await tx.destination.updateMany({ where: { revoked_at: null }, data: { secret: null, revoked_at: now() } });
     await tx.environmentSettings.updateMany({
       data: { paddle_key: null, paddle_key_id: null, paddle_key_expires_at: null },
     });

@@ -6,6 +6,7 @@ import { type Page, pageOf } from '../../platform/page';
 import { parse, Problem } from '../../platform/problem';
 import { rowsOf, sql } from '../../platform/sql';
 import { noteSchema } from '../../platform/text';
+import { now } from '../../platform/time';
 
 /** The mirror and Paddle differ, or a site is not being told. These count under "Needs attention". */
 export const MISMATCH_KINDS = ['unknown_to_paddle', 'ahead_of_paddle'] as const;
@@ -63,7 +64,7 @@ export async function acknowledgeFinding(
   await db().$transaction(async (tx) => {
     const [finding] = await tx.finding.updateManyAndReturn({
       where: { environment: scope.environment, kind, subject_id: subjectId, acknowledged_at: null },
-      data: { acknowledged_at: new Date(), acknowledged_by: scope.actor, note },
+      data: { acknowledged_at: now(), acknowledged_by: scope.actor, note },
     });
     if (!finding) throw new Problem('conflict', 'That has already been settled.');
     await audit(tx, scope, 'finding.acknowledged', subjectId, `${FINDING_TITLES[kind as FindingKind]}: ${note}`);

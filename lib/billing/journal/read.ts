@@ -105,9 +105,9 @@ export async function listEventTypes(environment: Environment): Promise<string[]
   return rows.map(({ type }) => type);
 }
 
+/** A delivery dated in the future, by a clock that has been put right since, would hide a silence. */
 export async function lastDeliveryAt(environment: Environment): Promise<Date | null> {
-  const [{ at }] = await db().$queryRaw<
-    [{ at: Date | null }]
-  >`SELECT max(received_at) AS at FROM deliveries WHERE environment = ${environment}::environment`;
+  const [{ at }] = await db().$queryRaw<[{ at: Date | null }]>`SELECT max(received_at) AS at FROM deliveries
+    WHERE environment = ${environment}::environment AND received_at <= now() + interval '1 minute'`;
   return at;
 }

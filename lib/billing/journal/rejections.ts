@@ -54,6 +54,6 @@ export async function saveRejections(): Promise<void> {
 export function listRejections(environment: Environment, since = ago(KEPT_FOR)): Promise<Rejection[]> {
   return db().$queryRaw`
     SELECT reason, (array_agg(detail ORDER BY last_at DESC))[1] AS detail, sum(count)::float8 AS count, max(last_at) AS last_at
-    FROM rejections WHERE environment = ${environment}::environment AND last_at >= ${since}
+    FROM rejections WHERE environment = ${environment}::environment AND last_at BETWEEN ${since} AND now() + interval '1 minute'
     GROUP BY reason ORDER BY 4 DESC`;
 }

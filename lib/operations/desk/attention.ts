@@ -6,6 +6,7 @@ import { ATTENTION_STATES, type AttentionState, parseCause } from '../../billing
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { sql } from '../../platform/sql';
+import { now } from '../../platform/time';
 
 export interface AttentionCounts {
   /** Events and findings that need attention. */
@@ -64,7 +65,7 @@ export interface Pulse {
 }
 
 export async function readPulse(environment: Environment): Promise<Pulse> {
-  const at = Date.now();
+  const at = now().getTime();
   const [{ open }, states] = await Promise.all([countAttention(environment), tallies(environment, 'state')]);
   return { at, attention: open, events: total(states) };
 }

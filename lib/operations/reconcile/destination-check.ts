@@ -4,6 +4,7 @@ import { NEEDED_EVENTS, USEFUL_EVENTS } from '../../paddle/event-types';
 import { db } from '../../platform/database';
 import { credentials } from '../../admin/settings/credentials';
 import { webhookUrl } from '../../admin/settings/destinations';
+import { now } from '../../platform/time';
 
 export type DestinationCheck = {
   checked_at: string;
@@ -58,7 +59,7 @@ export async function checkDestination(access: PaddleAccess): Promise<Destinatio
     if (!isPaddleError(error)) throw error;
     return { problems: [], advice: [], unchecked: error.message };
   });
-  const check = { checked_at: new Date().toISOString(), unchecked: null, ...found };
+  const check = { checked_at: now().toISOString(), unchecked: null, ...found };
   await db().environmentSettings.update({
     where: { environment: access.environment },
     data: { destination_check: check },
