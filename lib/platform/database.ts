@@ -3,6 +3,7 @@ import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
 import { type Prisma, PrismaClient } from './generated/client';
 import { forgetShared, shared } from './shared';
+import { APPLICATION_NAME, watchForStalledSessions } from './stalled-sessions';
 import { SECOND } from './time';
 
 export { Prisma } from './generated/client';
@@ -20,10 +21,14 @@ interface Connection {
   embedded: boolean;
 }
 
+const STATEMENT_TIMEOUT_MS = 8 * SECOND;
+
+// The name is set here because one in DATABASE_URL would override the pool's option, and may be another program's too.
 const SESSION = `
+  SET application_name = '${APPLICATION_NAME}';
   SET TimeZone = 'UTC'; SET synchronous_commit = on; SET jit = off; SET max_parallel_workers_per_gather = 0;
   SET default_transaction_isolation = 'read committed';
-  SET lock_timeout = '3s'; SET statement_timeout = '8s'; SET idle_in_transaction_session_timeout = '5s'`;
+  SET lock_timeout = '3s'; SET statement_timeout = ${STATEMENT_TIMEOUT_MS}; SET idle_in_transaction_session_timeout = '5s'`;
 
 /** Longer than the statement time-out, so only a connection that has stopped carrying bytes reaches it. */
 const SILENCE_MS = 10 * SECOND;
@@ -37,7 +42,6 @@ function createPool({ connection, poolSize, embedded }: DatabaseTarget): pg.Pool
   const options = {
     ...connection,
     max: poolSize,
-    application_name: 'oarlock',
     keepAlive: true,
     connectionTimeoutMillis: (embedded ? 30 : 3) * SECOND,
     idleTimeoutMillis: embedded ? 0 : 10 * SECOND,
@@ -62,6 +66,7 @@ function createPool({ connection, poolSize, embedded }: DatabaseTarget): pg.Pool
 export function connect(target: DatabaseTarget): void {
   shared<Connection>('database', () => {
     const pool = createPool(target);
+    if (!target.embedded) watchForStalledSessions(pool, STATEMENT_TIMEOUT_MS);
     const transactionOptions = { maxWait: (target.embedded ? 30 : 4) * SECOND, timeout: 15 * SECOND };
     return {
       pool,
