@@ -67,21 +67,6 @@ async function buildCommands() {
   });
 }
 
-/** Turbopack reaches external packages through symlinks, which npm will not pack. Their plain names resolve anywhere. @returns {void} */
-function unlinkExternals() {
-  const links = join(root, '.next', 'node_modules');
-  if (!existsSync(links)) return;
-  const aliases = readdirSync(links).flatMap((name) =>
-    name.startsWith('@') ? readdirSync(join(links, name)).map((inner) => `${name}/${inner}`) : [name],
-  );
-  for (const file of filesIn(join(root, '.next', 'server')).filter((path) => path.endsWith('.js'))) {
-    const text = readFileSync(file, 'utf8');
-    const plain = aliases.reduce((code, alias) => code.replaceAll(alias, alias.replace(/-[0-9a-f]{16}$/, '')), text);
-    if (plain !== text) writeFileSync(file, plain);
-  }
-  rmSync(links, { recursive: true });
-}
-
 /** @param {{ app: boolean }} wanted @returns {Promise<void>} */
 export async function ensureBuilt({ app }) {
   const shared = ['package-lock.json', 'lib', 'client/src', 'scripts'];
@@ -90,9 +75,9 @@ export async function ensureBuilt({ app }) {
   );
   await unlessDone('dist/.stamp', [...shared, 'example'], buildCommands);
   if (!app) return;
-  await unlessDone('.next/.stamp', [...shared, 'app', 'components', 'next.config.ts'], () => {
+  await unlessDone('.next/.stamp', [...shared, 'app', 'components', 'next.config.js'], () => {
     console.error('Building…');
-    run('npx', ['next', 'build']);
-    unlinkExternals();
+    // Turbopack's output reaches external packages through symlinks, which npm will not pack.
+    run('npx', ['next', 'build', '--webpack']);
   });
 }

@@ -7,13 +7,6 @@ const MAX_BODY_BYTES = 2 * 1024 * 1024;
 /** Paddle waits five seconds. */
 export const ANSWER_WITHIN_MS = 3500;
 
-/** Set by the launcher on every delivery: the milliseconds that it waited to be admitted. */
-export const WAITED_HEADER = 'x-oarlock-waited';
-
-export function waitedMs(request: Request): number {
-  return Number(request.headers.get(WAITED_HEADER)) || 0;
-}
-
 // Ordinary bodies never count against the budget, so a flood of large ones cannot crowd them out.
 const ORDINARY_BYTES = 64 * 1024;
 const LARGE_BODY_BUDGET = 16 * 1024 * 1024;

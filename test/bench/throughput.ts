@@ -15,8 +15,6 @@ export async function throughput(postgresUrl, { rounds, seconds, chart }) {
   ];
   const requests = {
     'Oarlock ingest': [oarlock.port, paddleEvents(ENDPOINT)],
-    // The baselines cannot skip Next's router, and with a trailing slash neither does Oarlock.
-    'Oarlock, through the router': [oarlock.port, paddleEvents(`${ENDPOINT}/`)],
     'Paddle SDK and one upsert': [sdk.port, paddleEvents('/paddle')],
     'stripe-sync-engine': [stripe.port, stripeEvents()],
     'Oarlock entitlement read': [oarlock.port, reads(oarlock.key)],
@@ -46,7 +44,6 @@ export async function throughput(postgresUrl, { rounds, seconds, chart }) {
     ['Ratio', '64 connections', '1 connection'],
     ...[
       ['Oarlock ingest', 'Paddle SDK and one upsert'],
-      ['Oarlock, through the router', 'Paddle SDK and one upsert'],
       ['Oarlock ingest', 'stripe-sync-engine'],
       ['Oarlock ingest', 'Empty route'],
       ['Oarlock entitlement read', 'Empty route'],

@@ -29,7 +29,7 @@ export async function withMutant({ file, from, to }, work) {
     'lib',
     'prisma',
     'scripts',
-    'next.config.ts',
+    'next.config.js',
     'package.json',
     'postcss.config.js',
     'prisma.config.ts',

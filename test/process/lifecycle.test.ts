@@ -60,30 +60,15 @@ it('sets security headers, and takes a trailing slash without a redirect', async
   ).toBe(413);
 });
 
-it('answers the busy routes as it does through Next’s router', async () => {
-  const oarlock = await (await installed()).connect();
-  await oarlock.start();
-  const answer = async (path, method, headers) => {
-    const response = await fetch(`${oarlock.url}${path}`, { method, headers });
-    return [response.status, response.headers.get('cache-control'), await response.text()];
-  };
-  const statuses = new Set();
-  for (const [path, search] of [
-    ['/paddle/webhook/production', ''],
-    ['/paddle/webhook/sandbox', ''],
-    ['/api/ping', ''],
-    ['/api/v1/entitlements', '?account=a%20b%2Bc+%C3%A9'],
-    ['/api/v1/entitlements', '?account=a&account=b'],
-    ['/api/v1/entitlements', '?account=%E0%A4%A'],
-    ['/api/v1/entitlements', '?acount=a'],
-  ])
-    for (const method of ['GET', 'HEAD', 'POST', 'PUT', 'OPTIONS'])
-      for (const headers of [{}, { authorization: `Bearer ${oarlock.key}` }]) {
-        const direct = await answer(`${path}${search}`, method, headers);
-        expect(direct, `${method} ${path}${search}`).toEqual(await answer(`${path}/${search}`, method, headers));
-        statuses.add(direct[0]);
-      }
-  expect([...statuses].sort()).toEqual([200, 204, 400, 401, 405, 503]);
+it('logs a flood of malformed requests as one line', async () => {
+  const oarlock = await installed();
+  const server = await oarlock.start();
+  const headers = { 'content-type': 'multipart/form-data; boundary=missing' };
+  for (let count = 0; count < 20; count += 1)
+    await fetch(`${oarlock.url}/sign-in`, { method: 'POST', headers, body: 'not a form' }).then((page) => page.text());
+  const lines = (await server.stop()).stderr.trim().split('\n');
+  expect(lines.length).toBeLessThan(5);
+  for (const line of lines) expect(JSON.parse(line)).toMatchObject({ msg: 'framework' });
 });
 
 it('keeps a connection usable after an oversized body sent in chunks', async () => {

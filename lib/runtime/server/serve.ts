@@ -4,12 +4,10 @@ import { runBackgroundWork } from '../jobs/worker';
 import { saveRejections } from '../../billing/journal/rejections';
 import { config } from '../../platform/config';
 import { withDeadline } from '../../platform/faults';
-import { WAITED_HEADER } from '../../platform/http';
 import { logFault } from '../../platform/log';
 import { Problem } from '../../platform/problem';
 import { shutdown } from '../../platform/signals';
 import { SECOND } from '../../platform/time';
-import { admission } from './admission';
 import { loadApp } from './app';
 import { secureHeaders } from './headers';
 
@@ -51,19 +49,14 @@ export async function serve(
   });
   server.maxConnections = 4096;
   const { signal } = shutdown();
-  const admit = admission(server);
   const handle = await loadApp(packageDir, dev, server);
   server.on('request', (request: IncomingMessage, response: ServerResponse) => {
     secureHeaders(request, response, dev);
     if (signal.aborted) response.setHeader('connection', 'close');
-    const answer = (): void =>
-      void handle(request, response).catch((error: unknown) => {
-        logFault('request failed', error);
-        response.destroy();
-      });
-    delete request.headers[WAITED_HEADER];
-    if (request.url?.startsWith('/paddle/')) admit(response, answer);
-    else answer();
+    handle(request, response).catch((error: unknown) => {
+      logFault('request failed', error);
+      response.destroy();
+    });
   });
   await listen(server);
   const background = runBackgroundWork();

@@ -1,6 +1,6 @@
 import { receive } from '@/lib/billing/ingest/receive';
 import { isEnvironment } from '@/lib/platform/environment';
-import { ANSWER_WITHIN_MS, errorResponse, json, respond, waitedMs } from '@/lib/platform/http';
+import { errorResponse, json, respond } from '@/lib/platform/http';
 import { Problem } from '@/lib/platform/problem';
 
 export async function POST(
@@ -21,6 +21,5 @@ export async function POST(
         500,
       );
     }),
-    ANSWER_WITHIN_MS - waitedMs(request),
   );
 }

@@ -1,6 +1,7 @@
-import type { NextConfig } from 'next';
+// This file is JavaScript because every instance reads it, and TypeScript would make each load Next's compiler.
 
-const config: NextConfig = {
+/** @type {import('next').NextConfig} */
+const config = {
   poweredByHeader: false,
   agentRules: false,
   devIndicators: false,
@@ -19,6 +20,8 @@ const config: NextConfig = {
     isrFlushToDisk: false,
     // An instance that only takes deliveries never needs the pages in memory.
     preloadEntriesOnStart: false,
+    // A logged stack then names its functions.
+    serverMinification: false,
     serverActions: { bodySizeLimit: '6mb' },
   },
 };
