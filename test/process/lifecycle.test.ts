@@ -132,9 +132,10 @@ describe.skipIf(NO_POSTGRES)('on PostgreSQL', () => {
     const ports = [oarlock.env.PORT, await freePort(), await freePort()];
     await Promise.all(ports.map((port) => oarlock.start({ PORT: String(port) })));
     await oarlock.connect();
-    expect((await oarlock.deliver({})).status).toBe(200);
+    const statuses = () => Promise.all(ports.map(async (port) => (await oarlock.deliver({}, { port })).status));
+    expect(await statuses()).toEqual([200, 200, 200]);
     await oarlock.must('destination revoke --environment production --name Paddle');
-    await expect.poll(async () => (await oarlock.deliver({})).status).toBe(503);
+    await expect.poll(statuses).toEqual([503, 503, 503]);
     expect(await query(oarlock.env.DATABASE_URL, 'SELECT FROM installation')).toHaveLength(1);
     expect((await oarlock.run('start')).stderr).toBe(
       `oarlock: Port ${ports[0]} is in use. Stop what is using it, or set PORT.\n`,

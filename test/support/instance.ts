@@ -73,8 +73,8 @@ export async function newInstallation(settings = {}, { program = resolve('dist/o
       return installation;
     },
 
-    deliver: (event, { environment = 'production', secret = SECRETS[environment] } = {}) =>
-      deliver(`${installation.url}/paddle/webhook/${environment}`, secret, JSON.stringify(event)),
+    deliver: (event, { environment = 'production', secret = SECRETS[environment], port = env.PORT } = {}) =>
+      deliver(`http://localhost:${port}/paddle/webhook/${environment}`, secret, JSON.stringify(event)),
 
     async flush(paddle, options?) {
       for (const event of paddle.takeEvents()) {
