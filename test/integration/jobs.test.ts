@@ -1,28 +1,172 @@
 import PgBoss from 'pg-boss';
-import { expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { setRetention } from '@/lib/admin/settings/environment-settings';
+import { setPaddleKey } from '@/lib/admin/settings/paddle-key';
+import { bulkProgress, startBulk } from '@/lib/billing/ingest/bulk';
+import { queueRun } from '@/lib/operations/reconcile/runner';
 import { db, pool } from '@/lib/platform/database';
 import { QUEUE, sendJob } from '@/lib/platform/jobs';
-import { fromNow, HOUR } from '@/lib/platform/time';
-import { withOarlock } from '../support/oarlock';
+import { forgetShared } from '@/lib/platform/shared';
+import { shutdown } from '@/lib/platform/signals';
+import { DAY, fromNow, HOUR, MINUTE } from '@/lib/platform/time';
+import { sweep } from '@/lib/runtime/jobs/sweep';
+import { runBackgroundWork } from '@/lib/runtime/jobs/worker';
+import { setClocks, setDatabaseClock, setInstanceClock } from '../support/clock';
+import { queues, runJobs, sweepAndRunJobs, withJobs } from '../support/jobs';
+import { ADMIN, bought, deliver, journalled, reconciled, sabotage, seller, sql, withOarlock } from '../support/oarlock';
+import { PADDLE_KEY } from '../support/seller';
 
 withOarlock();
-const production = { environment: 'production' } as const;
+withJobs();
 
-it('sends a job only with a transaction that commits, and nothing before pg-boss is installed', async () => {
-  await db().$transaction((tx) => sendJob(tx, 'remap', production));
-  const boss = new PgBoss({
-    db: { executeSql: (text, values) => pool().query(text, values) },
-    schedule: false,
-    supervise: false,
-  });
-  await boss.start();
-  await boss.createQueue(QUEUE);
+const production = { environment: 'production' };
+const loseJobs = () => queues[0].boss.clearStorage();
+const runs = () => sql('SELECT kind, state FROM runs');
+
+async function failedEvent() {
+  const event = seller.event(seller.buy().id, {});
+  const mend = await sabotage(event.data.id);
+  await deliver(event);
+  await mend();
+  expect((await journalled(event)).state).toBe('failed');
+  return event;
+}
+
+it('sends a job only with a transaction that commits', async () => {
   await db().$transaction((tx) => sendJob(tx, 'outbound', production));
   await db().$transaction((tx) => sendJob(tx, 'expiry', production, { startAfter: fromNow(HOUR) }));
   const undone = db().$transaction((tx) =>
     sendJob(tx, 'remap', production).then(() => Promise.reject(new Error('undone'))),
   );
   await expect(undone).rejects.toThrow('undone');
-  expect(await boss.fetch(QUEUE, { batchSize: 10 })).toMatchObject([{ data: { name: 'outbound', data: production } }]);
-  expect(await boss.getQueueSize(QUEUE)).toBe(1);
+  const jobs = await queues[0].boss.fetch(QUEUE, { batchSize: 500 });
+  expect(jobs.map(({ data }) => data)).toEqual([{ name: 'outbound', data: production }]);
+  expect(await queues[0].boss.getQueueSize(QUEUE)).toBe(1);
+});
+
+it('starts work before pg-boss is installed, and does it once a worker starts beside the queues of 0.1.0', async () => {
+  await sql('DROP SCHEMA pgboss CASCADE');
+  await deliver('not JSON');
+  const id = await startBulk(ADMIN, 'dismiss', { state: 'needs_attention' }, 'Not ours');
+  const executeSql = (text, values) => pool().query(text, values);
+  const released = await new PgBoss({ db: { executeSql }, schedule: false, supervise: false }).start();
+  await released.createQueue('bulk', { policy: 'short', retryLimit: 0, expireInHours: 12 });
+  await released.send('bulk', {});
+
+  const working = runBackgroundWork();
+  onTestFinished(async () => {
+    shutdown().abort();
+    await working;
+    forgetShared('shutdown');
+  });
+  await expect.poll(() => bulkProgress('production', id)).toMatchObject({ finished: true, done: 1 });
+});
+
+it('asks the database one question in a sweep that finds nothing to do', async () => {
+  await bought();
+  await sweepAndRunJobs();
+  const seen = await sweep(queues[0].boss, new Map());
+  const acquired = vi.fn();
+  pool().on('acquire', acquired);
+  const after = await sweep(queues[0].boss, seen);
+  pool().off('acquire', acquired);
+  // A period may have ended between the two sweeps, and its jobs take one more statement.
+  expect(acquired).toHaveBeenCalledTimes(JSON.stringify([...after]) === JSON.stringify([...seen]) ? 1 : 2);
+});
+
+it('runs queued reconciliations one after another, with no sweep', async () => {
+  await setPaddleKey(ADMIN, PADDLE_KEY);
+  await queueRun(ADMIN, 'full');
+  await queueRun(ADMIN, 'catch_up');
+  await runJobs();
+  expect(await runs()).toMatchObject([{ state: 'finished' }, { state: 'finished' }]);
+});
+
+it('finds a run and a retry whose jobs were lost', async () => {
+  const event = await failedEvent();
+  await queueRun(ADMIN, 'full');
+  await loseJobs();
+  await setDatabaseClock(MINUTE);
+  await sweepAndRunJobs();
+  expect(await runs()).toEqual([{ kind: 'full', state: 'finished' }]);
+  expect((await journalled(event)).state).toBe('applied');
+});
+
+it('lists under “Money and access” at the sweep after an event', async () => {
+  const { id } = await bought();
+  await sweepAndRunJobs();
+  await sql(`UPDATE subscriptions SET due_at = now() - interval '4 days'`);
+  await deliver('not JSON');
+  await sweepAndRunJobs();
+  expect(await sql('SELECT kind, subject_id FROM findings')).toEqual([{ kind: 'overdue', subject_id: id }]);
+});
+
+it('applies retention, but not for a clock that is briefly ahead', async () => {
+  await bought();
+  await setRetention(ADMIN, 7);
+  const kept = async () => (await sql('SELECT FROM payloads')).length;
+  const all = await kept();
+  for (const ahead of [0, 30 * DAY, 0, 8 * DAY]) {
+    await setDatabaseClock(ahead);
+    await sweepAndRunJobs();
+    expect(await kept()).toBe(all);
+  }
+  await setDatabaseClock(8 * DAY + 11 * MINUTE);
+  await runJobs();
+  expect(await kept()).toBe(0);
+});
+
+describe.each([
+  ['the instance’s clock', setInstanceClock],
+  ['the database’s clock', setDatabaseClock],
+  ['both clocks', setClocks],
+])('after %s went 30 days ahead and came back', (_clock, setClock) => {
+  async function whileAhead(work) {
+    await setClock(30 * DAY);
+    const result = await work();
+    await setClock(0);
+    return result;
+  }
+
+  it('schedules runs', async () => {
+    await whileAhead(() => reconciled().then(sweepAndRunJobs));
+    const before = (await runs()).length;
+    await setDatabaseClock(6 * MINUTE);
+    await sweepAndRunJobs();
+    expect(await runs()).toMatchObject(Array(before + 1).fill({ state: 'finished' }));
+  });
+
+  it('retries a failed event', async () => {
+    const event = seller.event(seller.buy().id, {});
+    const mend = await sabotage(event.data.id);
+    await deliver(event);
+    await whileAhead(() => sql('UPDATE events SET retry_at = now()').then(sweepAndRunJobs));
+    await mend();
+    expect((await journalled(event)).state).toBe('failed');
+    await setDatabaseClock(MINUTE);
+    await sweepAndRunJobs();
+    expect((await journalled(event)).state).toBe('applied');
+  });
+
+  it('finishes a bulk action', async () => {
+    await deliver('not JSON');
+    const id = await whileAhead(async () => {
+      const started = await startBulk(ADMIN, 'dismiss', { state: 'needs_attention' }, 'Not ours');
+      await sql(`UPDATE bulk_actions SET leased_until = now()`);
+      return started;
+    });
+    await sweepAndRunJobs();
+    expect(await bulkProgress('production', id)).toMatchObject({ finished: true, outcomes: { dismissed: 1 } });
+  });
+});
+
+it('leaves out of a bulk action what arrived later, although this instance’s clock is ahead', async () => {
+  await deliver('not JSON');
+  setInstanceClock(30 * DAY);
+  const id = await startBulk(ADMIN, 'dismiss', { state: 'needs_attention' }, 'Not ours');
+  setInstanceClock(0);
+  await setDatabaseClock(1000);
+  await deliver('not JSON either');
+  await runJobs();
+  expect(await bulkProgress('production', id)).toMatchObject({ finished: true, outcomes: { dismissed: 1 } });
 });

@@ -3,7 +3,7 @@ import { changeRules } from '@/lib/billing/rules/change-rules';
 import { listAudit } from '@/lib/admin/audit';
 import { assign } from '@/lib/billing/catalogue/edits';
 import { countAttention, listAttention } from '@/lib/operations/desk/attention';
-import { bulkProgress, runNextBulk, startBulk } from '@/lib/billing/ingest/bulk';
+import { bulkProgress, runBulkActions, startBulk } from '@/lib/billing/ingest/bulk';
 import { dismissEvent } from '@/lib/billing/ingest/close';
 import { replayNewlyMapped, retryFailedEvents } from '@/lib/billing/ingest/retry';
 import { tallies } from '@/lib/billing/journal/counts';
@@ -89,13 +89,13 @@ it('retries a failed event when its backoff is over, each time later', async () 
   const mend = await sabotage(event.data.id);
   const wait = async () =>
     Number((await sql('SELECT extract(epoch FROM retry_at - now()) AS seconds FROM events'))[0].seconds);
-  const retryNow = () => sql('UPDATE events SET retry_at = now()').then(retryFailedEvents);
+  const retryNow = () => sql('UPDATE events SET retry_at = now()').then(() => retryFailedEvents('production'));
   await deliver(event);
   const first = await wait();
   await retryNow();
   expect(await wait()).toBeGreaterThan(first);
   await mend();
-  await retryFailedEvents();
+  await retryFailedEvents('production');
   expect((await journalled(event)).state).toBe('failed');
   await retryNow();
   expect((await journalled(event)).state).toBe('applied');
@@ -107,7 +107,7 @@ it('replays a whole filter past a bad event, and dismisses a selection', async (
   await sabotage(events[40].data.id);
   const replay = await startBulk(ADMIN, 'replay', { state: 'needs_attention' }, '');
   expect(await bulkProgress('production', replay)).toMatchObject({ total: 130, done: 0 });
-  await runNextBulk();
+  await runBulkActions();
   expect(await bulkProgress('production', replay)).toEqual({
     total: 130,
     done: 130,
@@ -116,6 +116,6 @@ it('replays a whole filter past a bad event, and dismisses a selection', async (
   });
 
   await startBulk(ADMIN, 'dismiss', { event_ids: events.slice(0, 3).map(({ event_id }) => event_id) }, 'Not ours');
-  await runNextBulk();
+  await runBulkActions();
   expect(await tallies('production', 'state')).toEqual({ unmapped: 126, failed: 1, dismissed: 3 });
 });

@@ -8,16 +8,19 @@ import { replayNewlyMapped } from '@/lib/billing/ingest/retry';
 import { saveRejections } from '@/lib/billing/journal/rejections';
 import { raiseAlerts } from '@/lib/operations/notify/alerts';
 import { queueDigestIfDue, sendTestDigest } from '@/lib/operations/notify/digest';
-import { lastNoticeError, sendNotices } from '@/lib/operations/notify/notices';
+import { lastNoticeError } from '@/lib/operations/notify/notices';
 import { setVariables } from '@/lib/platform/config';
-import { DAY, fromNow } from '@/lib/platform/time';
+import { DAY, fromNow, MINUTE } from '@/lib/platform/time';
 import { setDigestHour, setEmailChannel, setWebhookChannel } from '@/lib/admin/settings/installation';
 import { setPaddleKey } from '@/lib/admin/settings/paddle-key';
+import { setClocks, setDatabaseClock } from '../support/clock';
+import { runJobs, sweepAndRunJobs, withJobs } from '../support/jobs';
 import { ADMIN, bought, deliver, paddle, reconciled, seller, sql, standIn, withOarlock } from '../support/oarlock';
 import { startReceiver } from '../support/receiver';
 import { PADDLE_KEY } from '../support/seller';
 
 withOarlock();
+withJobs();
 
 let smtp, slack, mail;
 beforeEach(async () => {
@@ -41,7 +44,7 @@ afterEach(() => [smtp.close(), slack.stop()]);
 /** What two instances, looking at the same moment, send between them. */
 async function told(decide = () => raiseAlerts('production')) {
   await Promise.all([decide(), decide()]);
-  await Promise.all([sendNotices(), sendNotices()]);
+  await runJobs();
   return slack.requests.splice(0).map(({ body }) => JSON.parse(body).text);
 }
 const one = (pattern) => [expect.stringMatching(pattern)];
@@ -107,7 +110,30 @@ it('retries only the channel that failed', async () => {
   await told();
   expect(await lastNoticeError('webhook')).toBe('Answered 500');
   slack.answer = (response) => response.end();
-  await sql(`UPDATE notices SET next_attempt_at = now() - interval '1 second'`);
+  expect(await told()).toEqual([]);
+  await setDatabaseClock(3 * MINUTE);
   expect(await told()).toEqual(one(/Unusable event/));
   expect(mail).toHaveLength(1);
+});
+
+it('sends a notice once, although its job was delayed by a clock that was ahead', async () => {
+  await sql(`UPDATE installation SET digest_hour = 24`);
+  await deliver('not JSON');
+  slack.answer = (response) => response.writeHead(500).end();
+  await setClocks(30 * DAY);
+  await told();
+  await setClocks(0);
+  slack.answer = (response) => response.end();
+  expect(await told(sweepAndRunJobs)).toEqual(one(/Unusable event/));
+  expect(await sql('SELECT FROM notices')).toEqual([]);
+});
+
+it('carries on with the digest and alerts after the clock has been ahead', async () => {
+  await setDigestHour('admin', 0);
+  await setClocks(30 * DAY);
+  await told(sweepAndRunJobs);
+  await setClocks(DAY);
+  expect(await told(sweepAndRunJobs)).toEqual(one(/daily digest/));
+  await deliver('not JSON');
+  expect(await told(sweepAndRunJobs)).toEqual(one(/Unusable event/));
 });

@@ -1,15 +1,20 @@
 import { Webhook } from 'standardwebhooks';
 import { beforeEach, expect, it, onTestFinished } from 'vitest';
 import { setVariables } from '@/lib/platform/config';
+import { changeRules } from '@/lib/billing/rules/change-rules';
+import { DAY, MINUTE } from '@/lib/platform/time';
 import { postJson } from '@/lib/platform/post-json';
 import { setWebhookChannel } from '@/lib/admin/settings/installation';
-import { dispatch, dispatched } from '@/lib/operations/outbound/dispatch';
+import { dispatch } from '@/lib/operations/outbound/dispatch';
 import { addEndpoint, listEndpoints } from '@/lib/operations/outbound/endpoints';
 import { listMessages, resendMessage, sendTest } from '@/lib/operations/outbound/messages';
-import { ADMIN, api, bought, deliver, seller, sql, withOarlock } from '../support/oarlock';
+import { setClocks, setDatabaseClock } from '../support/clock';
+import { queues, runJobs, sweepAndRunJobs, withJobs } from '../support/jobs';
+import { ADMIN, api, bought, deliver, flush, seller, sql, withOarlock } from '../support/oarlock';
 import { startReceiver } from '../support/receiver';
 
 withOarlock();
+withJobs();
 beforeEach(() => setVariables({ OARLOCK_ALLOW_PRIVATE_TARGETS: '1' }));
 
 async function endpoint(answer?) {
@@ -23,7 +28,8 @@ async function endpoint(answer?) {
     messages: async () => (await listMessages('production', id, undefined, 50)).rows,
   });
 }
-const sendAll = () => Promise.all([dispatch(), dispatch()]).then(dispatched);
+const sendAll = () => Promise.all([dispatch('production'), dispatch('production')]).then(runJobs);
+const startSending = () => dispatch('production').then(queues[0].takeJobs);
 const refuse = (response) => response.writeHead(500).end();
 
 it('sends each change once, signed, with a rising version', async () => {
@@ -66,12 +72,68 @@ it('keeps sending to the others while one endpoint hangs', async () => {
   const [hanging, well] = [await endpoint((response) => held.push(response)), await endpoint()];
   for (const count of [1, 2]) {
     await bought();
-    await expect.poll(() => dispatch().then(() => well.requests.length)).toBe(count);
+    await expect.poll(() => startSending().then(() => well.requests.length)).toBe(count);
   }
   expect((await hanging.messages()).flatMap(({ attempts }) => attempts)).toEqual([]);
   hanging.answer = refuse;
   held.forEach(refuse);
-  await dispatched();
+  await queues[0].idle();
+});
+
+it('sends an event’s change while a republish’s are still being sent, and loses none of them', async () => {
+  const ids = Array.from({ length: 20 }, () => seller.buy().id);
+  await flush();
+  const held = [];
+  const site = await endpoint((response) => held.push(response));
+  const plans = seller.catalogue.plans.map((plan) => ({ ...plan, features: [...plan.features, 'new'] }));
+  await changeRules(ADMIN, { catalogue: () => ({ ...seller.catalogue, plans }) });
+  await startSending();
+  await expect.poll(() => held.length).toBe(8);
+
+  site.answer = (response) => response.end();
+  await deliver(seller.event(ids[0], { status: 'canceled' }));
+  await startSending();
+  const causes = () => site.verified().map(({ data }) => data.cause);
+  await expect.poll(causes).toEqual([...Array(8).fill('catalogue'), 'event']);
+
+  held.forEach((response) => response.end());
+  await sendAll();
+  const versions = site.verified().map(({ data }) => data.version);
+  expect([versions.length, new Set(versions).size]).toEqual([21, 21]);
+  expect(await sql('SELECT republish_cursor FROM endpoints')).toEqual([{ republish_cursor: null }]);
+});
+
+it('writes each message once where pages of a republish and of events interleave', async () => {
+  await bought();
+  const site = await endpoint();
+  await sql(`INSERT INTO changes (environment, version, subject_id, view, cause, at)
+    SELECT environment, version + 7 * n, subject_id, view, CASE WHEN n % 100 = 0 THEN 'event' ELSE 'upgrade' END, at
+    FROM (SELECT * FROM changes ORDER BY version DESC LIMIT 1) last, generate_series(1, 620) n;
+    UPDATE environments SET feed_head = (SELECT max(version) FROM changes) WHERE environment = 'production'`);
+  await sendAll();
+  const versions = site.verified().map(({ data }) => data.version);
+  expect([versions.length, new Set(versions).size]).toEqual([620, 620]);
+});
+
+it('tries again by a delayed job', async () => {
+  const site = await endpoint(refuse);
+  await bought();
+  await sendAll();
+  site.answer = (response) => response.end();
+  await setDatabaseClock(MINUTE);
+  await runJobs();
+  expect(await site.messages()).toMatchObject([{ state: 'delivered', failures: 1 }]);
+});
+
+it('sends a message that failed while the clock was ahead', async () => {
+  const site = await endpoint(refuse);
+  await bought();
+  await setClocks(30 * DAY);
+  await sendAll();
+  await setClocks(0);
+  site.answer = (response) => response.end();
+  await sweepAndRunJobs();
+  expect(await site.messages()).toMatchObject([{ state: 'delivered', failures: 1 }]);
 });
 
 it('does not follow a redirect', async () => {

@@ -7,6 +7,7 @@ import { isUniqueViolation } from '../../platform/faults';
 import { newId } from '../../platform/ids';
 import { parse, Problem } from '../../platform/problem';
 import { nameSchema } from '../../platform/text';
+import { now } from '../../platform/time';
 import { credentials, forgetCredentials, requireSecret } from './credentials';
 
 export interface Destination {
@@ -65,7 +66,7 @@ export async function revokeDestination(scope: Scope, name: string): Promise<voi
   await db().$transaction(async (tx) => {
     const { count } = await tx.destination.updateMany({
       where: { environment, name: parse(nameSchema, name), revoked_at: null },
-      data: { secret: null, revoked_at: new Date() },
+      data: { secret: null, revoked_at: now() },
     });
     if (count === 0) throw new Problem('not_found', `There is no active ${environment} destination named "${name}".`);
     await audit(tx, scope, 'destination.revoked', name);

@@ -4,6 +4,7 @@ import { decrypt, encrypt } from '../../platform/crypto';
 import { db, Prisma } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { Problem } from '../../platform/problem';
+import { now } from '../../platform/time';
 import { requireSecret } from './credentials';
 import { type EnvironmentSettings, settingsOf } from './environment-settings';
 
@@ -29,7 +30,7 @@ async function save(scope: Scope, key: string | null, expiresAt: Date | null): P
         paddle_key: key && encrypt(key),
         paddle_key_id: key?.match(/^pdl_\w{4}_(apikey_[a-z\d]{26})_/)?.[1] ?? null,
         paddle_key_expires_at: expiresAt,
-        paddle_key_saved_at: new Date(),
+        paddle_key_saved_at: now(),
         destination_check: Prisma.DbNull,
       },
     });

@@ -5,23 +5,25 @@ import { listEvents } from '../journal/read';
 import { parseCause } from '../journal/states';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
+import { isDue } from '../../platform/jobs';
 import { eachPage } from '../../platform/page';
 import { shutdown } from '../../platform/signals';
+import { sql } from '../../platform/sql';
+import { HOUR } from '../../platform/time';
 import { replayEvents } from './replay';
 
-export function failedEventsDue(limit: number): Promise<{ environment: Environment; event_id: string }[]> {
-  return db().$queryRaw`
-    SELECT environment, event_id FROM events
-    WHERE environment IN ('sandbox', 'production') AND state = 'failed' AND retry_at <= now() LIMIT ${limit}`;
-}
+export const RETRY_DUE = sql`state = 'failed' AND ${isDue('retry_at', 6 * HOUR)}`;
 
-export async function retryFailedEvents(): Promise<void> {
-  for (const { environment, event_id } of await failedEventsDue(100)) {
+export async function retryFailedEvents(environment: Environment): Promise<void> {
+  const due = await db().$queryRaw<{ event_id: string }[]>(sql`
+    SELECT event_id FROM events WHERE environment = ${environment}::environment AND ${RETRY_DUE}`);
+  for (const { event_id } of due) {
+    if (shutdown().signal.aborted) return;
     await replayEvents(environment, [event_id], { onlyIf: { state: 'failed' } });
   }
 }
 
-/** Access changed with the catalogue. This only takes the events off "Needs attention". */
+/** Takes events off "Needs attention" once their price is in a plan. The republish has already changed access. */
 export async function replayNewlyMapped(environment: Environment): Promise<void> {
   const { mapping } = await currentRules(environment);
   const causes = Object.keys(await tallies(environment, 'cause')).map(parseCause);

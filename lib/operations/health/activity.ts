@@ -1,7 +1,7 @@
 import { sumByKey, total, traffic } from '../../billing/journal/counts';
 import type { Environment } from '../../platform/environment';
 import { formatDay, plural } from '../../platform/format';
-import { DAY, HOUR } from '../../platform/time';
+import { DAY, HOUR, now } from '../../platform/time';
 
 export interface Bucket {
   label: string;
@@ -27,7 +27,7 @@ export async function readActivity(
   span: 'day' | 'month',
 ): Promise<{ buckets: Bucket[]; speed: string }> {
   const [size, length] = span === 'day' ? [HOUR, 24] : [DAY, 30];
-  const start = (Math.floor(Date.now() / size) - length + 1) * size;
+  const start = (Math.floor(now().getTime() / size) - length + 1) * size;
   const [outcomes, speeds] = await Promise.all([
     traffic(environment, 'outcome', new Date(start)),
     traffic(environment, 'speed', new Date(start)),

@@ -3,7 +3,7 @@ import { sumByKey, traffic } from '../../billing/journal/counts';
 import { countEvents } from '../../billing/journal/read';
 import type { Environment } from '../../platform/environment';
 import { formatNumber, formatSpan, plural } from '../../platform/format';
-import { ago, DAY, HOUR } from '../../platform/time';
+import { ago, DAY, HOUR, now } from '../../platform/time';
 import { describeHealing } from '../reconcile/report';
 import { fellShort, healedSince, lastReconciliation, type Run } from '../reconcile/runs';
 import { settingsOf } from '../../admin/settings/environment-settings';
@@ -21,7 +21,7 @@ function whyUnchecked(hasKey: boolean, run: Run | null): string | null {
   if (!run?.finished_at) return 'No reconciliation has run yet.';
   if (fellShort(run)) return run.reason;
   return run.finished_at < ago(HOUR)
-    ? `The last reconciliation was ${formatSpan(Date.now() - run.finished_at.getTime())} ago.`
+    ? `The last reconciliation was ${formatSpan(now().getTime() - run.finished_at.getTime())} ago.`
     : null;
 }
 

@@ -2,6 +2,7 @@ import { config } from '../../platform/config';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { plural } from '../../platform/format';
+import { wakeWorker } from '../../platform/jobs';
 import { installation } from '../../admin/settings/installation';
 import { type Cause, currentCauses } from './causes';
 import { channelsOf, type Text } from './channels';
@@ -30,7 +31,7 @@ function alertText(environment: Environment, causes: Cause[], cleared: boolean):
   };
 }
 
-/** Tells of each cause once when it appears and once when it clears. The table's key decides which instance does. */
+/** Reports each cause once when it appears and once when it clears. Only the instance that writes its row reports it. */
 export async function raiseAlerts(environment: Environment): Promise<void> {
   const channels = channelsOf(await installation());
   if (channels.length === 0) return;
@@ -45,4 +46,5 @@ export async function raiseAlerts(environment: Environment): Promise<void> {
     if (opened.length > 0) await queueNotice(tx, channels, alertText(environment, opened, false));
     if (cleared.length > 0) await queueNotice(tx, channels, alertText(environment, cleared, true));
   });
+  wakeWorker();
 }

@@ -5,7 +5,7 @@ import { lastDeliveryAt } from '../../billing/journal/read';
 import { listRejections } from '../../billing/journal/rejections';
 import type { Environment } from '../../platform/environment';
 import { formatDay, formatSpan, plural } from '../../platform/format';
-import { ago, DAY, fromNow, HOUR } from '../../platform/time';
+import { ago, DAY, fromNow, HOUR, now } from '../../platform/time';
 import { shortfall } from '../reconcile/runs';
 import { settingsOf } from '../../admin/settings/environment-settings';
 import { paddleKeyExpiry } from '../../admin/settings/paddle-key';
@@ -36,10 +36,10 @@ async function rejections(environment: Environment): Promise<Cause[]> {
     : [{ cause: 'rejections', title: `${plural(count, 'request')} were rejected. ${recent[0]?.detail}` }];
 }
 
-/** Unusual for this seller: the fortnight before it would have brought twenty deliveries in that time, and it is six hours at least. */
+/** A silence is unusual once it has lasted six hours, and long enough for twenty deliveries at the last fortnight's rate. */
 async function silence(environment: Environment): Promise<Cause[]> {
   const last = await lastDeliveryAt(environment);
-  const silent = last ? Date.now() - last.getTime() : 0;
+  const silent = last ? now().getTime() - last.getTime() : 0;
   if (!last || silent < 6 * HOUR) return [];
   const usual =
     total(sumByKey(await traffic(environment, 'outcome', new Date(last.getTime() - 14 * DAY)))) / (14 * DAY);
@@ -59,7 +59,7 @@ async function paddleKey(environment: Environment): Promise<Cause[]> {
     ? [
         {
           cause: 'paddle_key',
-          title: `The Paddle API key ${expiry < new Date() ? 'expired' : 'expires'} on ${formatDay(expiry)}`,
+          title: `The Paddle API key ${expiry < now() ? 'expired' : 'expires'} on ${formatDay(expiry)}`,
         },
       ]
     : [];

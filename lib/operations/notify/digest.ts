@@ -3,8 +3,10 @@ import { config } from '../../platform/config';
 import { db } from '../../platform/database';
 import { ENVIRONMENTS } from '../../platform/environment';
 import { plural, sentenceCase } from '../../platform/format';
+import { wakeWorker } from '../../platform/jobs';
 import { isProblem, messageOf, Problem } from '../../platform/problem';
-import { installation } from '../../admin/settings/installation';
+import { now } from '../../platform/time';
+import { type Installation, installation } from '../../admin/settings/installation';
 import { readChecklist } from '../health/checklist';
 import { readProof } from '../health/proof';
 import { bullets } from './alerts';
@@ -45,21 +47,31 @@ export async function composeDigest(): Promise<Text> {
   };
 }
 
-/** Also on good days, so that its absence means something. */
+function today(): string {
+  return now().toISOString().slice(0, 10);
+}
+
+export function isDigestDue(settings: Installation): boolean {
+  return (
+    channelsOf(settings).length > 0 &&
+    settings.digest_sent_on !== today() &&
+    now().getUTCHours() >= settings.digest_hour
+  );
+}
+
+/** The digest goes out on good days too, so that a missing one shows that Oarlock is down. */
 export async function queueDigestIfDue(): Promise<void> {
   const settings = await installation();
-  const channels = channelsOf(settings);
-  const today = new Date().toISOString().slice(0, 10);
-  if (channels.length === 0 || settings.digest_sent_on === today || new Date().getUTCHours() < settings.digest_hour)
-    return;
+  if (!isDigestDue(settings)) return;
   const digest = await composeDigest();
   await db().$transaction(async (tx) => {
     const { count } = await tx.installation.updateMany({
       where: { digest_sent_on: settings.digest_sent_on },
-      data: { digest_sent_on: today },
+      data: { digest_sent_on: today() },
     });
-    if (count > 0) await queueNotice(tx, channels, digest);
+    if (count > 0) await queueNotice(tx, channelsOf(settings), digest);
   });
+  wakeWorker();
 }
 
 export async function sendTestDigest(channel: Channel): Promise<void> {

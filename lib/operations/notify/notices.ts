@@ -1,36 +1,48 @@
 import { db, type Tx } from '../../platform/database';
-import type { Notice } from '../../platform/generated/client';
 import { newId } from '../../platform/ids';
-import { logFault } from '../../platform/log';
+import { isDue, sendJob, wakeWorker } from '../../platform/jobs';
 import { messageOf } from '../../platform/problem';
-import { backoff, fromNow, HOUR, MINUTE } from '../../platform/time';
+import { sql } from '../../platform/sql';
+import { fromNow, HOUR } from '../../platform/time';
 import { type Channel, send, type Text } from './channels';
 
+/** pg-boss makes five attempts within half an hour. A notice that is still unsent after an hour gets a new job. */
+const RETRIES = { retryLimit: 4, retryDelay: 60, retryBackoff: true, expireInSeconds: 60 };
 /** About two days of trying. */
-const MOST_FAILURES = 50;
+const MOST_FAILURES = 240;
 
-/** Takes the transaction that decided to tell, so that a crash can neither lose the notice nor decide twice. */
+export const NOTICE_OVERDUE = isDue('next_attempt_at', HOUR);
+
+/** Takes the transaction that decided to notify, so that a crash can neither lose the notice nor send it twice. */
 export async function queueNotice(tx: Tx, channels: Channel[], text: Text): Promise<void> {
-  await tx.notice.createMany({ data: channels.map((channel) => ({ id: newId('ntc'), channel, ...text })) });
-}
-
-export function noticesDue(): Promise<Notice[]> {
-  return db().notice.findMany({ where: { next_attempt_at: { lte: new Date() } }, orderBy: { id: 'asc' }, take: 20 });
-}
-
-export async function sendNotices(): Promise<void> {
-  for (const { id, channel, subject, text, failures } of await noticesDue()) {
-    // Putting the next attempt off is also the claim on this one.
-    const claimed = await db().notice.updateMany({
-      where: { id, failures },
-      data: { failures: failures + 1, next_attempt_at: fromNow(backoff(failures + 1, MINUTE, HOUR)) },
+  for (const channel of channels) {
+    const { id } = await tx.notice.create({
+      data: { id: newId('ntc'), channel, ...text, next_attempt_at: fromNow(HOUR) },
     });
-    if (claimed.count === 0) continue;
-    const error = await send(channel as Channel, { subject, text }).then(() => null, messageOf);
-    if (error !== null) logFault(`${channel} notice not sent`, error);
-    if (error === null || failures >= MOST_FAILURES) await db().notice.deleteMany({ where: { id } });
-    else await db().notice.updateMany({ where: { id }, data: { error } });
+    await sendJob(tx, 'notice', { id }, RETRIES);
   }
+}
+
+export async function requeueOverdueNotices(): Promise<void> {
+  await db().$transaction(async (tx) => {
+    const overdue = await tx.$queryRaw<{ id: string }[]>(sql`
+      UPDATE notices SET next_attempt_at = now() + interval '1 hour' WHERE ${NOTICE_OVERDUE} RETURNING id`);
+    for (const { id } of overdue) await sendJob(tx, 'notice', { id }, RETRIES);
+  });
+  wakeWorker();
+}
+
+/** Throws if the channel refuses, so that pg-boss retries. */
+export async function sendNotice(id: string): Promise<void> {
+  const notice = await db().notice.findUnique({ where: { id } });
+  if (!notice) return;
+  try {
+    if (notice.failures < MOST_FAILURES) await send(notice.channel as Channel, notice);
+  } catch (error) {
+    await db().notice.updateMany({ where: { id }, data: { failures: { increment: 1 }, error: messageOf(error) } });
+    throw error;
+  }
+  await db().notice.deleteMany({ where: { id } });
 }
 
 export async function lastNoticeError(channel: Channel): Promise<string | null> {

@@ -1,56 +1,71 @@
+import { readHead } from '../../billing/feed/read';
 import { db } from '../../platform/database';
-import type { Endpoint } from '../../platform/generated/client';
-import { logFault } from '../../platform/log';
+import type { Environment } from '../../platform/environment';
+import type { Message } from '../../platform/generated/client';
+import { isDue, sendJob, sendJobIfNear, wakeWorker } from '../../platform/jobs';
 import { shutdown } from '../../platform/signals';
-import { fromNow, SECOND } from '../../platform/time';
-import { attempt } from './attempt';
-import { writeMessages } from './messages';
+import { sql } from '../../platform/sql';
+import { now, SECOND } from '../../platform/time';
+import { attempt, LONGEST_WAIT } from './attempt';
+import { writeMessages, writeRepublishedMessages } from './write-messages';
 
 const AT_ONCE = 8;
-/** Longer than one attempt may take. */
-const LEASE_MS = 20 * SECOND;
+const MESSAGE_DUE = isDue('next_attempt_at', LONGEST_WAIT);
 
-const draining = new Set<Promise<void>>();
+/** Each endpoint, once if it has a republish's messages to send now and once if it has others. */
+export const ENDPOINTS_DUE = sql`
+  SELECT id, environment, kind.republished FROM endpoints, (VALUES (false), (true)) kind (republished)
+  WHERE (kind.republished AND republish_cursor IS NOT NULL)
+    OR EXISTS (SELECT FROM messages WHERE endpoint_id = endpoints.id AND republished = kind.republished AND ${MESSAGE_DUE})`;
 
-export function endpointsOwed(): Promise<{ id: string }[]> {
-  return db().$queryRaw`
-    SELECT id FROM endpoints JOIN environments USING (environment)
-    WHERE (leased_until IS NULL OR leased_until < now())
-      AND (cursor < feed_head OR EXISTS (SELECT FROM messages WHERE endpoint_id = endpoints.id AND next_attempt_at <= now()))`;
-}
-
-async function drain(leased: Endpoint): Promise<void> {
-  const { id } = leased;
-  for (let endpoint: Endpoint | undefined = leased; endpoint && !shutdown().signal.aborted;) {
-    await writeMessages(endpoint);
-    const due = await db().message.findMany({
-      where: { endpoint_id: id, next_attempt_at: { lte: new Date() } },
-      orderBy: [{ next_attempt_at: 'asc' }, { id: 'asc' }],
-      take: AT_ONCE,
-    });
-    const attempts = await Promise.all(due.map((message) => attempt(leased, message)));
-    // A dead endpoint gets one round at a time, not a stream of refused connections.
-    if (!attempts.some(({ succeeded }) => succeeded)) break;
-    [endpoint] = await db().endpoint.updateManyAndReturn({ where: { id }, data: { leased_until: fromNow(LEASE_MS) } });
+/** Writes messages for new changes. Each endpoint then gets jobs of its own, so that a slow one delays no other. */
+export async function dispatch(environment: Environment): Promise<void> {
+  const { version: head } = await readHead(environment);
+  while (!shutdown().signal.aborted) {
+    const behind = await db().endpoint.findMany({ where: { environment, cursor: { lt: head } } });
+    if (behind.length === 0) break;
+    for (const endpoint of behind) await writeMessages(endpoint, head);
   }
-  await db().endpoint.updateMany({ where: { id }, data: { leased_until: null } });
+  const due = await db().$queryRaw<{ id: string; republished: boolean }[]>(sql`
+    SELECT id, republished FROM (${ENDPOINTS_DUE}) due WHERE environment = ${environment}::environment`);
+  for (const data of due) await sendJob(db(), 'messages', data);
+  wakeWorker();
 }
 
-/** Starts each endpoint on its own and does not wait, so that a slow one delays nobody else. */
-export async function dispatch(): Promise<void> {
-  const ids = (await endpointsOwed()).map(({ id }) => id);
-  const leased = await db().endpoint.updateManyAndReturn({
-    where: { id: { in: ids }, OR: [{ leased_until: null }, { leased_until: { lt: new Date() } }] },
-    data: { leased_until: fromNow(LEASE_MS) },
-  });
-  for (const endpoint of leased) {
-    const work: Promise<void> = drain(endpoint)
-      .catch((error: unknown) => logFault('webhooks not sent', error))
-      .finally(() => void draining.delete(work));
-    draining.add(work);
+/** Puts the next attempt off for longer than one can take, so that no other instance sends these meanwhile. */
+function claimMessages(endpointId: string, republished: boolean): Promise<Message[]> {
+  return db().$queryRaw(sql`
+    UPDATE messages SET next_attempt_at = now() + interval '20 seconds' WHERE id = ANY(ARRAY(
+      SELECT id FROM messages WHERE endpoint_id = ${endpointId} AND republished = ${republished}
+        AND next_attempt_at IS NOT NULL AND ${MESSAGE_DUE}
+      ORDER BY next_attempt_at, id LIMIT ${AT_ONCE} FOR UPDATE SKIP LOCKED))
+    RETURNING *`);
+}
+
+/** Sends what is due, and returns when to go on, or null if nothing is left. */
+async function sendDue(id: string, republished: boolean): Promise<Date | null> {
+  while (!shutdown().signal.aborted) {
+    const endpoint = await db().endpoint.findUnique({ where: { id } });
+    if (!endpoint) return null;
+    const messages = await claimMessages(id, republished);
+    if (messages.length > 0) {
+      const attempts = await Promise.all(messages.map((message) => attempt(endpoint, message)));
+      // A dead endpoint gets one round a second, not a stream of refused connections.
+      if (!attempts.some(({ succeeded }) => succeeded)) break;
+    } else if (republished && endpoint.republish_cursor !== null) {
+      await writeRepublishedMessages(endpoint);
+    } else {
+      const { _min } = await db().message.aggregate({
+        where: { endpoint_id: id, republished },
+        _min: { next_attempt_at: true },
+      });
+      return _min.next_attempt_at;
+    }
   }
+  // Jobs that are delayed to the same whole second run as one.
+  return new Date(Math.ceil(now().getTime() / SECOND) * SECOND);
 }
 
-export async function dispatched(): Promise<void> {
-  await Promise.all(draining);
+export async function sendMessages(id: string, republished: boolean): Promise<void> {
+  await sendJobIfNear('messages', { id, republished }, await sendDue(id, republished));
 }

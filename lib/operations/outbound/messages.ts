@@ -1,36 +1,17 @@
 import { audit, type Scope } from '../../admin/audit';
-import { changesAfter, readHead } from '../../billing/feed/read';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import type { Attempt, Endpoint, Message as MessageRow } from '../../platform/generated/client';
 import { newId } from '../../platform/ids';
+import { sendJob, wakeWorker } from '../../platform/jobs';
 import { type Page, pageOf } from '../../platform/page';
 import { Problem } from '../../platform/problem';
-import { rowsOf, sql } from '../../platform/sql';
-import { ago, DAY } from '../../platform/time';
+import { DAY, now } from '../../platform/time';
 import { attempt } from './attempt';
 
 export type Message = MessageRow & { attempts: Attempt[] };
 
 const KEPT_FOR = 30 * DAY;
-
-/** Turns the changes after an endpoint's cursor into its messages. Both move in one statement, so none is lost or doubled. */
-export async function writeMessages({ id, environment, cursor }: Endpoint): Promise<void> {
-  const head = await readHead(environment);
-  const changes = await changesAfter(environment, Number(cursor), 500);
-  const rows = changes.map(({ changed_at, ...data }) => ({
-    id: newId('msg'),
-    body: {
-      type: data.grant ? 'grant.changed' : 'subscription.changed',
-      timestamp: changed_at,
-      data: { environment, ...data },
-    },
-  }));
-  await db().$executeRaw(sql`
-    WITH moved AS (UPDATE endpoints SET cursor = ${changes.at(-1)?.version ?? head.version} WHERE id = ${id} AND cursor = ${cursor} RETURNING id)
-    INSERT INTO messages (id, endpoint_id, body, next_attempt_at)
-    SELECT given.id, moved.id, given.body, now() FROM moved, ${rowsOf('messages', rows)} given`);
-}
 
 async function requireEndpoint(environment: Environment, id: string): Promise<Endpoint> {
   const endpoint = await db().endpoint.findFirst({ where: { environment, id } });
@@ -46,10 +27,10 @@ async function attemptNow(endpoint: Endpoint, message: MessageRow, options?: { r
 
 export async function sendTest({ environment }: Scope, endpointId: string): Promise<string> {
   const endpoint = await requireEndpoint(environment, endpointId);
-  const body = { type: 'test', timestamp: new Date().toISOString(), data: { environment } };
+  const body = { type: 'test', timestamp: now().toISOString(), data: { environment } };
   return attemptNow(
     endpoint,
-    await db().message.create({ data: { id: newId('msg'), endpoint_id: endpointId, body } }),
+    await db().message.create({ data: { id: newId('msg'), endpoint_id: endpointId, body, created_at: now() } }),
     { retry: false },
   );
 }
@@ -67,11 +48,14 @@ export async function resendMessage(scope: Scope, id: string): Promise<string> {
 /** Returns how many will be tried. */
 export async function resendUndelivered(scope: Scope, endpointId: string): Promise<number> {
   await requireEndpoint(scope.environment, endpointId);
-  const { count } = await db().message.updateMany({
-    where: { endpoint_id: endpointId, state: { not: 'delivered' } },
-    data: { state: 'pending', failures: 0, next_attempt_at: new Date() },
+  const count = await db().$transaction(async (tx) => {
+    await audit(tx, scope, 'endpoint.retried', endpointId);
+    await sendJob(tx, 'outbound', { environment: scope.environment });
+    return tx.$executeRaw`
+      UPDATE messages SET state = 'pending', failures = 0, next_attempt_at = now()
+      WHERE endpoint_id = ${endpointId} AND state <> 'delivered'`;
   });
-  await audit(db(), scope, 'endpoint.retried', endpointId);
+  wakeWorker();
   return count;
 }
 
@@ -90,7 +74,10 @@ export async function listMessages(
   return pageOf(rows, limit, ({ id }) => id);
 }
 
-export async function pruneMessages(): Promise<void> {
+export async function pruneMessages(environment: Environment, asOf: Date): Promise<void> {
   await db().$executeRaw`
-    DELETE FROM messages WHERE id IN (SELECT id FROM messages WHERE created_at < ${ago(KEPT_FOR)} AND state <> 'pending' LIMIT 20000)`;
+    DELETE FROM messages WHERE id IN (
+      SELECT messages.id FROM messages JOIN endpoints ON endpoints.id = endpoint_id
+      WHERE environment = ${environment}::environment AND messages.created_at < ${new Date(asOf.getTime() - KEPT_FOR)}
+        AND state <> 'pending' LIMIT 20000)`;
 }

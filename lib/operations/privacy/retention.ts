@@ -3,16 +3,19 @@ import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { shutdown } from '../../platform/signals';
 import { sql } from '../../platform/sql';
-import { ago, DAY } from '../../platform/time';
+import { DAY, now } from '../../platform/time';
 import { settingsOf } from '../../admin/settings/environment-settings';
 
 const PAGE = 2000;
 
-/** The event's row stays, so that a late delivery is still a duplicate and the timeline still reads. So does the last delivery, which dates a silence. */
-export async function applyRetention(environment: Environment): Promise<void> {
+/**
+ * Drops old payloads and deliveries. An event's row stays, so that a late delivery is still a duplicate and the
+ * timeline still reads. The last delivery stays too, because the alert on silence counts from it.
+ */
+export async function applyRetention(environment: Environment, asOf = now()): Promise<void> {
   const { retention_days } = await settingsOf(environment);
   if (retention_days === null) return;
-  const cutoff = ago(retention_days * DAY);
+  const cutoff = new Date(asOf.getTime() - retention_days * DAY);
   const here = sql`environment = ${environment}::environment`;
 
   for (let after: string | null = ''; after !== null && !shutdown().signal.aborted;) {

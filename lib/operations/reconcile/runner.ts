@@ -4,16 +4,16 @@ import { db, type Prisma } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { isUniqueViolation } from '../../platform/faults';
 import { newId } from '../../platform/ids';
+import { sendJob, wakeWorker } from '../../platform/jobs';
 import { log, logFault } from '../../platform/log';
 import { shutdown } from '../../platform/signals';
-import { ago, SECOND } from '../../platform/time';
+import { now, SECOND } from '../../platform/time';
 import { INTERRUPTED, reconcile, type RunKind } from './reconcile';
 import { emptyReport, type Pass, type Report, RUN_TITLES } from './report';
 import { asRun, lastFinished, type Run } from './runs';
 
 export const SCHEDULE = 'schedule';
 const HEARTBEAT_MS = SECOND;
-const DEAD_AFTER_MS = 15 * SECOND;
 
 function stored(report: Report): Prisma.InputJsonObject {
   return report as unknown as Prisma.InputJsonObject;
@@ -30,9 +30,11 @@ function createRun(scope: Scope, kind: RunKind, state: Run['state']): Promise<Ru
         kind,
         state,
         report: stored(emptyReport()),
-        heartbeat_at: new Date(),
+        created_at: now(),
+        heartbeat_at: now(),
       },
     });
+    if (state === 'queued') await sendJob(tx, 'reconcile', { environment });
     if (actor !== SCHEDULE && !kind.endsWith('preview'))
       await audit(tx, scope, 'reconciliation.started', run.id, RUN_TITLES[kind]);
     return asRun(run);
@@ -42,13 +44,16 @@ function createRun(scope: Scope, kind: RunKind, state: Run['state']): Promise<Ru
 /** Two clicks on the button are one run. */
 export async function queueRun(scope: Scope, kind: RunKind): Promise<string> {
   const waiting = await db().run.findFirst({ where: { environment: scope.environment, kind, state: 'queued' } });
-  return (waiting ?? (await createRun(scope, kind, 'queued'))).id;
+  const { id } = waiting ?? (await createRun(scope, kind, 'queued'));
+  wakeWorker();
+  return id;
 }
 
+/** A heartbeat far in the future was a dead run's last, made while the clock was ahead. */
 async function closeDeadRuns(): Promise<void> {
   await db().$executeRaw`
     UPDATE runs SET state = 'finished', result = 'incomplete', reason = ${INTERRUPTED}, finished_at = now(), report = report || '{"interrupted": true}'
-    WHERE state = 'running' AND heartbeat_at < ${ago(DEAD_AFTER_MS)}`;
+    WHERE state = 'running' AND heartbeat_at NOT BETWEEN now() - interval '15 seconds' AND now() + interval '15 seconds'`;
 }
 
 /** The index that allows one running run for each environment settles who goes first. */
@@ -63,46 +68,39 @@ async function execute({ id, environment, kind }: Run, onProgress?: Pass['onProg
   const checkpoint = kind === 'full' ? (await lastFinished(environment, ['full']))?.report.checkpoint : null;
   const report = { ...emptyReport(), checkpoint: checkpoint ?? null };
   const heartbeat = setInterval(() => {
-    db()
-      .run.updateMany({ where: { id, state: 'running' }, data: { heartbeat_at: new Date(), report: stored(report) } })
-      .catch((error: unknown) => logFault('run progress not saved', error));
+    db().$executeRaw`
+      UPDATE runs SET heartbeat_at = now(), report = ${JSON.stringify(report)}::jsonb WHERE id = ${id} AND state = 'running'`.catch(
+      (error: unknown) => logFault('run progress not saved', error),
+    );
   }, HEARTBEAT_MS);
   const conclusion = await reconcile(environment, report, { kind, checkpoint, onProgress }).finally(() =>
     clearInterval(heartbeat),
   );
   if (!onProgress)
     log()[conclusion.reason ? 'warn' : 'info']({ environment, kind, ...conclusion }, 'reconciliation finished');
-  return asRun(
-    await db().run.update({
-      where: { id },
-      data: { ...conclusion, state: 'finished', finished_at: new Date(), report: stored(report) },
-    }),
-  );
+  const finished = await db().run.update({
+    where: { id },
+    data: { ...conclusion, state: 'finished', finished_at: now(), report: stored(report) },
+  });
+  if (await db().run.count({ where: { environment, state: 'queued' } })) {
+    await sendJob(db(), 'reconcile', { environment });
+    wakeWorker();
+  }
+  return asRun(finished);
 }
 
-/** The oldest queued run, unless another is running. */
-export async function nextRun(environment: Environment): Promise<Run | null> {
+/** Starts the oldest queued run, unless another is running. */
+export async function executeNextRun(environment: Environment): Promise<void> {
+  await closeDeadRuns();
   const open = await db().run.findMany({
     where: { environment, state: { in: ['queued', 'running'] } },
     orderBy: { id: 'asc' },
   });
-  const busy = open.some(
-    ({ state, heartbeat_at }) => state === 'running' && heartbeat_at && heartbeat_at > ago(DEAD_AFTER_MS),
-  );
-  return busy ? null : asRun(open[0] ?? null);
-}
-
-export async function executeNextRun(environment: Environment): Promise<void> {
-  await closeDeadRuns();
-  const run = await nextRun(environment);
-  if (!run) return;
-  const claimed = await unlessBusy(
-    db().run.updateMany({
-      where: { id: run.id, state: 'queued' },
-      data: { state: 'running', heartbeat_at: new Date() },
-    }),
-  );
-  if (claimed?.count) await execute(run);
+  const [run] = open;
+  if (!run || open.some(({ state }) => state === 'running')) return;
+  const claimed = await unlessBusy(db().$executeRaw`
+    UPDATE runs SET state = 'running', heartbeat_at = now() WHERE id = ${run.id} AND state = 'queued'`);
+  if (claimed) await execute(asRun(run));
 }
 
 /** Runs in this process, after any run that is under way. */

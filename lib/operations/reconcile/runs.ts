@@ -2,6 +2,7 @@ import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import type { Run as RunRow } from '../../platform/generated/client';
 import { type Page, pageOf } from '../../platform/page';
+import { sql } from '../../platform/sql';
 import { settingsOf } from '../../admin/settings/environment-settings';
 import type { RunKind } from './reconcile';
 import type { Healing, Report, Result } from './report';
@@ -21,12 +22,15 @@ export async function findRun(environment: Environment, id: string): Promise<Run
   return asRun(await db().run.findFirst({ where: { environment, id } }));
 }
 
+/** A run that finished while the clock was ahead must not pass for the latest once the clock is put right. */
+export const HAS_FINISHED = sql`finished_at <= now() + interval '1 minute'`;
+
 export async function lastFinished(environment: Environment, kinds: RunKind[]): Promise<Run | null> {
-  const [row] = await db().$queryRaw<RunRow[]>`
+  const [row] = await db().$queryRaw<RunRow[]>(sql`
     SELECT run.* FROM unnest(${kinds}::text[]) wanted, LATERAL (
-      SELECT * FROM runs WHERE environment = ${environment}::environment AND kind = wanted AND finished_at IS NOT NULL
+      SELECT * FROM runs WHERE environment = ${environment}::environment AND kind = wanted AND ${HAS_FINISHED}
       ORDER BY finished_at DESC LIMIT 1) run
-    ORDER BY finished_at DESC LIMIT 1`;
+    ORDER BY finished_at DESC LIMIT 1`);
   return asRun(row ?? null);
 }
 
@@ -40,7 +44,7 @@ export async function lastReconciliation(environment: Environment): Promise<Run 
   return fellShort(full) ? full : lastFinished(environment, ['full', 'force', 'catch_up']);
 }
 
-/** The last run if it fell short. With no key none can follow it, so it would be held against the seller for ever. */
+/** The last run, if it fell short and a key is saved. Without a key no later run could ever clear it. */
 export async function shortfall(environment: Environment): Promise<Run | null> {
   const run = await lastReconciliation(environment);
   return fellShort(run) && (await settingsOf(environment)).paddle_key ? run : null;
@@ -66,10 +70,10 @@ export async function listRuns(
 }
 
 export async function healedSince(environment: Environment, since: Date): Promise<Healing> {
-  const [healing] = await db().$queryRaw<[Healing]>`
+  const [healing] = await db().$queryRaw<[Healing]>(sql`
     SELECT coalesce(sum(fetched), 0)::int AS fetched, coalesce(sum(added), 0)::int AS added, coalesce(sum(corrected), 0)::int AS corrected,
       coalesce(sum(ended), 0)::int AS ended, coalesce(sum(customers), 0)::int AS customers
     FROM runs, jsonb_to_record(report) AS counts (fetched int, added int, corrected int, ended int, customers int)
-    WHERE environment = ${environment}::environment AND kind IN ('catch_up', 'full', 'force') AND finished_at >= ${since}`;
+    WHERE environment = ${environment}::environment AND kind IN ('catch_up', 'full', 'force') AND finished_at >= ${since} AND ${HAS_FINISHED}`);
   return healing;
 }

@@ -1,20 +1,25 @@
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { ago, DAY, HOUR, MINUTE } from '../../platform/time';
+import { ago, DAY, HOUR, MINUTE, now } from '../../platform/time';
 import { settingsOf } from '../../admin/settings/environment-settings';
 import { fetchOverdue } from './fetch';
 import type { RunKind } from './reconcile';
 import { queueRun, SCHEDULE } from './runner';
 import { lastFinished } from './runs';
 
-const CATCH_UP_EVERY = 5 * MINUTE;
+export const CATCH_UP_EVERY = 5 * MINUTE;
 const NIGHTLY_AT = 3 * HOUR;
 const RETRY_AFTER = 30 * MINUTE;
 /** Leaves an admin time to preview the import. */
 const AFTER_NEW_KEY = 5 * MINUTE;
 
+/** A key saved while the clock was ahead is not new once the clock is put right. */
+export function isNewKey(savedAt: Date | null): boolean {
+  return savedAt !== null && Math.abs(now().getTime() - savedAt.getTime()) < AFTER_NEW_KEY;
+}
+
 async function kindDue(environment: Environment): Promise<RunKind | null> {
-  const lastNight = Math.floor((Date.now() - NIGHTLY_AT) / DAY) * DAY + NIGHTLY_AT;
+  const lastNight = Math.floor((now().getTime() - NIGHTLY_AT) / DAY) * DAY + NIGHTLY_AT;
   const full = await lastFinished(environment, ['full', 'force']);
   if (full?.report.interrupted) return full.kind;
   if (!full?.finished_at || full.finished_at.getTime() < lastNight) return 'full';
@@ -27,8 +32,8 @@ export async function scheduleRuns(environment: Environment): Promise<void> {
   const { paddle_key, paddle_key_saved_at } = await settingsOf(environment);
   if (!paddle_key || (await db().run.count({ where: { environment, state: { in: ['queued', 'running'] } } })) > 0)
     return;
-  const settled = !paddle_key_saved_at || paddle_key_saved_at < ago(AFTER_NEW_KEY);
-  if (!settled && !(await lastFinished(environment, ['full', 'force']))?.report.interrupted) return;
+  if (isNewKey(paddle_key_saved_at) && !(await lastFinished(environment, ['full', 'force']))?.report.interrupted)
+    return;
   const kind = await kindDue(environment);
   if (kind) await queueRun({ environment, actor: SCHEDULE }, kind);
   else await fetchOverdue(environment);

@@ -1,70 +1,53 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import PgBoss from 'pg-boss';
-import { pool } from '../../platform/database';
+import { credentials } from '../../admin/settings/credentials';
+import { requestRepublish } from '../../billing/feed/republish';
+import { ENVIRONMENTS } from '../../platform/environment';
+import { jobSignal } from '../../platform/jobs';
 import { logFault } from '../../platform/log';
 import { shutdown } from '../../platform/signals';
 import { SECOND } from '../../platform/time';
-import { credentials } from '../../admin/settings/credentials';
-import { dispatched } from '../../operations/outbound/dispatch';
-import { allTasks, type Task } from './tasks';
+import { openQueue, type Queue } from './queue';
+import { type Seen, sweep, SWEEP_EVERY } from './sweep';
 
-function pause(ms: number): Promise<void> {
-  return sleep(ms, undefined, { signal: shutdown().signal }).catch(() => undefined);
-}
+/** The poll finds a command's jobs, and pg-boss's retries. This process's own jobs wake the worker at once. */
+const POLL_EVERY = 3 * SECOND;
 
-async function startBoss(tasks: Task[]): Promise<PgBoss> {
-  const boss = new PgBoss({
-    db: { executeSql: (text, values) => pool().query(text, values) },
-    schedule: false,
-    archiveCompletedAfterSeconds: 600,
-    deleteAfterHours: 1,
-  });
-  boss.on('error', (error) => logFault('job queue', error));
-  try {
-    await boss.start();
-    // "short" keeps one job waiting in each queue, however many instances ask for it.
-    for (const { name } of tasks)
-      await boss.createQueue(name, { name, policy: 'short', retryLimit: 0, expireInHours: 12 });
-    return boss;
-  } catch (error) {
-    await boss.stop({ graceful: false, wait: false });
-    throw error;
-  }
-}
-
-async function keepUp(boss: PgBoss, task: Task): Promise<void> {
-  let running = Promise.resolve();
-  const worker = await boss.work(task.name, { pollingIntervalSeconds: 60 }, () => {
-    running = task.run().catch((error: unknown) => logFault(`${task.name} failed`, error));
-    return running;
-  });
-  while (!shutdown().signal.aborted) {
-    try {
-      await running;
-      // An instance with the wrong secret would take work that it cannot do.
-      if ((await credentials()).secretMatches && (await (task.owed?.() ?? true))) {
-        await boss.send(task.name, {});
-        boss.notifyWorker(worker);
-      }
-    } catch (error) {
-      logFault('job queue', error);
-    }
-    await pause(task.everyMs);
-  }
-  await running;
+async function start(): Promise<Queue> {
+  const queue = await openQueue();
+  // This release may build views differently from the one that stored them.
+  for (const environment of ENVIRONMENTS) await requestRepublish(environment, 'upgrade');
+  return queue;
 }
 
 /** Resolves after shutdown, once work under way has ended. Deliveries never wait for it, not even for its start. */
 export async function runBackgroundWork(): Promise<void> {
-  const tasks = allTasks();
-  while (!shutdown().signal.aborted) {
-    const boss = await startBoss(tasks).catch((error: unknown) => logFault('job queue', error));
-    if (!boss) {
-      await pause(2 * SECOND);
-      continue;
+  const stopping = shutdown().signal;
+  let queue: Queue | undefined;
+  let seen: Seen = new Map();
+  let nextSweep = 0;
+  let woken = new AbortController();
+  const wake = (): void => woken.abort();
+  jobSignal().on('sent', wake);
+  stopping.addEventListener('abort', wake);
+
+  while (!stopping.aborted) {
+    woken = new AbortController();
+    const sweepIsDue = performance.now() >= nextSweep;
+    try {
+      // An instance with the wrong secret would take work that it cannot do.
+      if (!sweepIsDue || (await credentials()).secretMatches) {
+        queue ??= await start();
+        if (sweepIsDue) {
+          nextSweep = performance.now() + SWEEP_EVERY;
+          seen = await sweep(queue.boss, seen);
+        }
+        await queue.takeJobs();
+      }
+    } catch (error) {
+      logFault('job queue', error);
     }
-    await Promise.all(tasks.map((task) => keepUp(boss, task)));
-    await dispatched();
-    await boss.stop({ graceful: false, wait: false });
+    await sleep(POLL_EVERY, undefined, { signal: woken.signal }).catch(() => undefined);
   }
+  jobSignal().off('sent', wake);
+  await queue?.idle();
 }

@@ -1,0 +1,80 @@
+import type { Change } from '../../../client/src/types';
+import { REPUBLISH_CAUSES } from '../../billing/feed/publish';
+import { changesAfter } from '../../billing/feed/read';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import type { Endpoint } from '../../platform/generated/client';
+import { newId } from '../../platform/ids';
+import { rowsOf, type Sql, sql } from '../../platform/sql';
+
+const PAGE = 500;
+const CAUSES: string[] = [...REPUBLISH_CAUSES];
+
+function changesBetween(environment: Environment, after: number, until: number, republished: boolean): Sql {
+  return sql`changes WHERE changes.environment = ${environment}::environment AND version > ${after} AND version <= ${until}
+    AND (cause = ANY(${CAUSES}::text[])) = ${republished}`;
+}
+
+/** The next page of a republish's changes, or of the others, and the version up to which it holds them all. */
+async function nextPage(
+  environment: Environment,
+  after: number,
+  until: number,
+  republished: boolean,
+): Promise<{ changes: Change[]; reached: number }> {
+  const [first] = await db().$queryRaw<{ version: bigint }[]>(sql`
+    SELECT version FROM ${changesBetween(environment, after, until, republished)} ORDER BY version LIMIT 1`);
+  const read = first ? await changesAfter(environment, Number(first.version) - 1, PAGE) : [];
+  return {
+    changes: read.filter(({ version, cause }) => version <= until && CAUSES.includes(cause) === republished),
+    reached: Math.min(read[PAGE - 1]?.version ?? until, until),
+  };
+}
+
+/** The cursor moves and the messages are written in one statement, so none is lost or doubled. */
+async function write(
+  environment: Environment,
+  changes: Change[],
+  republished: boolean,
+  moveCursor: Sql,
+): Promise<void> {
+  const rows = changes.map(({ changed_at, ...data }) => ({
+    id: newId('msg'),
+    body: {
+      type: data.grant ? 'grant.changed' : 'subscription.changed',
+      timestamp: changed_at,
+      data: { environment, ...data },
+    },
+  }));
+  await db().$executeRaw(sql`
+    WITH moved AS (${moveCursor} RETURNING id)
+    INSERT INTO messages (id, endpoint_id, body, republished, next_attempt_at)
+    SELECT given.id, moved.id, given.body, ${republished}, now() FROM moved, ${rowsOf('messages', rows)} given`);
+}
+
+/** Writes a page of messages. It steps over a republish's changes, and leaves `republish_cursor` before the first. */
+export async function writeMessages({ id, environment, cursor }: Endpoint, head: number): Promise<void> {
+  const { changes, reached } = await nextPage(environment, Number(cursor), head, false);
+  const steppedOver = sql`EXISTS (SELECT FROM ${changesBetween(environment, Number(cursor), reached, true)})`;
+  await write(
+    environment,
+    changes,
+    false,
+    sql`
+    UPDATE endpoints SET cursor = ${reached}, republish_cursor = coalesce(republish_cursor, CASE WHEN ${steppedOver} THEN cursor END)
+    WHERE id = ${id} AND cursor = ${cursor}`,
+  );
+}
+
+/** Writes a page of the messages that `writeMessages` stepped over. */
+export async function writeRepublishedMessages({ id, environment, cursor, republish_cursor }: Endpoint): Promise<void> {
+  const { changes, reached } = await nextPage(environment, Number(republish_cursor ?? cursor), Number(cursor), true);
+  await write(
+    environment,
+    changes,
+    true,
+    sql`
+    UPDATE endpoints SET republish_cursor = nullif(${reached}::bigint, cursor)
+    WHERE id = ${id} AND republish_cursor = ${republish_cursor}`,
+  );
+}

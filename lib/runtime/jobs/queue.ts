@@ -1,0 +1,69 @@
+import PgBoss from 'pg-boss';
+import { requireSecret } from '../../admin/settings/credentials';
+import { pool } from '../../platform/database';
+import { type Job, keyOf, QUEUE } from '../../platform/jobs';
+import { logFault } from '../../platform/log';
+import { runJob } from './handlers';
+
+const BATCH = 200;
+
+export interface Queue {
+  boss: PgBoss;
+  /** Starts the jobs that are due without waiting for them, and returns how many there were. */
+  takeJobs: () => Promise<number>;
+  /** Resolves when the jobs that were started have ended. */
+  idle: () => Promise<unknown>;
+}
+
+/**
+ * pg-boss's own cron and maintenance timers are off. Each stores when it last ran, and stops until that time comes
+ * again if the clock was ahead. The sweep sends scheduled jobs instead.
+ */
+async function startBoss(): Promise<PgBoss> {
+  const boss = new PgBoss({
+    db: { executeSql: (text, values) => pool().query(text, values) },
+    schedule: false,
+    supervise: false,
+    archiveCompletedAfterSeconds: 60,
+    deleteAfterMinutes: 1,
+  });
+  await boss.start();
+  await boss.createQueue(QUEUE, { name: QUEUE, retryLimit: 3, retryDelay: 2, retryBackoff: true });
+  return boss;
+}
+
+/** `boss.work()` would take no new job until a batch had ended, and a reconciliation can take an hour. */
+export async function openQueue(): Promise<Queue> {
+  const boss = await startBoss();
+  const running = new Map<string, { waiting: string[]; ended: Promise<void> }>();
+
+  async function run(job: Job, ids: string[]): Promise<void> {
+    try {
+      // This also reads the database's clock, which may have moved since the last sweep.
+      await requireSecret();
+      await runJob(job, boss);
+      await boss.complete(QUEUE, ids);
+    } catch (error) {
+      logFault(`${job.name} failed`, error);
+      await boss.fail(QUEUE, ids).catch((lost: unknown) => logFault('job queue', lost));
+    }
+  }
+
+  async function runWhileWaiting(job: Job, waiting: string[]): Promise<void> {
+    while (waiting.length > 0) await run(job, waiting.splice(0));
+    running.delete(keyOf(job));
+  }
+
+  async function takeJobs(): Promise<number> {
+    const jobs = await boss.fetch<Job>(QUEUE, { batchSize: BATCH });
+    for (const { id, data: job } of jobs) {
+      const same = running.get(keyOf(job));
+      const waiting = same?.waiting ?? [];
+      waiting.push(id);
+      if (!same) running.set(keyOf(job), { waiting, ended: runWhileWaiting(job, waiting) });
+    }
+    return jobs.length + (jobs.length === BATCH ? await takeJobs() : 0);
+  }
+
+  return { boss, takeJobs, idle: () => Promise.all([...running.values()].map(({ ended }) => ended)) };
+}

@@ -1,0 +1,138 @@
+import type PgBoss from 'pg-boss';
+import type { Installation } from '../../admin/settings/installation';
+import { BULK_WAITING } from '../../billing/ingest/bulk';
+import { RETRY_DUE } from '../../billing/ingest/retry';
+import { ATTENTION_KINDS } from '../../billing/journal/findings';
+import { channelsOf } from '../../operations/notify/channels';
+import { isDigestDue } from '../../operations/notify/digest';
+import { NOTICE_OVERDUE } from '../../operations/notify/notices';
+import { ENDPOINTS_DUE } from '../../operations/outbound/dispatch';
+import { HAS_FINISHED } from '../../operations/reconcile/runs';
+import { CATCH_UP_EVERY, isNewKey } from '../../operations/reconcile/schedule';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { type Job, keyOf, QUEUE } from '../../platform/jobs';
+import { sql } from '../../platform/sql';
+import { ago, fromNow, HOUR, MINUTE, now, SECOND } from '../../platform/time';
+
+export const SWEEP_EVERY = 30 * SECOND;
+
+const OWED_IN_ENVIRONMENT = ['outbound', 'retry', 'expiry', 'republish', 'erasure', 'reconcile'] as const;
+const OWED_IN_INSTALLATION = ['bulk', 'overdue_notices'] as const;
+
+interface Survey extends Record<(typeof OWED_IN_ENVIRONMENT | typeof OWED_IN_INSTALLATION)[number], boolean> {
+  environment: Environment;
+  installation: Installation;
+  rules_revision: string;
+  has_paddle_key: boolean;
+  paddle_key_saved_at: Date | null;
+  last_run_at: Date | null;
+  /** Changes with every event and every change to the feed. */
+  activity: string;
+  /** Changes with what else an alert is about. */
+  troubles: string;
+}
+
+/** One statement, because at rest its round trip is most of what a sweep costs. */
+function survey(): Promise<Survey[]> {
+  const here = sql`environment = e.environment`;
+  const soon = fromNow(SWEEP_EVERY);
+  return db().$queryRaw(sql`
+    SELECT environment, rules_revision, paddle_key IS NOT NULL AS has_paddle_key, paddle_key_saved_at, last_run_at,
+      (SELECT to_json(installation) FROM installation) AS installation,
+      EXISTS (SELECT FROM endpoints WHERE ${here} AND cursor < feed_head)
+        OR EXISTS (SELECT FROM (${ENDPOINTS_DUE}) due WHERE ${here}) AS outbound,
+      EXISTS (SELECT FROM events WHERE ${here} AND ${RETRY_DUE}) AS retry,
+      EXISTS (SELECT FROM subscriptions WHERE ${here} AND expires_at <= ${soon})
+        OR EXISTS (SELECT FROM grants WHERE ${here} AND expires_at <= ${soon}) AS expiry,
+      republish_cause IS NOT NULL AS republish,
+      EXISTS (SELECT FROM erasures WHERE ${here}) AS erasure,
+      EXISTS (SELECT FROM runs WHERE ${here} AND state IN ('queued', 'running')) AS reconcile,
+      EXISTS (SELECT FROM bulk_actions WHERE ${BULK_WAITING}) AS bulk,
+      EXISTS (SELECT FROM notices WHERE ${NOTICE_OVERDUE}) AS overdue_notices,
+      concat_ws(' ', feed_head, (SELECT sum(count) FROM tallies WHERE ${here} AND name = 'state')) AS activity,
+      md5(concat_ws(' ', paddle_key_saved_at, last_results,
+        (SELECT array_agg(key ORDER BY key) FROM tallies WHERE ${here} AND name = 'cause' AND count > 0),
+        (SELECT array_agg(DISTINCT kind) FROM findings
+          WHERE ${here} AND kind = ANY(${[...ATTENTION_KINDS]}::text[]) AND acknowledged_at IS NULL),
+        (SELECT sum(count) FROM rejections WHERE ${here}))) AS troubles
+    FROM environments e, LATERAL (
+      SELECT max(finished_at) AS last_run_at, array_agg(result ORDER BY finished_at) AS last_results
+      FROM unnest(ARRAY['catch_up', 'full', 'force']) wanted, LATERAL (
+        SELECT finished_at, result FROM runs WHERE ${here} AND kind = wanted AND ${HAS_FINISHED}
+        ORDER BY finished_at DESC LIMIT 1) run) last_runs`);
+}
+
+/** A job that is wanted. With `onChangeOf`, it is sent only when that differs from the last sweep's. */
+interface Wanted {
+  job: Job;
+  onChangeOf?: unknown[];
+  options?: Pick<PgBoss.JobInsert, 'startAfter' | 'singletonKey' | 'singletonSeconds'>;
+}
+
+/** Numbers the periods since 1970. Unlike a time of the next run, this cannot be left in the future by a wrong clock. */
+function period(lengthMs: number): number {
+  return Math.floor(now().getTime() / lengthMs);
+}
+
+/** Every instance sends the job, and pg-boss keeps one for each period. */
+function every(lengthMs: number, key: string, job: Job, startAfter?: Date): Wanted {
+  return {
+    job,
+    onChangeOf: [period(lengthMs)],
+    options: { singletonKey: key, singletonSeconds: lengthMs / SECOND, startAfter },
+  };
+}
+
+function wantedInEnvironment(found: Survey): Wanted[] {
+  const { environment, activity, last_run_at } = found;
+  const data = { environment };
+  const wanted: Wanted[] = [
+    ...OWED_IN_ENVIRONMENT.filter((name) => found[name]).map((name) => ({ job: { name, data } })),
+    { job: { name: 'remap', data }, onChangeOf: [found.rules_revision] },
+    // This job also takes back an expiry that was published while the clock was ahead.
+    { job: { name: 'expiry', data }, onChangeOf: [activity, period(15 * MINUTE)] },
+    { job: { name: 'review', data }, onChangeOf: [activity, period(HOUR)] },
+    // Retention cannot be undone. The delay keeps a clock that is briefly ahead from dropping anything early.
+    every(
+      HOUR,
+      `retention ${environment}`,
+      { name: 'retention', data: { environment, as_of: now().toISOString() } },
+      fromNow(10 * MINUTE),
+    ),
+  ];
+  if (channelsOf(found.installation).length > 0)
+    wanted.push({ job: { name: 'alerts', data }, onChangeOf: [activity, found.troubles, period(15 * MINUTE)] });
+  if (found.has_paddle_key) {
+    const due = !isNewKey(found.paddle_key_saved_at) && (!last_run_at || last_run_at < ago(CATCH_UP_EVERY));
+    wanted.push({ job: { name: 'schedule', data }, onChangeOf: due ? undefined : [last_run_at] });
+  }
+  return wanted;
+}
+
+function wantedInInstallation(found: Survey): Wanted[] {
+  const wanted: Wanted[] = OWED_IN_INSTALLATION.filter((name) => found[name]).map((name) => ({
+    job: { name, data: {} },
+  }));
+  if (isDigestDue(found.installation)) wanted.push({ job: { name: 'digest', data: {} } });
+  return [...wanted, every(10 * MINUTE, 'maintenance', { name: 'maintenance', data: {} })];
+}
+
+/** What the last sweep saw, for each job that is sent on a change. */
+export type Seen = Map<string, string>;
+
+/** Sends the jobs whose time has come, and a job for any work that has lost its own. */
+export async function sweep(boss: PgBoss, before: Seen): Promise<Seen> {
+  const surveys = await survey();
+  const seen: Seen = new Map();
+  const due = [...surveys.flatMap(wantedInEnvironment), ...surveys.slice(0, 1).flatMap(wantedInInstallation)].filter(
+    ({ job, onChangeOf }) => {
+      if (!onChangeOf) return true;
+      const key = keyOf(job);
+      seen.set(key, JSON.stringify(onChangeOf));
+      return seen.get(key) !== before.get(key);
+    },
+  );
+  if (due.length > 0) await boss.insert(due.map(({ job, options }) => ({ name: QUEUE, data: job, ...options })));
+  return seen;
+}
