@@ -25,7 +25,7 @@ export const USEFUL_EVENTS = [
   'api_key.revoked',
 ];
 
-/** Catching up skips the rest, which would otherwise look like a gap every time. */
+/** The catch-up skips other types. Destinations do not subscribe to them, so they would always look missing. */
 export function isWanted(eventType: string): boolean {
   return (
     eventType.startsWith('subscription.') || NEEDED_EVENTS.includes(eventType) || USEFUL_EVENTS.includes(eventType)

@@ -15,7 +15,7 @@ export const optionalWord = lenient(z.string().regex(/^[\w.-]{1,128}$/));
 export const optionalAmount = lenient(z.string().regex(/^-?\d{1,18}$/));
 export const optionalCurrency = lenient(z.string().regex(/^[A-Z]{3}$/));
 
-/** Paddle's own spelling where that is UTC already. */
+/** Keeps a UTC timestamp as Paddle wrote it, and rewrites any other in UTC. */
 export const timestamp = z.string().transform((text, context) => {
   const micros = parseMicros(text);
   if (micros !== null) return text.length <= 30 && /T.*Z$/.test(text) ? text : formatMicros(micros);

@@ -5,7 +5,7 @@ import { Problem } from '../../platform/problem';
 import { installation } from '../settings/installation';
 import { addUser } from './users';
 
-/** Derived, so every instance prints the same one. The last admin cannot be removed, so it works only once. */
+/** The token is derived, so every instance prints the same link. It works only while there is no admin. */
 async function setupToken(): Promise<string | null> {
   return (await db().user.count({ where: { role: 'admin' } })) > 0 ? null : sign('setup', (await installation()).id);
 }

@@ -38,7 +38,7 @@ function options(): AuthOptions {
       }),
     ],
     events: { signOut: ({ token }) => endSession(token.sub ?? '') },
-    // Anyone can provoke these, so they go through the log's limit.
+    // Anyone can cause a sign-in error, so these are logged at a limited rate.
     logger: { error: (code) => logFault('sign-in', code), warn: () => undefined, debug: () => undefined },
   };
 }

@@ -32,7 +32,7 @@ export async function hashPassword(password: string): Promise<string> {
   return ['scrypt', COST.N, COST.r, COST.p, salt.toString('base64url'), key.toString('base64url')].join('$');
 }
 
-/** With no hash it takes as long to say no, so timing does not tell who has an account. */
+/** Hashes even when there is no such user, so that timing does not tell who has an account. */
 export async function matchesPassword(password: string, hash: string | undefined): Promise<boolean> {
   const [, N, r, p, salt = '', key = ''] = hash?.split('$') ?? [];
   const derived = await derive(

@@ -5,7 +5,7 @@ import { formatMoney } from '../../platform/format';
 import { insertRows, rowsOf, sql, type Write } from '../../platform/sql';
 import { type Mapping, targetOf } from './mapping';
 
-/** A subscription holds an old snapshot of its prices, so it only fills gaps. Paddle's own list is `current`. */
+/** Prices from a subscription may be out of date, so they only fill gaps. Those from Paddle's list are `current`, and replace. */
 export function pricesWrite(environment: Environment, prices: PriceDetails[], current = false): Write {
   if (prices.length === 0) return null;
   const rows = [...new Map(prices.map((price) => [price.id, price])).values()].map((price) => ({

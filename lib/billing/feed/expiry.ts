@@ -40,7 +40,3 @@ export async function publishExpiries(environment: Environment): Promise<Date | 
     await rebuildViews(environment, { kind: 'subscription', ids: subscriptions }, 'time');
   }
 }
-
-export function environmentsWithExpiries(): Promise<Environment[]> {
-  return Promise.resolve([]);
-}

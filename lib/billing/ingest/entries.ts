@@ -28,13 +28,13 @@ export interface Read {
   readAt: Micros;
   /** The id that its correction gets in the journal, if the mirror turns out to differ. */
   correctionId: string;
-  /** Overrides the ordering marks. With "invented", `entity` is the ending of one that Paddle does not know. */
+  /** Ignores the ordering marks. "invented" ends a subscription that Paddle does not know, and `entity` is its ended state. */
   force?: boolean | 'invented';
 }
 
 export type Entry = Arrival | Replay | Read;
 
-/** "ahead": the mirror differs, and claims to be newer though nothing arrived while Paddle was being asked. */
+/** "ahead" means that the mirror differs from Paddle and is dated later, though nothing arrived during the read. */
 export type ReadOutcome = 'same' | 'added' | 'corrected' | 'ahead';
 export type Outcome = State | 'duplicate' | ReadOutcome;
 

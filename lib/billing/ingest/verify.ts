@@ -22,7 +22,7 @@ export function readSignature(header: string | null): Signature | Refusal {
   );
 }
 
-/** The clock is blamed only for a genuine signature, so a stranger cannot send an admin after the wrong fix. */
+/** The time is checked after the signature, so that a forged request cannot make the admin suspect the clock. */
 export function verify(
   { destinations, toleranceSeconds }: Credentials,
   environment: Environment,

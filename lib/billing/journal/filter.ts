@@ -28,7 +28,7 @@ export const eventFilterSchema = z.object({
 
 export type EventFilter = z.infer<typeof eventFilterSchema>;
 
-// Spelled as in the partial indexes, which a parameter would not match.
+// The states are written out because PostgreSQL matches a partial index only to literal values.
 export const NEEDS_ATTENTION = sql`state IN ('unmapped', 'failed', 'invalid')`;
 
 /** `to` includes the whole of the day or minute that it names. */

@@ -85,7 +85,7 @@ export function claimMarks({ token, plain = [] }: Claims): Mark[] {
   return [...(token ? [token.mark] : []), ...plain.map(({ mark }) => mark)];
 }
 
-/** For a forced resync: forgets what voided events claimed, and puts the rest behind whatever comes next. */
+/** For a forced resync: forgets what voided events claimed, and dates the other claims so that any new one outranks them. */
 export function demoted({ manual, token, plain }: Claims, voided: Set<string>): Claims {
   const stands = ({ mark }: { mark: Mark }): boolean => !voided.has(mark.event_id ?? '');
   const oldest = (mark: Mark, place = 0): Mark => ({ ...mark, at: -place, updated_at: -place });

@@ -11,7 +11,7 @@ import { Problem } from '../../platform/problem';
 import { shared } from '../../platform/shared';
 import { requireSecret } from '../../admin/settings/credentials';
 
-/** A person's or the API's word, which outranks any token. `null` unlinks, and stays so through renewals. */
+/** Saves links made by a person or the API, which outrank any token. `null` unlinks, also through later renewals. */
 export async function writeLinks(
   lock: Lock,
   actor: string,
@@ -70,7 +70,7 @@ export async function issueCheckoutToken(environment: Environment, link: Link): 
   return signToken(environment, link);
 }
 
-/** Sellers who ask by customer id alone are not bothered with links. */
+/** False for a seller who asks by customer id alone, who is then not told about unlinked subscriptions. */
 export async function usesLinks(environment: Environment): Promise<boolean> {
   const [{ uses }] = await db().$queryRaw<[{ uses: boolean }]>`
     SELECT issues_tokens OR trusted_account_key IS NOT NULL

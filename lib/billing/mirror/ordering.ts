@@ -40,7 +40,7 @@ function outranks(held: Mark | null, mark: Mark): boolean {
   return held !== null && compareMarks(held, mark) > 0;
 }
 
-/** The winner wins again when it is repeated, which is what a replay relies on. */
+/** Says whether `mark` is the newest, and gives the marks after it. A repeated winner wins again, so a replay can apply it. */
 export function advanceMarks(marks: Marks, mark: Mark): { wins: boolean; marks: Marks } {
   if (mark.event_id === null) {
     const wins = !outranks(marks.read ?? marks.event, mark);

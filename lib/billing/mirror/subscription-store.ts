@@ -58,7 +58,7 @@ export async function* scanSubscriptions(
   }
 }
 
-/** When Paddle should next have something to say. */
+/** When Paddle's next event is due: the period's end or a scheduled change, whichever is first. */
 function dueAt({ state }: Subscription): string | null {
   const times =
     state.status === 'canceled' ? [] : [state.current_period?.ends_at, state.scheduled_change?.effective_at];

@@ -8,7 +8,7 @@ import { type Mark, type Marks, NO_MARKS, advanceMarks } from './ordering';
 export interface Provenance {
   marks: Marks;
   claims: Claims;
-  /** The latest time it was seen in another status, and every later time it was seen past due. */
+  /** The last time that it was seen not past due, and every later time that it was. The first of those began the spell. */
   settled_at: Micros;
   past_due_at: Micros[];
   /** The event or correction that the state came from. */

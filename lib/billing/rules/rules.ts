@@ -8,7 +8,7 @@ export interface Policy extends TrustedKeys {
   past_due_days: number | null;
 }
 
-/** All that stands between a mirrored subscription and its answer. */
+/** The settings that turn a mirrored holding into its view. */
 export interface Rules {
   revision: string;
   catalogue: Catalogue;

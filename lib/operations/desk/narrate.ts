@@ -17,7 +17,7 @@ export interface Moment {
   minor: boolean;
 }
 
-/** What has been told so far, by subscription. */
+/** Each subscription's state and last renewal, as of the events narrated so far. */
 interface Narration {
   states: Map<string | null, SubscriptionState>;
   renewals: Map<string | null, number>;

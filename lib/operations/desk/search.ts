@@ -15,7 +15,7 @@ export interface Hit {
 const EACH_KIND = 8;
 const SHORTEST_SEARCH = 3;
 
-/** A plain LIMIT tempts the planner to scan the table in hope of early matches. This one only stops the index's reading. */
+/** Limits a query without telling the planner, which would otherwise scan the table in the hope of early matches. */
 function first(count: number, query: Sql): Sql {
   return sql`(WITH matches AS MATERIALIZED (${query}) SELECT * FROM matches LIMIT ${count})`;
 }
@@ -53,7 +53,7 @@ function byLink(environment: Environment, text: string): Promise<Hit[]> {
   );
 }
 
-/** A receipt leads to whoever paid it. */
+/** Finds the customer by an invoice number or a transaction's id. */
 function byReceipt(environment: Environment, id: string): Promise<Hit[]> {
   return hits(
     'customer',
@@ -94,7 +94,7 @@ function byId(environment: Environment, id: string): Promise<Hit[]>[] {
   ];
 }
 
-/** A whole address that is known needs no look at its parts, which every other address shares. */
+/** A known address is matched exactly, because its parts, such as the domain, would match many other customers. */
 async function customerMatch(text: string): Promise<Sql | null> {
   if (text.length < SHORTEST_SEARCH) return null;
   if (!text.includes('@')) return customersLike(text);
@@ -114,7 +114,7 @@ async function searchIn(environment: Environment, text: string, match: Sql | nul
   return found.flat();
 }
 
-/** Other customers who may be the same person. An email only ever suggests. */
+/** Other customers who may be the same person. These are suggestions for a person, and never make a link. */
 export async function lookalikes(
   environment: Environment,
   who: { email: string | null; name?: string | null },

@@ -9,7 +9,7 @@ import { paddleAccess } from '../../admin/settings/paddle-key';
 import { emptyReport, type Pass } from './report';
 import { compareByIds, IDS_A_REQUEST } from './subscriptions';
 
-/** Paddle's own event usually comes within this. */
+/** Paddle's event for a renewal usually arrives within this time, so a subscription is fetched only after it. */
 const OVERDUE_AFTER = 15 * MINUTE;
 const FETCH_AGAIN_AFTER = 6 * HOUR;
 
@@ -20,7 +20,7 @@ async function passFor(environment: Environment): Promise<Pass> {
 /** Says what it found, in a sentence. */
 export async function fetchSubscription(scope: Scope, id: string): Promise<string> {
   const { environment } = scope;
-  // An unusable event may be all that is known of it.
+  // The journal is asked, not the mirror, because an unusable event may be all that is known of the subscription.
   if ((await db().event.count({ where: { environment, subscription_id: id } })) === 0)
     throw new Problem('not_found', 'There is no such subscription in this environment.');
   const pass = await passFor(environment);

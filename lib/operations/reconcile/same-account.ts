@@ -29,9 +29,9 @@ function refuse({ known, strangers }: { known: number; strangers: number }): nev
 
 /** With another account's key, a forced resync would end every real subscription. */
 export async function requireSameAccount(access: PaddleAccess): Promise<void> {
-  // A forger can invent any number, so what only voided events speak of is left out.
+  // A forger can invent any number of subscriptions, so those known only from voided events are left out.
   const standing = await sample(access, sql`NOT voided`);
-  // A wrong key may already have imported its own account, so those that Paddle delivered are asked about by themselves.
+  // A wrong key may already have imported its own account, so delivered subscriptions are also sampled alone.
   const delivered = await sample(access, sql`NOT voided AND source = 'delivered'`);
   for (const found of [standing, delivered])
     if (found.strangers >= MANY && found.strangers > found.known) refuse(found);
