@@ -1,7 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
+import { deliver } from '../../lib/simulator/stand-in/deliver';
+import { readFeed } from './versions';
 
-export function faultsFor({ oarlock, instances, postgres, databaseUrl, proxy, sender }) {
+/** What the faults measure goes into `seen`. */
+export function faultsFor({ oarlock, instances, postgres, databaseUrl, sender, sites, seen }) {
+  let beforeSnapshot;
+  const repeatTo = ({ url }) =>
+    deliver(url, sender.secret, JSON.stringify(sender.acknowledged[0].event)).catch(() => ({ status: 0 }));
+
   async function kill(instance) {
     const { process } = instance;
     instance.process = null;
@@ -15,11 +22,39 @@ export function faultsFor({ oarlock, instances, postgres, databaseUrl, proxy, se
       await sleep(1500);
       await postgres.start();
     },
+    async 'take a snapshot of the database'() {
+      beforeSnapshot = sender.acknowledged.length;
+      await postgres.snapshot();
+    },
+    async 'cut the first instance’s link while it holds the lock'() {
+      const [first, second] = instances;
+      let cutAt;
+      first.proxy.cut('in the middle of a message').then(() => {
+        first.proxy.freeze();
+        cutAt = performance.now();
+      });
+      while (!cutAt) await repeatTo(first);
+      while ((await repeatTo(second)).status !== 200)
+        if (performance.now() - cutAt > 60_000) throw new Error('The lock was still held a minute after the cut.');
+      seen.lockHeldMs = performance.now() - cutAt;
+      first.proxy.thaw();
+    },
+    async 'rewind the database to the snapshot'() {
+      await Promise.all(Object.values(sites).map((site) => site.save()));
+      seen.feedBeforeRewind = await readFeed(databaseUrl);
+      await postgres.crash();
+      // After the sender's five seconds, no acknowledgement from before the crash is still on its way.
+      await sleep(5000);
+      postgres.rewind();
+      seen.resent = sender.acknowledged.length - beforeSnapshot;
+      sender.resendFrom(beforeSnapshot);
+      await postgres.start();
+    },
     'kill -9 the second instance': () => kill(instances[1]),
     async 'freeze every connection'() {
-      proxy.freeze();
+      for (const { proxy } of instances) proxy.freeze();
       await sleep(6000);
-      proxy.thaw();
+      for (const { proxy } of instances) proxy.thaw();
     },
     async 'exhaust the pools'() {
       const blocker = new pg.Client(databaseUrl);

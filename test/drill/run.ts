@@ -11,9 +11,11 @@ import { newSeller, SECRETS } from '../support/seller';
 import { faultsFor } from './faults';
 import { asPaddleSends, makeHistory, modelOf } from './history';
 import { newSender } from './sender';
+import { startSites } from './sites';
+import { misusedVersions, readFeed } from './versions';
 
 /** How many break each rule. */
-async function account({ databaseUrl, client, replica, sender, model }) {
+async function account({ databaseUrl, client, sites, sender, model, seen }) {
   const journalled = new Set(
     (await query(databaseUrl, 'SELECT event_id FROM events JOIN payloads USING (environment, event_id)')).map(
       ({ event_id }) => event_id,
@@ -25,13 +27,15 @@ async function account({ databaseUrl, client, replica, sender, model }) {
     SELECT event_id FROM deliveries WHERE outcome NOT IN ('duplicate', 'failed') GROUP BY 1 HAVING count(*) > 1
     UNION SELECT event_id FROM changes WHERE event_id IS NOT NULL GROUP BY 1 HAVING count(*) > 1`,
   );
-  const firsts = sender.acknowledged.filter(({ outcome }) => outcome !== 'duplicate').map(({ event_id }) => event_id);
+  const firsts = sender.acknowledged
+    .filter(({ outcome }) => outcome !== 'duplicate')
+    .map(({ event }) => event.event_id);
   const questions = model.map(({ id }) => ({ subscription_id: id }));
   const answers = await client.checkMany(questions);
   const [{ count: mirrored }] = await query(databaseUrl, 'SELECT count(*)::int FROM subscriptions');
-  await replica.sync();
+  const heard = Object.values(sites).map((site) => site.heard);
   return {
-    'acknowledged and missing': sender.acknowledged.filter(({ event_id }) => !journalled.has(event_id)).length,
+    'acknowledged and missing': sender.acknowledged.filter(({ event }) => !journalled.has(event.event_id)).length,
     'applied twice': twice.length + firsts.length - new Set(firsts).size,
     'mirror differs from the model':
       Math.max(0, mirrored - model.length) +
@@ -39,9 +43,16 @@ async function account({ databaseUrl, client, replica, sender, model }) {
         (expected, index) =>
           !isDeepStrictEqual({ ...answers[index].subscriptions[0], ...expected }, answers[index].subscriptions[0]),
       ).length,
-    'replica differs from the mirror': questions.filter(
-      (question, index) => !isDeepStrictEqual(replica.check(question), answers[index]),
-    ).length,
+    'replica differs from the mirror': await sites.current.differences(questions, answers),
+    'released replica differs from the mirror': await sites.released.differences(questions, answers),
+    // Each site has two replicas: the one that follows, and the one that it saved.
+    'replica did not start again after the rewind': heard.filter(({ resets }) => resets < 2).length,
+    ...misusedVersions(
+      seen.feedBeforeRewind,
+      await readFeed(databaseUrl),
+      heard.map(({ versions }) => versions),
+    ),
+    'lock held for over 15 seconds after the cut': Number(seen.lockHeldMs > 15_000),
     'no answer in five seconds from a running instance': sender.late,
     'answered 500': sender.statuses[500] ?? 0,
   };
@@ -55,31 +66,33 @@ export async function runDrill({ deliveries, seed, program }) {
 
   const [postgres, standIn] = [await startPostgres({ fsync: true }), await startStandIn()];
   const databaseUrl = await createDatabase(postgres.url);
-  const proxy = await startFaultyProxy(databaseUrl);
+  const proxies = [await startFaultyProxy(databaseUrl), await startFaultyProxy(databaseUrl)];
   const oarlock = await newInstallation(
-    { DATABASE_URL: proxy.url, OARLOCK_POOL_SIZE: '5', PADDLE_API_URL: standIn.url },
+    { DATABASE_URL: databaseUrl, OARLOCK_POOL_SIZE: '5', PADDLE_API_URL: standIn.url },
     { program },
   );
   try {
     await oarlock.connect();
-    const instances = [oarlock.env.PORT, String(await freePort())].map((PORT) => {
+    const instances = [oarlock.env.PORT, String(await freePort())].map((PORT, index) => {
+      const proxy = proxies[index];
       const origin = `http://127.0.0.1:${PORT}`;
       const instance = {
         origin,
+        proxy,
         url: `${origin}/paddle/webhook/production`,
         process: null,
-        start: async () => (instance.process = await oarlock.start({ PORT })),
+        start: async () => (instance.process = await oarlock.start({ PORT, DATABASE_URL: proxy.url })),
       };
       return instance;
     });
     await Promise.all(instances.map(({ start }) => start()));
     const client = new Oarlock({ url: instances[0].origin, key: oarlock.key });
     await client.pushCatalogue(seller.catalogue);
-    const replica = client.replica();
-    await replica.start();
+    const sites = await startSites({ url: instances[0].origin, key: oarlock.key });
+    const seen = {};
 
     const sender = newSender(queue, instances, random, SECRETS.production);
-    const faults = Object.entries(faultsFor({ oarlock, instances, postgres, databaseUrl, proxy, sender }));
+    const faults = Object.entries(faultsFor({ oarlock, instances, postgres, databaseUrl, sender, sites, seen }));
     const stretch = queue.length / (faults.length + 1);
     async function inflict() {
       for (const [index, [name, fault]] of faults.entries()) {
@@ -93,17 +106,22 @@ export async function runDrill({ deliveries, seed, program }) {
     await Promise.all([sender.run(), inflict()]);
 
     const model = modelOf(events, (price) => (price === seller.listing.id ? 'listing' : 'slot'));
-    const breaches = await account({ databaseUrl, client, replica, sender, model }).finally(() => replica.stop());
+    const breaches = await account({ databaseUrl, client, sites, sender, model, seen }).finally(() =>
+      Object.values(sites).forEach((site) => site.stop()),
+    );
     console.log(
       `  ${queue.length} deliveries of ${events.length} events for ${model.length} subscriptions. Slowest answer: ${Math.round(sender.slowestMs)} ms. Attempts:`,
       sender.statuses,
+    );
+    console.log(
+      `  After the cut the other instance took a delivery in ${Math.round(seen.lockHeldMs)} ms. After the rewind ${seen.resent} were sent again.`,
     );
     for (const [rule, count] of Object.entries(breaches))
       console.log(`  ${count === 0 ? 'ok  ' : 'FAIL'} ${rule}: ${count}`);
     return breaches;
   } finally {
     await oarlock.remove();
-    proxy.stop();
+    for (const proxy of proxies) proxy.stop();
     standIn.stop();
     await postgres.stop();
   }

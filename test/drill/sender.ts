@@ -14,8 +14,11 @@ export function newSender(queue, instances, random, secret) {
     late: 0,
     slowestMs: 0,
     allowed: 0,
+    /** Forgets what was acknowledged from this place on, and sends it again, as from Paddle's list of events. */
+    resendFrom: (place) => again.push(...sender.acknowledged.splice(place).map(({ event }) => event)),
     run: () => Promise.all(Array.from({ length: AT_ONCE }, work)),
   };
+  const again = [];
   let next = 0;
 
   async function attempt(event) {
@@ -33,13 +36,13 @@ export function newSender(queue, instances, random, secret) {
   }
 
   async function work() {
-    while (next < queue.length) {
+    while (next < queue.length || again.length > 0) {
       // The drill lets traffic out a stretch at a time, so that every fault meets some, however quick the machine.
-      if (next >= sender.allowed) {
+      if (next >= sender.allowed && again.length === 0) {
         await sleep(10);
         continue;
       }
-      const event = queue[next++];
+      const event = again.shift() ?? queue[next++];
       const deadline = Date.now() + GIVES_UP_AFTER_MS;
       let answer = await attempt(event);
       while (answer.status !== 200) {
@@ -47,7 +50,7 @@ export function newSender(queue, instances, random, secret) {
         await sleep(50 + 200 * random());
         answer = await attempt(event);
       }
-      sender.acknowledged.push({ event_id: event.event_id, outcome: answer.outcome });
+      sender.acknowledged.push({ event, outcome: answer.outcome });
     }
   }
   return sender;

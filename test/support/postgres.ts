@@ -1,10 +1,11 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { chownSync, existsSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import pg from 'pg';
 import { freePort } from './ports';
 
@@ -13,8 +14,8 @@ export function postgresBinaries() {
   const debian = existsSync('/usr/lib/postgresql')
     ? readdirSync('/usr/lib/postgresql').map((version) => `/usr/lib/postgresql/${version}/bin`)
     : [];
-  return [...process.env.PATH.split(delimiter), ...debian].find(
-    (folder) => existsSync(join(folder, 'initdb')) && existsSync(join(folder, 'postgres')),
+  return [...process.env.PATH.split(delimiter), ...debian].find((folder) =>
+    ['initdb', 'postgres', 'pg_basebackup'].every((program) => existsSync(join(folder, program))),
   );
 }
 
@@ -37,14 +38,16 @@ export async function createDatabase(serverUrl, template = 'template0') {
 /** A throwaway server from the installed binaries. PostgreSQL refuses to run as root, so there it runs as nobody. */
 export async function startPostgres({ fsync = false, settings = [] } = {}) {
   const bin = postgresBinaries();
-  if (!bin) throw new Error('This needs PostgreSQL’s server programs (initdb and postgres) to be installed.');
+  if (!bin)
+    throw new Error('This needs PostgreSQL’s server programs (initdb, postgres and pg_basebackup) to be installed.');
   const folder = mkdtempSync(join(tmpdir(), 'oarlock-postgres-'));
   const user = process.getuid() === 0 ? { uid: 65_534, gid: 65_534 } : {};
   if (user.uid) chownSync(folder, user.uid, user.gid);
+  const [data, copy] = [join(folder, 'data'), join(folder, 'snapshot')];
   const options = { ...user, cwd: folder, stdio: 'ignore' };
   execFileSync(
     join(bin, 'initdb'),
-    ['-D', folder, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'],
+    ['-D', data, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'],
     options,
   );
   const port = await freePort();
@@ -61,7 +64,7 @@ export async function startPostgres({ fsync = false, settings = [] } = {}) {
   let child;
 
   async function start() {
-    child = spawn(join(bin, 'postgres'), ['-D', folder, ...flags.flatMap((flag) => ['-c', flag])], options);
+    child = spawn(join(bin, 'postgres'), ['-D', data, ...flags.flatMap((flag) => ['-c', flag])], options);
     while (!(await query(url, 'SELECT 1').catch(() => null))) {
       if (child.exitCode !== null) throw new Error('PostgreSQL did not start.');
       await sleep(50);
@@ -71,7 +74,18 @@ export async function startPostgres({ fsync = false, settings = [] } = {}) {
   async function crash() {
     if (child.kill('SIGQUIT')) await once(child, 'exit');
   }
+  /** Copies the running server, as a provider's snapshot does. */
+  async function snapshot() {
+    const flags = ['-d', url, '-D', copy, '--checkpoint=fast', '--no-sync'];
+    await promisify(execFile)(join(bin, 'pg_basebackup'), flags, options);
+  }
+  /** Puts the snapshot in the place of the stopped server's files. */
+  function rewind() {
+    renameSync(data, join(folder, 'lost'));
+    renameSync(copy, data);
+  }
   await start();
   process.once('exit', () => child.kill('SIGQUIT'));
-  return { url, port, start, crash, stop: () => crash().then(() => rmSync(folder, { recursive: true, force: true })) };
+  const stop = () => crash().then(() => rmSync(folder, { recursive: true, force: true }));
+  return { url, port, start, crash, snapshot, rewind, stop };
 }
