@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sha256 } from './crypto';
+import { db } from './database';
 import { withLongTransaction } from './long-transaction';
 import { Problem } from './problem';
 
@@ -25,8 +26,8 @@ export function readMigrations(packageDir: string): Migration[] {
 }
 
 /**
- * One transaction, where `prisma migrate deploy` would leave a killed migration for a person to resolve.
- * The lock makes instances that start together take turns.
+ * All pending migrations run in one transaction, so a kill leaves nothing for a person to resolve, as it would with
+ * `prisma migrate deploy`. The advisory lock makes instances that start together migrate one at a time.
  */
 export async function migrate(migrations: Migration[]): Promise<void> {
   await withLongTransaction(async (client) => {
@@ -55,4 +56,10 @@ export async function migrate(migrations: Migration[]): Promise<void> {
       );
     }
   });
+}
+
+export async function appliedAt(name: string): Promise<Date> {
+  const [{ finished_at }] = await db().$queryRaw<[{ finished_at: Date }]>`
+    SELECT finished_at FROM _prisma_migrations WHERE migration_name = ${name} AND finished_at IS NOT NULL`;
+  return finished_at;
 }

@@ -4,11 +4,21 @@ import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import type { SiteKey as SiteKeyRow } from '../../platform/generated/client';
 import { newId } from '../../platform/ids';
+import { logFault } from '../../platform/log';
+import { appliedAt } from '../../platform/migrate';
 import { parse, Problem } from '../../platform/problem';
+import { shared } from '../../platform/shared';
 import { nameSchema } from '../../platform/text';
+import { MINUTE, now } from '../../platform/time';
 import { type ActiveKey, credentials, forgetCredentials, type KeyScope } from './credentials';
 
-export type SiteKey = Omit<SiteKeyRow, 'hash'>;
+export interface SiteKey extends Omit<SiteKeyRow, 'hash'> {
+  /** Nothing is known of a use before this. It is later than `created_at` for a key that 0.1.0 made. */
+  tracked_since: Date;
+}
+
+const SAVE_USE_EVERY_MS = MINUTE;
+const LAST_USE_MIGRATION = '0002_resumable_work';
 
 /** Returns the key, which is not kept. It is random enough that a plain hash protects it. */
 export async function createSiteKey(scope: Scope, givenName: string, keyScope: KeyScope): Promise<string> {
@@ -23,6 +33,7 @@ export async function createSiteKey(scope: Scope, givenName: string, keyScope: K
         scope: keyScope,
         hash: sha256(key),
         hint: key.slice(-4),
+        created_at: now(),
       },
     });
     await audit(tx, scope, 'key.created', name, `Scope: ${keyScope}`);
@@ -35,7 +46,7 @@ export async function revokeSiteKey(scope: Scope, id: string): Promise<void> {
   await db().$transaction(async (tx) => {
     const [key] = await tx.siteKey.updateManyAndReturn({
       where: { id, environment: scope.environment, revoked_at: null },
-      data: { revoked_at: new Date() },
+      data: { revoked_at: now() },
     });
     if (!key) throw new Problem('not_found', 'That key is already revoked.');
     await audit(tx, scope, 'key.revoked', key.name);
@@ -43,15 +54,27 @@ export async function revokeSiteKey(scope: Scope, id: string): Promise<void> {
   forgetCredentials();
 }
 
-export function listSiteKeys(environment: Environment): Promise<SiteKey[]> {
-  return db().siteKey.findMany({
+export async function listSiteKeys(environment: Environment): Promise<SiteKey[]> {
+  const upgraded = await appliedAt(LAST_USE_MIGRATION);
+  const keys = await db().siteKey.findMany({
     where: { environment },
     omit: { hash: true },
     orderBy: [{ revoked_at: { sort: 'desc', nulls: 'first' } }, { id: 'desc' }],
   });
+  return keys.map((key) => ({ ...key, tracked_since: key.created_at < upgraded ? upgraded : key.created_at }));
 }
 
 export async function findSiteKey(key: string): Promise<ActiveKey | undefined> {
   const hash = sha256(key);
   return (await credentials()).keys.get(hash) ?? (await credentials(true)).keys.get(hash);
+}
+
+/** The request does not wait for this write, so a database that is busy or read-only still answers it. */
+export function recordKeyUse({ hash }: ActiveKey): void {
+  const savedAt = shared('key uses', () => new Map<string, number>());
+  if (performance.now() - (savedAt.get(hash) ?? -Infinity) < SAVE_USE_EVERY_MS) return;
+  savedAt.set(hash, performance.now());
+  db().$executeRaw`UPDATE site_keys SET last_used_at = now() WHERE hash = ${hash}`.catch((error: unknown) =>
+    logFault('a key’s last use was not saved', error),
+  );
 }

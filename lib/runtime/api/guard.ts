@@ -1,10 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
 import type { Scope } from '../../admin/audit';
 import { withDeadline } from '../../platform/faults';
 import { ANSWER_WITHIN_MS, respond } from '../../platform/http';
 import { parse, Problem } from '../../platform/problem';
+import { SECOND } from '../../platform/time';
 import type { KeyScope } from '../../admin/settings/credentials';
-import { findSiteKey } from '../../admin/settings/site-keys';
+import { findSiteKey, recordKeyUse } from '../../admin/settings/site-keys';
 import { pathIdSchema } from './requests';
 
 interface Call extends Scope {
@@ -15,11 +17,14 @@ interface Call extends Scope {
 
 export type Route = (request: Request, context: { params: Promise<{ id?: string }> }) => Promise<Response>;
 
+const RECHECK_KEY_MS = 5 * SECOND;
+
 async function scopeOf(request: Request, needs: KeyScope): Promise<Scope> {
   const given = /^Bearer +(\S+)$/i.exec(request.headers.get('authorization') ?? '')?.[1];
   if (!given) throw new Problem('unauthorized', 'Send a site key as "Authorization: Bearer KEY".');
   const key = await findSiteKey(given);
   if (!key) throw new Problem('unauthorized', 'That key is unknown or was revoked.');
+  recordKeyUse(key);
   if (needs === 'manage' && key.scope !== 'manage')
     throw new Problem('forbidden', 'This needs a key with the manage scope.');
   return { environment: key.environment, actor: `key “${key.name}”` };
@@ -37,6 +42,26 @@ export function keyed(needs: KeyScope, handle: (call: Call) => Promise<Response>
       withinMs,
     );
   };
+}
+
+/** Holds a long poll only while its key works. The key is checked again at the end, before anything is sent. */
+export async function whileKeyWorks<T>(request: Request, poll: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const checkKey = (): Promise<Scope> => withDeadline(ANSWER_WITHIN_MS, scopeOf(request, 'site'));
+  const ended = new AbortController();
+  async function keepChecking(): Promise<never> {
+    for (;;) {
+      // All of a process's polls check at the same moment, so that they share one query.
+      await sleep(RECHECK_KEY_MS - (performance.now() % RECHECK_KEY_MS), undefined, { signal: ended.signal });
+      await checkKey();
+    }
+  }
+  try {
+    const result = await Promise.race([poll(AbortSignal.any([request.signal, ended.signal])), keepChecking()]);
+    await checkKey();
+    return result;
+  } finally {
+    ended.abort();
+  }
 }
 
 export function readQuery<T>(request: Request, schema: z.ZodType<T>): T {

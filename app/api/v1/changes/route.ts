@@ -1,4 +1,4 @@
-import { keyed, readQuery } from '@/lib/runtime/api/guard';
+import { keyed, readQuery, whileKeyWorks } from '@/lib/runtime/api/guard';
 import { changesQuerySchema, LONGEST_WAIT_SECONDS } from '@/lib/runtime/api/requests';
 import { followChanges } from '@/lib/billing/feed/follow';
 import { json } from '@/lib/platform/http';
@@ -8,7 +8,8 @@ export const GET = keyed(
   'site',
   async ({ environment, request }) => {
     const { after, limit = 500, wait = 0 } = readQuery(request, changesQuerySchema);
-    return json(await followChanges(environment, { after, limit, waitMs: wait * SECOND }, request.signal));
+    const query = { after, limit, waitMs: wait * SECOND };
+    return json(await whileKeyWorks(request, (signal) => followChanges(environment, query, signal)));
   },
   2 * LONGEST_WAIT_SECONDS * SECOND,
 );

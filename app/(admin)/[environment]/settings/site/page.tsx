@@ -1,18 +1,17 @@
 import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { ActionForm } from '@/components/actions/action-form';
-import { Badge } from '@/components/ui/badge';
 import { Callout } from '@/components/ui/callout';
-import { Card, Empty, Row } from '@/components/ui/card';
+import { Card, Empty } from '@/components/ui/card';
 import { CodeBlock } from '@/components/ui/copy';
 import { Field, SelectField } from '@/components/ui/field';
-import { Time } from '@/components/ui/time';
 import { guardPage } from '@/lib/admin/auth/guard';
 import { currentRules } from '@/lib/billing/rules/rules';
 import { config } from '@/lib/platform/config';
 import { listSiteKeys } from '@/lib/admin/settings/site-keys';
 import type { PageProps } from '../../../query';
-import { createKey, revokeKey, savePastDueLimit, saveTrustedKeys } from './actions';
+import { createKey, savePastDueLimit, saveTrustedKeys } from './actions';
+import { KeyRow } from './key-row';
 
 export default async function SiteSettingsPage(props: PageProps): Promise<ReactNode> {
   const { environment } = await guardPage(props.params, 'admin');
@@ -34,31 +33,8 @@ export default async function SiteSettingsPage(props: PageProps): Promise<ReactN
     <>
       <Card title="Site keys" lead="Keep them on your server, never in a browser." actions={creating} flush>
         {keys.length === 0 && <Empty title="No key yet">Your site needs one to ask who has access.</Empty>}
-        {keys.map(({ id, name, scope, hint, created_at, revoked_at }) => (
-          <Row
-            key={id}
-            actions={
-              !revoked_at && (
-                <ActionDialog
-                  small
-                  tone="danger"
-                  label="Revoke"
-                  title={`Revoke “${name}”?`}
-                  lead="Whatever uses it gets a 401 within two seconds."
-                  action={revokeKey}
-                  values={{ id }}
-                />
-              )
-            }
-          >
-            <p className="flex items-center gap-2 font-medium">
-              {name}
-              <Badge tone={revoked_at ? 'neutral' : 'info'}>{revoked_at ? 'Revoked' : scope}</Badge>
-            </p>
-            <p className="text-xs text-muted">
-              Ends in <code>{hint}</code> · created <Time at={created_at} />
-            </p>
-          </Row>
+        {keys.map((key) => (
+          <KeyRow key={key.id} siteKey={key} />
         ))}
         <div className="px-5 py-4">
           <CodeBlock
