@@ -22,10 +22,16 @@ export function asOf<T extends Holding>(holding: T, now: number): T {
   return { ...holding, entitled: false, reason: holding.kind === 'grant' ? 'grant_expired' : 'past_due_limit' };
 }
 
+// A replica's lists are frozen, and V8 runs `some`, `map` and `slice` several times slower on a frozen array.
+function hasPlan({ plans }: Holding, plan: string): boolean {
+  for (let index = 0; index < plans.length; index += 1) if (plans[index]?.key === plan) return true;
+  return false;
+}
+
 /** Why this holding is not what was asked about, or null if it is. */
 function mismatch(holding: Holding, { plan, feature, resource }: Question): Reason | null {
   if (resource !== undefined && holding.resource !== resource) return 'other_resource';
-  const lacksPlan = plan !== undefined && !holding.plans.some(({ key }) => key === plan);
+  const lacksPlan = plan !== undefined && !hasPlan(holding, plan);
   if (!lacksPlan && (feature === undefined || holding.features.includes(feature))) return null;
   if (holding.entitled && holding.kind === 'subscription' && holding.unmapped_price_ids.length > 0)
     return 'unmapped_price';
@@ -34,7 +40,8 @@ function mismatch(holding: Holding, { plan, feature, resource }: Question): Reas
 }
 
 export function sumPlans(plans: PlanQuantity[]): PlanQuantity[] {
-  if (plans.length === 1) return plans.map(({ key, quantity }) => ({ key, quantity }));
+  const first = plans[0];
+  if (first && plans.length === 1) return [{ key: first.key, quantity: first.quantity }];
   const sums: PlanQuantity[] = [];
   for (const { key, quantity } of plans) {
     const sum = sums.find((other) => other.key === key);
@@ -45,7 +52,7 @@ export function sumPlans(plans: PlanQuantity[]): PlanQuantity[] {
 }
 
 export function unionOf(features: string[]): string[] {
-  return features.length > 1 ? [...new Set(features)].sort() : features.slice();
+  return features.length > 1 ? [...new Set(features)].sort() : [...features];
 }
 
 function current<T extends Holding>(holdings: readonly T[], now: number): T[] {

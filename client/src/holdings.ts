@@ -4,6 +4,13 @@ import type { Answer, GrantView, Holding, Question, SubscriptionView } from './t
 
 const NONE: readonly never[] = [];
 
+/** Answers and `onChange` hand out the stored holdings themselves, so a site must not be able to change one. */
+function deepFreeze<T extends object>(value: T): T {
+  for (const each of Object.values(value) as unknown[])
+    if (typeof each === 'object' && each !== null && !Object.isFrozen(each)) deepFreeze(each);
+  return Object.freeze(value);
+}
+
 /** Most keys have one holding, and an array for each would cost memory and a cache miss at every check. */
 class Index<T extends Holding> {
   readonly #entries = new Map<string, T | T[]>();
@@ -61,9 +68,9 @@ export class Holdings {
     const holding = withKind<Holding>(received);
     holding.plans = this.#share(holding.plans);
     holding.features = this.#share(holding.features);
-    if (holding.kind === 'grant') return this.#grants.put(holding);
+    if (holding.kind === 'grant') return this.#grants.put(deepFreeze(holding));
     holding.unmapped_price_ids = this.#share(holding.unmapped_price_ids);
-    this.#subscriptions.put(holding);
+    this.#subscriptions.put(deepFreeze(holding));
   }
 
   answer(question: Question, now: number): Answer {

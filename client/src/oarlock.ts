@@ -55,17 +55,17 @@ export class Oarlock {
     question: Question,
     { timeoutMs = 30_000, signal }: { timeoutMs?: number; signal?: AbortSignal } = {},
   ): Promise<Answer> {
-    const deadline = Date.now() + timeoutMs;
+    const deadline = performance.now() + timeoutMs;
     for (let wait = 100; ; wait = Math.min(wait * 2, 1000)) {
       signal?.throwIfAborted();
       try {
         const answer = await this.check(question);
-        if (answer.entitled || Date.now() >= deadline) return answer;
+        if (answer.entitled || performance.now() >= deadline) return answer;
       } catch (error) {
         const { code, status = 500 } = error as OarlockError;
-        if (code === 'invalid_request' || status < 500 || Date.now() >= deadline) throw error;
+        if (code === 'invalid_request' || status < 500 || performance.now() >= deadline) throw error;
       }
-      await pause(Math.min(wait, deadline - Date.now()), signal);
+      await pause(Math.min(wait, deadline - performance.now()), signal);
     }
   }
 

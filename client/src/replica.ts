@@ -5,11 +5,11 @@ import { requireQuestion } from './question.ts';
 import type { Answer, Change, ChangePage, Holding, Question } from './types.ts';
 
 export interface ReplicaOptions {
-  /** `check` throws once Oarlock has not been heard from for this long. With none it answers through any outage. */
+  /** `check` throws while `ageMs` is above this. With none it answers through any outage. */
   maxAgeMs?: number;
   /** Called for each change after the first sync, once `check` reflects it. */
   onChange?: (change: Change) => void;
-  /** Called when Oarlock was restored from a backup and the replica has started again: any answer may have changed. */
+  /** Called when Oarlock was put back to an earlier moment and the replica has started again: any answer may have changed. */
   onReset?: () => void;
   /** Called for each failed attempt to follow the feed. The replica keeps trying. */
   onError?: (error: unknown) => void;
@@ -22,16 +22,41 @@ interface Feed {
 interface Copy {
   holdings: Holdings;
   cursor?: string;
+  /** When it was last up to date, by `performance.now()`, which no change of the clock moves. -Infinity if unknown. */
+  syncedAt: number;
+  /** The refusal that it was saved with. */
+  refusal?: Refusal;
 }
+
+type Refusal = Pick<OarlockError, 'code' | 'status'>;
 
 interface Saved {
   oarlock_replica: 1;
   cursor: string;
+  /** By the site's clock, the only one that outlives a process. 0 if unknown. */
   synced_at: number;
+  refusal?: Refusal;
   holdings: Holding[];
 }
 
 const LONGEST_WAIT_SECONDS = 25;
+/** The machine that saved a state and the one that loads it may disagree about the time by this much. */
+const CLOCK_SKEW_MS = 60_000;
+
+function emptyCopy(): Copy {
+  return { holdings: new Holdings(), syncedAt: -Infinity };
+}
+
+/** A proxy's 401 or 403 has no code of Oarlock's, and is an outage like any other. */
+function refusesKey({ status, code }: OarlockError): boolean {
+  return (status === 401 && code === 'unauthorized') || (status === 403 && code === 'forbidden');
+}
+
+/** A state that is dated in the future was saved under another clock, so its age is unknown. */
+function ageOf({ synced_at }: Saved): number {
+  const age = Date.now() - synced_at;
+  return synced_at > 0 && age > -CLOCK_SKEW_MS ? Math.max(age, 0) : Infinity;
+}
 
 /** Follows the change feed and answers from memory, by the same code as the server. */
 export class Replica {
@@ -39,8 +64,9 @@ export class Replica {
   readonly #options: ReplicaOptions;
   /** Answers come from `whole`. A first sync, or one after a restore, fills `filling` and then takes its place. */
   #whole?: Copy;
-  #filling: Copy = { holdings: new Holdings() };
-  #syncedAt = 0;
+  #filling = emptyCopy();
+  /** Kept apart from the copy, so that loading an older state does not make the replica forget it. */
+  #refusal?: Refusal;
   #following?: { controller: AbortController; ready: Promise<void> };
 
   constructor(feed: Feed, options: ReplicaOptions = {}) {
@@ -48,22 +74,29 @@ export class Replica {
     this.#options = options;
   }
 
-  /** Milliseconds since the replica was last known to be up to date; infinite before its first sync. */
+  /** Milliseconds since the replica was last known to be up to date. Infinite until a first sync or a reset is done. */
   get ageMs(): number {
-    return this.#whole ? Date.now() - this.#syncedAt : Infinity;
+    return performance.now() - (this.#whole?.syncedAt ?? -Infinity);
   }
 
   check(question: Question): Answer {
     requireQuestion(question);
+    const refusal = this.#refusal ?? this.#whole?.refusal;
+    if (refusal) {
+      const message = 'Oarlock refused the replica’s key, so its answers may be out of date.';
+      throw new OarlockError(refusal.code, message, refusal.status);
+    }
     const { holdings } = this.#synced();
-    const now = Date.now();
-    if (now - this.#syncedAt > (this.#options.maxAgeMs ?? Infinity)) {
+    const { maxAgeMs } = this.#options;
+    if (maxAgeMs !== undefined && this.ageMs > maxAgeMs) {
       throw new OarlockError(
         'too_old',
-        `The replica last heard from Oarlock ${Math.round((now - this.#syncedAt) / 1000)} s ago.`,
+        this.ageMs === Infinity
+          ? 'The replica must sync again: Oarlock was restored, or the loaded state’s age is unknown.'
+          : `The replica last heard from Oarlock ${Math.round(this.ageMs / 1000)} s ago.`,
       );
     }
-    return holdings.answer(question, now);
+    return holdings.answer(question, Date.now());
   }
 
   /** Catches up once. This is all that a runtime without background work needs. */
@@ -93,24 +126,25 @@ export class Replica {
 
   /** The state as text, to keep wherever suits and `load` after a restart. */
   save(): string {
-    const { holdings, cursor = '' } = this.#synced();
+    const { holdings, cursor = '', refusal } = this.#synced();
     return JSON.stringify({
       oarlock_replica: 1,
       cursor,
-      synced_at: this.#syncedAt,
+      synced_at: Math.max(Math.round(Date.now() - this.ageMs), 0),
+      refusal: this.#refusal ?? refusal,
       holdings: holdings.all(),
     } satisfies Saved);
   }
 
-  /** The state keeps the age it had. */
+  /** The state keeps the age it had. If its key had been refused, `check` throws until the next sync. */
   load(text: string): void {
     const holdings = new Holdings();
     try {
       const saved = JSON.parse(text) as Saved;
       if (saved.oarlock_replica !== 1) throw new Error('Unknown format');
       for (const holding of saved.holdings) holdings.put(holding);
-      this.#whole = this.#filling = { holdings, cursor: saved.cursor };
-      this.#syncedAt = saved.synced_at;
+      const { cursor, refusal } = saved;
+      this.#whole = this.#filling = { holdings, cursor, refusal, syncedAt: performance.now() - ageOf(saved) };
     } catch (cause) {
       throw new OarlockError(
         'invalid_request',
@@ -134,19 +168,33 @@ export class Replica {
   async #readPage(wait: number, signal?: AbortSignal): Promise<boolean> {
     const copy = this.#filling;
     const after = copy.cursor;
+    const refusalBefore = this.#refusal;
     const page = await this.#feed.changes({ after, wait, signal }).catch((error: OarlockError) => {
-      if (error.status !== 410) throw error;
-      if (this.#filling === copy) this.#filling = { holdings: new Holdings() };
+      if (refusesKey(error)) this.#refusal = { code: error.code, status: error.status };
+      if (error.status !== 410 || after === undefined) throw error;
+      if (this.#filling === copy) this.#startAgain();
     });
-    // Another read got there first, and this page may be the older news.
-    if (!page || this.#filling !== copy || copy.cursor !== after) return false;
-    for (const change of page.changes) copy.holdings.put((change.subscription ?? change.grant) as Holding);
+    // While this read was under way, another may have brought newer changes or a refusal.
+    if (!page || this.#filling !== copy || copy.cursor !== after || this.#refusal !== refusalBefore) return false;
+    // A newer server may send kinds of holding that this version does not know.
+    const changes = page.changes.filter(({ subscription, grant }) => subscription ?? grant);
+    for (const change of changes) copy.holdings.put((change.subscription ?? change.grant) as Holding);
     copy.cursor = page.cursor;
     const answering = this.#whole;
-    if (!page.has_more) [this.#whole, this.#syncedAt] = [copy, Date.now()];
-    if (answering === copy) for (const change of page.changes) this.#tell(() => this.#options.onChange?.(change));
+    if (!page.has_more) {
+      this.#whole = copy;
+      this.#refusal = copy.refusal = undefined;
+      copy.syncedAt = performance.now();
+    }
+    if (answering === copy) for (const change of changes) this.#tell(() => this.#options.onChange?.(change));
     else if (answering && !page.has_more) this.#tell(() => this.#options.onReset?.());
     return !page.has_more;
+  }
+
+  /** The old copy comes from a history that Oarlock no longer has, so it cannot be said to be of any age. */
+  #startAgain(): void {
+    if (this.#whole) this.#whole.syncedAt = -Infinity;
+    this.#filling = emptyCopy();
   }
 
   #tell(callback: () => void): void {
