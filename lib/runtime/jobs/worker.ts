@@ -10,7 +10,7 @@ import { openQueue, type Queue } from './queue';
 import { type Seen, sweep, SWEEP_EVERY } from './sweep';
 
 /** The poll finds a command's jobs, and pg-boss's retries. This process's own jobs wake the worker at once. */
-const POLL_EVERY = 3 * SECOND;
+const POLL_EVERY = 5 * SECOND;
 
 async function start(): Promise<Queue> {
   const queue = await openQueue();
