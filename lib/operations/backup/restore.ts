@@ -5,7 +5,7 @@ import { shutdown } from '../../platform/signals';
 import { forgetCredentials } from '../../admin/settings/credentials';
 import { readBackup, type Table, TABLES } from './format';
 
-/** A database that has only been started has rows in these, and so does one that triggers have written to. */
+/** These tables may have rows in a database that is otherwise empty: a first start or a trigger wrote them. */
 const NEVER_EMPTY: Table[] = ['installation', 'environments', 'rejections', 'tallies', 'traffic', 'alerts'];
 const NUMBERED: Table[] = ['audit_entries', 'deliveries', 'attempts'];
 
@@ -54,10 +54,10 @@ export async function restore(
     }
     for (const numbered of NUMBERED)
       await client.query(`SELECT setval(pg_get_serial_sequence('${numbered}', 'id'), max(id)) FROM ${numbered}`);
-    // Sites may have seen versions newer than the backup. The new epoch sends readers back to the start, and the
-    // jump keeps a webhook's receiver from taking new changes for old ones.
-    await client.query(`UPDATE environments SET feed_epoch = left(gen_random_uuid()::text, 8), rules_revision = gen_random_uuid(),
-      feed_head = greatest(feed_head, (extract(epoch FROM now()) * 100000)::bigint)`);
+    // Sites may have seen changes newer than the backup, so a new epoch sends the feed's readers back to the start.
+    await client.query(
+      'UPDATE environments SET feed_epoch = left(gen_random_uuid()::text, 8), rules_revision = gen_random_uuid()',
+    );
     await client.query(`ANALYZE ${TABLES.join(', ')}`);
   });
   forgetCredentials();
