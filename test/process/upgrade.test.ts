@@ -1,0 +1,147 @@
+// Every later release must pass these tests with the fixtures as they are.
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { PGlite } from '@electric-sql/pglite';
+import { pg_trgm } from '@electric-sql/pglite/contrib/pg_trgm';
+import { Webhook } from 'standardwebhooks';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { Oarlock } from '@/client/src/index';
+import { DAY } from '@/lib/platform/time';
+import { Oarlock as ReleasedOarlock } from '../fixtures/0.1.0/client.js';
+import { OARLOCK_SECRET, released, rowsIn, textOf } from '../support/fixtures';
+import { installed, NO_POSTGRES } from '../support/installed';
+import { query } from '../support/postgres';
+import { startReceiver } from '../support/receiver';
+import { newSeller } from '../support/seller';
+
+const expected = JSON.parse(textOf(released('dump.expected.json.gz')));
+
+/** What an admin has set, in the columns that 0.1.0 had. */
+const SETTINGS = `SELECT json_build_array(
+  (SELECT json_agg(t) FROM (SELECT secret_check, default_environment, notify_emails, digest_hour FROM public.installation) t),
+  (SELECT json_agg(t) FROM (SELECT environment, catalogue, past_due_days, trusted_account_key, trusted_resource_key,
+     tolerance_seconds, retention_days FROM public.environments ORDER BY 1) t),
+  (SELECT json_agg(t) FROM (SELECT id, name, secret FROM public.destinations) t),
+  (SELECT json_agg(t) FROM (SELECT id, name, scope, hash, hint FROM public.site_keys) t),
+  (SELECT json_agg(t) FROM (SELECT id, url, secret FROM public.endpoints) t),
+  (SELECT json_agg(t) FROM (SELECT email, role FROM public.users ORDER BY 1) t)) AS settings`;
+
+/** Runs SQL on an installation that is not running. */
+async function sqlOn({ env }, text) {
+  if (env.DATABASE_URL) return query(env.DATABASE_URL, text);
+  mkdirSync(env.OARLOCK_DATA_DIR, { recursive: true, mode: 0o700 });
+  const database = await PGlite.create(join(env.OARLOCK_DATA_DIR, 'database'), { extensions: { pg_trgm } });
+  try {
+    return (await database.exec(text)).at(-1).rows;
+  } finally {
+    await database.close();
+  }
+}
+
+async function expectAnswers(oarlock, answers) {
+  for (const [question, answer] of Object.entries(answers))
+    expect(await oarlock.api(`/entitlements?${question}`)).toMatchObject(answer);
+}
+
+/** A new buyer pays with a checkout token that 0.1.0 signed. */
+async function buyWith(oarlock, token) {
+  const seller = newSeller(99);
+  const { id } = seller.buy({ customData: token });
+  await oarlock.flush(seller.paddle);
+  const answer = await oarlock.api(`/entitlements?subscription_id=${id}`);
+  expect(answer).toMatchObject({ entitled: true, subscriptions: [{ account: 'user-1' }] });
+  return id;
+}
+
+function cancellationOf(id) {
+  const { body } = expected.events.find(
+    (each) => each.subscription_id === id && each.event_type === 'subscription.created',
+  );
+  const event = JSON.parse(body);
+  const at = new Date(Date.parse(event.occurred_at) + DAY).toISOString();
+  const { paddle, tick } = newSeller(98);
+  return {
+    event_id: paddle.newId('evt', tick()),
+    event_type: 'subscription.canceled',
+    occurred_at: at,
+    data: { ...event.data, status: 'canceled', updated_at: at },
+  };
+}
+
+it('opens the backup that 0.1.0 made, whole', async () => {
+  const { key, answers, token } = JSON.parse(textOf(released('backup.expected.json')));
+  const oarlock = await installed({ OARLOCK_SECRET });
+  await oarlock.must(`restore ${released('backup.gz')}`);
+  await oarlock.must('backup again.backup');
+  expect(rowsIn(join(oarlock.folder, 'again.backup'))).toMatchObject(rowsIn(released('backup.gz')));
+
+  await oarlock.start();
+  oarlock.key = key;
+  await expectAnswers(oarlock, answers);
+  await buyWith(oarlock, token);
+});
+
+it.for(['PostgreSQL', 'the embedded database'])('upgrades what 0.1.0 stored, on %s', async (database, { skip }) => {
+  const embedded = database !== 'PostgreSQL';
+  skip(NO_POSTGRES && !embedded);
+  const receiver = await startReceiver();
+  onTestFinished(receiver.stop);
+  const oarlock = await installed({ embedded, OARLOCK_SECRET, OARLOCK_ALLOW_PRIVATE_TARGETS: '1' });
+  const withoutPsqlCommands = textOf(released('dump.sql.gz')).replace(/^\\(un)?restrict .*$/gm, '');
+  await sqlOn(oarlock, `${withoutPsqlCommands}; UPDATE public.endpoints SET url = '${receiver.url}'`);
+  const settings = await sqlOn(oarlock, SETTINGS);
+  const server = await oarlock.start();
+  oarlock.key = expected.key;
+
+  // Both users can sign in, and the key, which was in use, is not called unused.
+  expect(await oarlock.signIn('support@example.com')).toContain('session-token');
+  const headers = { cookie: await oarlock.signIn('admin@example.com') };
+  const page = await fetch(`${oarlock.url}/production/settings/site`, { headers });
+  expect(await page.text()).toContain('No use recorded');
+
+  expect(await oarlock.api('/catalogue')).toMatchObject(expected.catalogue);
+  await expectAnswers(oarlock, expected.answers);
+  const { events } = await oarlock.api('/events?limit=1000');
+  expect(await Promise.all(events.map(({ event_id }) => oarlock.api(`/events/${event_id}`)))).toMatchObject(
+    expected.events,
+  );
+
+  // This returns only once every answer is up to date, so any change that the upgrade makes is in the feed by then.
+  expect(await oarlock.api('/catalogue', 'PUT', expected.catalogue)).toMatchObject(expected.catalogue);
+  for (const [cursor, changes] of Object.entries(expected.feeds))
+    expect(await oarlock.api(`/changes?after=${cursor}`)).toMatchObject({ changes, has_more: false });
+
+  const sites = [ReleasedOarlock, Oarlock].map((Client) => {
+    const heard = { onChange: vi.fn(), onReset: vi.fn(), onError: vi.fn() };
+    const replica = new Client({ url: oarlock.url, key: oarlock.key }).replica(heard);
+    replica.load(textOf(released('replica.json')));
+    onTestFinished(() => replica.stop());
+    return { replica, ...heard };
+  });
+  for (const { replica, onChange } of sites) {
+    await replica.sync();
+    expect(onChange).not.toHaveBeenCalled();
+    for (const [question, answer] of Object.entries(expected.answers))
+      expect(replica.check(Object.fromEntries(new URLSearchParams(question)))).toMatchObject(answer);
+    await replica.start();
+  }
+
+  expect((await oarlock.deliver(JSON.parse(expected.events.at(-1).body))).outcome).toBe('duplicate');
+  const cancelled = expected.answers['account=user-2&plan=listing'].decided_by;
+  expect((await oarlock.deliver(cancellationOf(cancelled))).status).toBe(200);
+  const bought = await buyWith(oarlock, expected.token);
+  const news = [{ subscription: { id: cancelled, entitled: false } }, { subscription: { id: bought, entitled: true } }];
+  for (const { replica, onChange, onReset, onError } of sites) {
+    await expect.poll(() => onChange.mock.calls.flat()).toMatchObject(news);
+    expect([cancelled, bought].map((id) => replica.check({ subscription_id: id }).entitled)).toEqual([false, true]);
+    expect([onReset.mock.calls, onError.mock.calls]).toEqual([[], []]);
+    replica.stop();
+  }
+
+  const webhook = new Webhook(expected.endpoint_secret);
+  const sent = () => receiver.requests.map(({ body, headers }) => webhook.verify(body, headers).data);
+  await expect.poll(() => sent().sort((a, b) => a.version - b.version)).toMatchObject(news);
+
+  await server.stop();
+  expect(await sqlOn(oarlock, SETTINGS)).toEqual(settings);
+});
