@@ -4,15 +4,17 @@ import { startStandIn } from '../../lib/simulator/stand-in/api';
 import { query, startPostgres } from '../support/postgres';
 import { flood } from './flood';
 import { importing } from './import';
+import { republish } from './republish';
 import { scale } from './scale';
 import { embedded, throughput } from './throughput';
 
-const SECTIONS = { throughput, embedded, flood, import: importing, scale };
+const SECTIONS = { throughput, embedded, flood, import: importing, scale, republish };
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     rounds: { type: 'string', default: '5' },
     seconds: { type: 'string', default: '4' },
+    subscriptions: { type: 'string', default: '100000' },
     chart: { type: 'string' },
   },
 });
@@ -30,6 +32,7 @@ try {
     await SECTIONS[name](postgres.url, {
       rounds: Number(values.rounds),
       seconds: Number(values.seconds),
+      subscriptions: Number(values.subscriptions),
       chart: values.chart,
     });
   }

@@ -1,9 +1,10 @@
 import { DAY } from '../../lib/platform/time';
-import { query } from '../support/postgres';
 import { seller } from './requests';
+import { whileStopped } from './subject';
 
 const MARK = 'zzzzzzz';
-const TABLES = ['customers', 'subscriptions', 'events', 'payloads', 'deliveries', 'changes'];
+const MIRROR = ['customers', 'subscriptions', 'changes'];
+const JOURNAL = ['events', 'payloads', 'deliveries'];
 
 /** One customer's ten events go through the real endpoint, with a mark wherever a copy needs its own number. */
 async function sendTemplate(oarlock) {
@@ -27,22 +28,19 @@ async function sendTemplate(oarlock) {
   });
 }
 
-/** Copies the template in SQL, which takes minutes where a million deliveries would take much longer. */
-export async function grow(oarlock, subscriptions) {
-  await sendTemplate(oarlock);
-  await oarlock.server.stop();
+async function copyTemplate(sql, subscriptions, tables) {
+  const [{ head, count }] = await sql('SELECT max(version) AS head, count(*) FROM changes');
   const number = `lpad(n::text, 7, '0')`;
-  const later = (column) => `${column} + n * interval '1 second'`;
   const special = {
-    version: 'version + 10 * (n + 1)',
-    occurred_at: later('occurred_at'),
+    // The copies' versions run on from the template's without a gap, which is what a null in `follows` says.
+    version: `${head} + n * ${count}::bigint + (SELECT count(*) FROM versions WHERE versions.version <= template.version)`,
+    follows: 'NULL::bigint',
+    occurred_at: `occurred_at + n * interval '1 second'`,
     body: `convert_to(replace(convert_from(body, 'UTF8'), '${MARK}', ${number}), 'UTF8')`,
   };
-  for (const table of TABLES) {
-    const found = await query(
-      oarlock.databaseUrl,
-      `SELECT column_name AS name, udt_name AS type FROM information_schema.columns WHERE table_schema = 'public' AND table_name = $1`,
-      [table],
+  for (const table of tables) {
+    const found = await sql(
+      `SELECT column_name AS name, udt_name AS type FROM information_schema.columns WHERE table_schema = 'public' AND table_name = '${table}'`,
     );
     const columns = found.filter(({ name, type }) => name !== 'id' || type === 'text');
     const values = columns.map(
@@ -50,16 +48,14 @@ export async function grow(oarlock, subscriptions) {
         special[name] ??
         (['text', 'json'].includes(type) ? `replace(${name}::text, '${MARK}', ${number})::${type}` : name),
     );
-    await query(
-      oarlock.databaseUrl,
-      `WITH template AS MATERIALIZED (SELECT * FROM ${table})
-      INSERT INTO ${table} (${columns.map(({ name }) => name)}) SELECT ${values} FROM generate_series(0, ${subscriptions - 1}) n, template`,
-    );
+    await sql(`WITH template AS MATERIALIZED (SELECT * FROM ${table}), versions AS MATERIALIZED (SELECT version FROM changes)
+      INSERT INTO ${table} (${columns.map(({ name }) => name)}) SELECT ${values} FROM generate_series(0, ${subscriptions - 1}) n, template`);
   }
-  await query(
-    oarlock.databaseUrl,
-    'UPDATE environments SET feed_head = (SELECT max(version) FROM changes) WHERE feed_head > 0',
-  );
-  for (const statement of ['VACUUM ANALYZE', 'CHECKPOINT']) await query(oarlock.databaseUrl, statement);
-  oarlock.server = await oarlock.start();
+  await sql(`UPDATE environments SET feed_head = (SELECT max(version) FROM changes) WHERE environment = 'production'`);
+}
+
+/** Copies the template in SQL, which takes minutes where a million deliveries would take much longer. */
+export async function grow(oarlock, subscriptions, { journal = true } = {}) {
+  await sendTemplate(oarlock);
+  await whileStopped(oarlock, (sql) => copyTemplate(sql, subscriptions, journal ? [...MIRROR, ...JOURNAL] : MIRROR));
 }
