@@ -23,6 +23,8 @@ export class Problem extends Error {
   constructor(
     readonly code: ProblemCode,
     message: string,
+    /** The form's field that it is about, beside which a page shows it. */
+    readonly field?: string,
   ) {
     super(message);
     this.status = STATUSES[code];
@@ -42,10 +44,12 @@ export function describeIssue(error: z.ZodError): string {
   return `${issue.path.join('.')}: ${issue.message}`;
 }
 
-export function parse<T>(schema: z.ZodType<T>, input: unknown): T {
+/** `field` names the form's field. Without it, that is the last name in the path of what was wrong. */
+export function parse<T>(schema: z.ZodType<T>, input: unknown, field?: string): T {
   const result = schema.safeParse(input);
-  if (!result.success) throw new Problem('invalid_request', describeIssue(result.error).slice(0, 500));
-  return result.data;
+  if (result.success) return result.data;
+  const named = result.error.issues[0]?.path.findLast((part) => typeof part === 'string');
+  throw new Problem('invalid_request', describeIssue(result.error).slice(0, 500), field ?? named);
 }
 
 /** The last line only: Prisma puts the failed call, with its arguments, above the cause. */
