@@ -2,7 +2,7 @@ import PgBoss from 'pg-boss';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { setRetention } from '@/lib/admin/settings/environment-settings';
 import { setPaddleKey } from '@/lib/admin/settings/paddle-key';
-import { bulkProgress, startBulk } from '@/lib/billing/ingest/bulk';
+import { bulkProgress, previewBulk, startBulk } from '@/lib/billing/ingest/bulk';
 import { queueRun } from '@/lib/operations/reconcile/runner';
 import { db, pool } from '@/lib/platform/database';
 import { QUEUE, sendJob } from '@/lib/platform/jobs';
@@ -47,7 +47,11 @@ it('sends a job only with a transaction that commits', async () => {
 it('starts work before pg-boss is installed, and does it once a worker starts beside the queues of 0.1.0', async () => {
   await sql('DROP SCHEMA pgboss CASCADE');
   await deliver('not JSON');
-  const id = await startBulk(ADMIN, 'dismiss', { state: 'needs_attention' }, 'Not ours');
+  const id = await startBulk(
+    ADMIN,
+    await previewBulk('production', 'dismiss', { state: 'needs_attention' }),
+    'Not ours',
+  );
   const executeSql = (text, values) => pool().query(text, values);
   const released = await new PgBoss({ db: { executeSql }, schedule: false, supervise: false }).start();
   await released.createQueue('bulk', { policy: 'short', retryLimit: 0, expireInHours: 12 });
@@ -151,7 +155,11 @@ describe.each([
   it('finishes a bulk action', async () => {
     await deliver('not JSON');
     const id = await whileAhead(async () => {
-      const started = await startBulk(ADMIN, 'dismiss', { state: 'needs_attention' }, 'Not ours');
+      const started = await startBulk(
+        ADMIN,
+        await previewBulk('production', 'dismiss', { state: 'needs_attention' }),
+        'Not ours',
+      );
       await sql(`UPDATE bulk_actions SET leased_until = now()`);
       return started;
     });
@@ -163,7 +171,11 @@ describe.each([
 it('leaves out of a bulk action what arrived later, although this instance’s clock is ahead', async () => {
   await deliver('not JSON');
   setInstanceClock(30 * DAY);
-  const id = await startBulk(ADMIN, 'dismiss', { state: 'needs_attention' }, 'Not ours');
+  const id = await startBulk(
+    ADMIN,
+    await previewBulk('production', 'dismiss', { state: 'needs_attention' }),
+    'Not ours',
+  );
   setInstanceClock(0);
   await setDatabaseClock(1000);
   await deliver('not JSON either');

@@ -3,7 +3,7 @@ import { changeRules } from '@/lib/billing/rules/change-rules';
 import { listAudit } from '@/lib/admin/audit';
 import { assign } from '@/lib/billing/catalogue/edits';
 import { countAttention, listAttention } from '@/lib/operations/desk/attention';
-import { bulkProgress, runBulkActions, startBulk } from '@/lib/billing/ingest/bulk';
+import { bulkProgress, previewBulk, runBulkActions, startBulk } from '@/lib/billing/ingest/bulk';
 import { dismissEvent } from '@/lib/billing/ingest/close';
 import { replayNewlyMapped, retryFailedEvents } from '@/lib/billing/ingest/retry';
 import { tallies } from '@/lib/billing/journal/counts';
@@ -105,7 +105,7 @@ it('replays a whole filter past a bad event, and dismisses a selection', async (
   const events = Array.from({ length: 130 }, () => eventOn(seller.legacy));
   await Promise.all(events.map((event) => deliver(event)));
   await sabotage(events[40].data.id);
-  const replay = await startBulk(ADMIN, 'replay', { state: 'needs_attention' }, '');
+  const replay = await startBulk(ADMIN, await previewBulk('production', 'replay', { state: 'needs_attention' }), '');
   expect(await bulkProgress('production', replay)).toMatchObject({ total: 130, done: 0 });
   await runBulkActions();
   expect(await bulkProgress('production', replay)).toEqual({
@@ -115,7 +115,11 @@ it('replays a whole filter past a bad event, and dismisses a selection', async (
     outcomes: { unmapped: 129, failed: 1 },
   });
 
-  await startBulk(ADMIN, 'dismiss', { event_ids: events.slice(0, 3).map(({ event_id }) => event_id) }, 'Not ours');
+  await startBulk(
+    ADMIN,
+    await previewBulk('production', 'dismiss', { event_ids: events.slice(0, 3).map(({ event_id }) => event_id) }),
+    'Not ours',
+  );
   await runBulkActions();
-  expect(await tallies('production', 'state')).toEqual({ unmapped: 126, failed: 1, dismissed: 3 });
+  expect(await tallies('production', 'state')).toEqual({ unmapped: 127, dismissed: 3 });
 });

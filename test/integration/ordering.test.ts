@@ -154,8 +154,14 @@ it('stays canceled after an older update, and after its replay', async () => {
   const [older, canceled] = [seller.event(id), seller.event(id, { status: 'canceled' })];
   await deliver(canceled);
   expect((await deliver(older)).outcome).toBe('stale');
-  expect((await api(`/events/${older.event_id}/replay`, { method: 'POST' })).body).toEqual({ state: 'stale' });
-  expect((await api(`/events/${canceled.event_id}/replay`, { method: 'POST' })).body).toEqual({ state: 'applied' });
+  expect((await api(`/events/${older.event_id}/replay`, { method: 'POST' })).body).toEqual({
+    state: 'stale',
+    outcome: 'superseded',
+  });
+  expect((await api(`/events/${canceled.event_id}/replay`, { method: 'POST' })).body).toEqual({
+    state: 'applied',
+    outcome: 'applied',
+  });
   expect(await viewOf(id)).toMatchObject({ status: 'canceled', entitled: false });
 });
 

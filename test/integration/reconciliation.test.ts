@@ -138,7 +138,7 @@ describe('comparing', () => {
     expect(await reconciled()).toMatchObject({ result: 'incomplete', report: { differing: 2 } });
 
     expect((await reconciled('force')).result).toBe('healed');
-    expect((await api(`/events/${forged.event_id}/replay`, { method: 'POST' })).body.state).toBe('stale');
+    expect((await api(`/events/${forged.event_id}/replay`, { method: 'POST' })).body.outcome).toBe('superseded');
     expect([(await viewOf(real.id)).entitled, (await viewOf(invented.id)).entitled]).toEqual([true, false]);
     expect((await reconciled()).result).toBe('clean');
   });

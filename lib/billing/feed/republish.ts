@@ -6,13 +6,10 @@ import { chunksOf } from '../../platform/page';
 import { Problem } from '../../platform/problem';
 import { shared } from '../../platform/shared';
 import { shutdown } from '../../platform/signals';
-import type { Sql, Write } from '../../platform/sql';
-import { unmappedPrices } from '../catalogue/mapping';
+import type { Sql } from '../../platform/sql';
 import { isolatingFaults, reasonFor } from '../isolate';
-import { verdictOnPrices } from '../journal/states';
-import { verdictsWrite } from '../journal/write';
-import { type Lock, withLock } from '../lock';
-import { loadSubscriptions, type StoredSubscription } from '../mirror/subscription-store';
+import { withLock } from '../lock';
+import { loadSubscriptions } from '../mirror/subscription-store';
 import { currentRules } from '../rules/rules';
 import { type Outdated, outdatedViews } from './outdated';
 import { type Cause, publishGrants, publishSubscriptions, type RepublishCause } from './publish';
@@ -25,25 +22,6 @@ export interface FailedHolding {
   reason: string;
 }
 
-/** Payers whose price has left its plan need attention now, and not at their next event, which may be a year away. */
-async function newlyUnmapped({ tx, environment, rules }: Lock, page: StoredSubscription[]): Promise<Write> {
-  const verdicts = page.flatMap(({ state, view, provenance }) => {
-    const unmapped = unmappedPrices(rules.mapping, state.items);
-    const worse = unmapped.some((id) => !view.unmapped_price_ids.includes(id));
-    return worse && state.status !== 'canceled' && provenance.decided_by
-      ? [{ event_id: provenance.decided_by, ...verdictOnPrices(unmapped) }]
-      : [];
-  });
-  if (verdicts.length === 0) return null;
-  const voided = await tx.event.findMany({
-    where: { environment, voided: true, event_id: { in: verdicts.map(({ event_id }) => event_id) } },
-  });
-  return verdictsWrite(
-    environment,
-    verdicts.filter((verdict) => !voided.some(({ event_id }) => event_id === verdict.event_id)),
-  );
-}
-
 /** Reads these holdings again under the lock, and publishes each view that then differs. */
 function rebuildPage(environment: Environment, { kind, ids }: Outdated, cause: Cause): Promise<void> {
   return withLock(environment, async (lock) => {
@@ -53,7 +31,6 @@ function rebuildPage(environment: Environment, { kind, ids }: Outdated, cause: C
     await publishSubscriptions(
       lock,
       page.map((stored) => ({ subscription: stored, stored, cause })),
-      [await newlyUnmapped(lock, page)],
     );
   });
 }

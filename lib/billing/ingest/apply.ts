@@ -1,5 +1,8 @@
+import type { Write } from '../../platform/sql';
 import { pricesWrite } from '../catalogue/prices';
 import { publishSubscriptions, type SubscriptionWrite } from '../feed/publish';
+import { replaysWrite } from '../journal/replays';
+import { STALE } from '../journal/states';
 import { deliveriesWrite, insertEvents, verdictsWrite } from '../journal/write';
 import type { Lock } from '../lock';
 import { customersWrite } from '../mirror/customer-store';
@@ -69,19 +72,31 @@ async function saveAndAnnounce(lock: Lock, mirror: Mirror, decided: Decided[]): 
   const customers = new Map(decided.flatMap(({ customer }) => (customer ? [[customer.id, customer]] : [])));
   const prices = decided.flatMap(({ prices = [] }) => prices);
   const corrections = decided.flatMap(({ correction }) => correction ?? []);
-  const deliveries = decided.flatMap(({ entry, outcome }) =>
-    entry.kind === 'arrival' ? deliveryRowsOf(entry, outcome) : [],
-  );
-  const verdicts = decided.flatMap(({ entry, verdict }) =>
-    verdict && entry.kind !== 'read' && (entry.kind === 'replay' || verdict.state === 'stale')
-      ? [{ event_id: entry.event.event_id, facts: entry.event.facts, ...verdict }]
-      : [],
-  );
   await insertEvents(tx, environment, corrections);
   await publishSubscriptions(lock, subscriptionWrites(mirror, decided), [
     customersWrite(environment, [...customers.values()]),
     pricesWrite(environment, prices),
-    verdictsWrite(environment, verdicts),
-    deliveriesWrite(environment, deliveries),
+    ...journalWrites(lock, decided),
   ]);
+}
+
+/** Every delivery and replay, and the states that turned out other than the journal has them. */
+function journalWrites({ environment, now }: Lock, decided: Decided[]): Write[] {
+  const arrivals = decided.flatMap(({ entry, ...rest }) => (entry.kind === 'arrival' ? [{ entry, ...rest }] : []));
+  const replays = decided.flatMap(({ entry, verdict, settled }) =>
+    entry.kind === 'replay' && verdict ? [{ ...entry.event, actor: entry.actor, verdict, settled }] : [],
+  );
+  const stale = arrivals
+    .filter(({ outcome }) => outcome === 'stale')
+    .map(({ entry }) => ({ event_id: entry.event.event_id, ...STALE }));
+  const settled = replays.flatMap(({ event_id, facts, settled }) => (settled ? [{ event_id, facts, ...settled }] : []));
+  return [
+    deliveriesWrite(
+      environment,
+      arrivals.flatMap(({ entry, outcome }) => deliveryRowsOf(entry, outcome)),
+    ),
+    verdictsWrite(environment, stale, 'arrival'),
+    replaysWrite(environment, now, replays),
+    verdictsWrite(environment, settled, 'later'),
+  ];
 }

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { audit, type Scope } from '../../admin/audit';
+import { digestOf } from '../../platform/digest';
 import { withLock } from '../lock';
 import { type Counts, total } from '../journal/counts';
-import type { EventFilter } from '../journal/filter';
-import { countEvents, listEvents } from '../journal/read';
+import { type EventFilter, eventsMatching, NEEDS_ATTENTION } from '../journal/filter';
+import { pageOfEvents } from '../journal/read';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { plural } from '../../platform/format';
@@ -12,9 +13,9 @@ import { newId } from '../../platform/ids';
 import { isDue, sendJob, wakeWorker } from '../../platform/jobs';
 import { parse, Problem } from '../../platform/problem';
 import { shutdown } from '../../platform/signals';
-import { sql } from '../../platform/sql';
+import { allOf, type Sql, sql } from '../../platform/sql';
 import { noteSchema } from '../../platform/text';
-import { fromNow, MINUTE, now, SECOND } from '../../platform/time';
+import { fromNow, now, SECOND } from '../../platform/time';
 import { closeEvents } from './close';
 import { replayEvents } from './replay';
 
@@ -33,19 +34,49 @@ const LEASE_MS = 30 * SECOND;
 
 export const BULK_WAITING = sql`finished_at IS NULL AND (leased_until IS NULL OR ${isDue('leased_until', LEASE_MS)})`;
 
-export async function startBulk(
-  scope: Scope,
+/** The events that a bulk action would act on, as of one moment. */
+export interface BulkPreview {
+  action: BulkKind;
+  filter: EventFilter;
+  at: Date;
+  count: number;
+  /** Differs if any other events match. */
+  digest: string;
+}
+
+/** What arrived after the person saw the count is left out. A time in the future is a wrong clock's, not a later one. */
+function selection(environment: Environment, { action, filter, at }: Omit<BulkPreview, 'count' | 'digest'>): Sql {
+  const askedForDismissed = filter.state === 'dismissed' || filter.event_ids !== undefined;
+  return allOf([
+    eventsMatching(environment, filter),
+    sql`NOT voided AND (received_at <= ${at} OR received_at > now() + interval '1 minute')`,
+    action === 'dismiss' && NEEDS_ATTENTION,
+    action === 'replay' && !askedForDismissed && sql`state <> 'dismissed'`,
+  ]);
+}
+
+/** Give `at` to ask again about the moment of an earlier preview. */
+export async function previewBulk(
+  environment: Environment,
   action: BulkKind,
   filter: EventFilter,
+  at?: Date,
+): Promise<BulkPreview> {
+  const [clock] = await db().$queryRaw<[{ now: Date }]>`SELECT clock_timestamp() AS now`;
+  const asked = { action, filter, at: at ?? clock.now };
+  const [{ count, sum }] = await db().$queryRaw<[{ count: number; sum: string | null }]>(sql`
+    SELECT count(*)::int, sum(hashtextextended(event_id, 0))::text FROM events WHERE ${selection(environment, asked)}`);
+  return { ...asked, count, digest: digestOf(action, count, sum) };
+}
+
+export async function startBulk(
+  scope: Scope,
+  { action, filter, at, count }: BulkPreview,
   givenNote: string,
 ): Promise<string> {
-  const note = action === 'replay' ? null : parse(noteSchema, givenNote);
-  const count = await countEvents(scope.environment, filter);
-  if (count === 0) throw new Problem('conflict', 'No event matches any more.');
+  const note = action === 'replay' ? null : parse(noteSchema, givenNote, 'note');
   const id = newId('blk');
   await db().$transaction(async (tx) => {
-    // Events are dated by the database, and the two times are compared to the millisecond.
-    const [{ created_at }] = await tx.$queryRaw<[{ created_at: Date }]>`SELECT clock_timestamp() AS created_at`;
     await tx.bulkAction.create({
       data: {
         id,
@@ -56,7 +87,7 @@ export async function startBulk(
         note,
         total: count,
         outcomes: {},
-        created_at,
+        created_at: at,
       },
     });
     await sendJob(tx, 'bulk', {});
@@ -79,8 +110,9 @@ export async function bulkProgress(environment: Environment, id: string): Promis
   return { total: bulk.total, done: total(outcomes), outcomes, finished: bulk.finished_at !== null };
 }
 
-async function act({ environment, action, note }: BulkAction, ids: string[]): Promise<[string, number][]> {
-  if (action === 'replay') return [...(await replayEvents(environment, ids)).values()].map((outcome) => [outcome, 1]);
+async function act({ environment, action, note, actor }: BulkAction, ids: string[]): Promise<[string, number][]> {
+  if (action === 'replay')
+    return [...(await replayEvents(environment, ids, { actor })).values()].map((outcome) => [outcome, 1]);
   const closed = await withLock(environment, (lock) =>
     closeEvents(lock, action as 'dismiss' | 'void', ids, note ?? ''),
   );
@@ -90,22 +122,18 @@ async function act({ environment, action, note }: BulkAction, ids: string[]): Pr
   ];
 }
 
-/** What arrived after the person saw the count is not theirs to close. A time in the future is a wrong clock's. */
-function arrivedLater(receivedAt: Date, { created_at }: BulkAction): boolean {
-  return receivedAt > created_at && receivedAt < fromNow(MINUTE);
-}
-
 /** Saves its place after each page, so that any instance can carry on. */
 async function carryOut(claimed: BulkAction): Promise<void> {
   let bulk = claimed;
   while (!bulk.finished_at && !shutdown().signal.aborted) {
-    const { rows, next } = await listEvents(
+    const asked = { action: bulk.action as BulkKind, filter: bulk.filter as EventFilter, at: bulk.created_at };
+    const { rows, next } = await pageOfEvents(
       bulk.environment,
-      bulk.filter as EventFilter,
+      selection(bulk.environment, asked),
       bulk.cursor ?? undefined,
       100,
     );
-    const ids = rows.filter(({ received_at }) => !arrivedLater(received_at, claimed)).map(({ event_id }) => event_id);
+    const ids = rows.map(({ event_id }) => event_id);
     const outcomes = bulk.outcomes as Counts;
     for (const [outcome, count] of await act(bulk, ids))
       if (count > 0) outcomes[outcome] = (outcomes[outcome] ?? 0) + count;

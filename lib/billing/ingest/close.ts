@@ -1,4 +1,5 @@
 import { audit, type Scope } from '../../admin/audit';
+import { KEEP_ARRIVAL } from '../journal/write';
 import { type Lock, withLock } from '../lock';
 import { NEEDS_ATTENTION } from '../journal/filter';
 import { parse, Problem } from '../../platform/problem';
@@ -13,7 +14,8 @@ export function closeEvents(
   note: string,
 ): Promise<number> {
   return tx.$executeRaw(sql`
-    UPDATE events SET state = 'dismissed', causes = '{}', retry_at = NULL, note = ${note}, voided = ${action === 'void'}
+    UPDATE events SET state = 'dismissed', causes = '{}', retry_at = NULL, voided = ${action === 'void'},
+      note = concat_ws(' · ', note, ${note}::text), ${KEEP_ARRIVAL}
     WHERE environment = ${environment}::environment AND event_id = ANY(${ids}::text[])
       AND ${action === 'void' ? sql`NOT voided` : NEEDS_ATTENTION}`);
 }

@@ -4,6 +4,7 @@ import { isSimulated, type PaddleEvent } from '../../paddle/event';
 import type { Micros } from '../../paddle/timestamp';
 import { STALE, type Verdict, verdict } from '../journal/states';
 import type { Mark } from '../mirror/ordering';
+import type { Subscription } from '../mirror/subscription';
 import { decideCustomerEvent, decideCustomerRead } from './decide-customer';
 import { decideSubscriptionEvent, decideSubscriptionRead, verdictOnSubscription } from './decide-subscription';
 import type { Context, Decision, Held } from './decision';
@@ -47,6 +48,22 @@ function decideEvent(context: Context, held: Held, { kind, event, source }: Arri
     : decideCustomerEvent(context, held, entity, mark);
 }
 
+/** A replay changes an event's state only to settle it. What an event did when it arrived is history. */
+function settledBy(context: Context, { state, event: { entity } }: Replay, result: Verdict): Verdict | undefined {
+  if (state === 'failed' || state === 'invalid') return result;
+  // An unmapped event was applied when it arrived, so only its prices are in question, whatever has come since.
+  if (state === 'unmapped') return entity?.kind === 'subscription' ? verdictOnSubscription(context, entity) : undefined;
+  return state === 'dismissed' && (result.state === 'applied' || result.state === 'recorded') ? result : undefined;
+}
+
+function decideEntry(context: Context, held: Held, entry: Entry): Decision {
+  if (entry.kind === 'read') return decideRead(context, held, entry);
+  const decision = decideEvent(context, held, entry);
+  return entry.kind === 'replay'
+    ? { ...decision, settled: settledBy(context, entry, decision.verdict as Verdict) }
+    : decision;
+}
+
 function decideRead(context: Context, held: Held, read: Read): Decision {
   const { entity } = read;
   const mark = markOf(entity, entity.updated_at ?? 0, null);
@@ -56,8 +73,8 @@ function decideRead(context: Context, held: Held, read: Read): Decision {
 }
 
 /** One decision for each entry, in order. Each sees the mirror as those before it left it. */
-export function decide(context: Context, mirror: Mirror, entries: Entry[]): Decision[] {
-  const subscriptions = new Map<string, Held['subscription']>(mirror.subscriptions);
+export function decide(context: Context, mirror: Mirror<Subscription>, entries: Entry[]): Decision[] {
+  const subscriptions = new Map(mirror.subscriptions);
   const customers = new Map(mirror.customers);
   return entries.map((entry) => {
     const held = {
@@ -65,7 +82,7 @@ export function decide(context: Context, mirror: Mirror, entries: Entry[]): Deci
       customer: customers.get(customerIdOf(entry) ?? ''),
       voided: mirror.voided,
     };
-    const decision = entry.kind === 'read' ? decideRead(context, held, entry) : decideEvent(context, held, entry);
+    const decision = decideEntry(context, held, entry);
     if (decision.subscription) subscriptions.set(decision.subscription.id, decision.subscription);
     if (decision.customer) customers.set(decision.customer.id, decision.customer);
     return decision;

@@ -25,8 +25,10 @@ export interface Held {
 /** What one entry does. Whatever is absent stays as it is. */
 export interface Decision {
   outcome: Outcome;
-  /** For an event: what the journal says of it. */
+  /** For an event: what came of it this time. */
   verdict?: Verdict;
+  /** For a replay: the event's new state in the journal, if that changes. */
+  settled?: Verdict;
   /** For a read that differed: the journal's record of that. */
   correction?: NewEvent;
   subscription?: Subscription;

@@ -18,6 +18,10 @@ export interface Replay {
   kind: 'replay';
   event: PaddleEvent;
   source: Source;
+  /** Its state in the journal before this replay. */
+  state: State;
+  /** Null when Oarlock replays it by itself. */
+  actor: string | null;
 }
 
 /** An entity as Paddle's API gave it. */

@@ -1,4 +1,5 @@
 import { reasonFor } from '../isolate';
+import { replaysWrite } from '../journal/replays';
 import { withLock } from '../lock';
 import { verdict } from '../journal/states';
 import { deliveriesWrite, insertEvents, scheduleRetry, verdictsWrite } from '../journal/write';
@@ -24,8 +25,15 @@ export async function recordFailure(environment: Environment, entry: Arrival | R
       const erased = isAboutErased(entry, await loadCustomersOf(lock, [entry]));
       await insertEvents(lock.tx, environment, [eventRowOf(entry, failed, erased)]);
       await together(lock.tx, [deliveriesWrite(environment, deliveryRowsOf(entry, 'failed'))]);
-    } else if (await lock.tx.event.count({ where: { environment, event_id, voided: false } })) {
-      await together(lock.tx, [verdictsWrite(environment, [{ event_id, ...failed }])]);
+    } else {
+      // An event that has been applied before is no less so because a replay of it failed.
+      const unapplied = await lock.tx.event.count({
+        where: { environment, event_id, state: { in: ['failed', 'invalid'] } },
+      });
+      await together(lock.tx, [
+        replaysWrite(environment, lock.now, [{ event_id, actor: entry.actor, verdict: failed }]),
+        verdictsWrite(environment, unapplied ? [{ event_id, ...failed }] : [], 'later'),
+      ]);
     }
     await scheduleRetry(lock.tx, environment, event_id);
   });

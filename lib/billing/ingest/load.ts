@@ -5,8 +5,8 @@ import { loadSubscriptions, type StoredSubscription } from '../mirror/subscripti
 import { customerIdOf, entityOf, type Entry } from './entries';
 
 /** The part of the mirror that a list of entries touches. */
-export interface Mirror {
-  subscriptions: Map<string, StoredSubscription>;
+export interface Mirror<Held = StoredSubscription> {
+  subscriptions: Map<string, Held>;
   customers: Map<string, Customer>;
   /** Which of the events behind these subscriptions were voided. It is read only for a forced resync. */
   voided: Set<string>;

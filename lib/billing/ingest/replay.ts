@@ -1,12 +1,13 @@
 import { audit, type Scope } from '../../admin/audit';
 import { isolatingFaults } from '../isolate';
+import { REPLAY_SENTENCES, type ReplayOutcome, replayOutcomeOf } from '../journal/replays';
 import { type Lock, withLock } from '../lock';
 import { type EventFilter, eventsMatching } from '../journal/filter';
 import type { Source, State } from '../journal/states';
 import { type PaddleEvent, readEvent } from '../../paddle/event';
 import type { Facts } from '../../paddle/facts';
 import { microsNow } from '../../paddle/timestamp';
-import { db, type Tx } from '../../platform/database';
+import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { Problem } from '../../platform/problem';
 import { sql } from '../../platform/sql';
@@ -14,8 +15,8 @@ import { apply } from './apply';
 import type { Replay } from './entries';
 import { recordFailure } from './failure';
 
-/** An event's new state, or why it was not replayed. */
-export type ReplayOutcome = State | 'voided' | 'payload_dropped';
+/** What a replay did, or why there was none. */
+export type ReplayResult = ReplayOutcome | 'voided' | 'payload_dropped';
 
 interface Kept {
   event_id: string;
@@ -28,7 +29,7 @@ interface Kept {
 }
 
 interface Options {
-  /** Who asked, for the audit log. */
+  /** Who asked. Absent when Oarlock replays by itself. */
   actor?: string;
   /** Checked again under the lock, so a background replay does not undo a dismissal made meanwhile. */
   onlyIf?: EventFilter;
@@ -51,65 +52,64 @@ function eventOf({ event_id, subscription_id, source, facts }: Kept, body: Uint8
   };
 }
 
-async function load(
-  { tx, environment }: Lock,
-  filter: EventFilter,
-  outcomes: Map<string, ReplayOutcome>,
-): Promise<Replay[]> {
-  const kept = await tx.$queryRaw<Kept[]>(sql`
+function selectKept({ tx, environment }: Lock, filter: EventFilter): Promise<Kept[]> {
+  return tx.$queryRaw(sql`
     SELECT event_id, subscription_id, source, state, voided, facts, body FROM events LEFT JOIN payloads USING (environment, event_id)
-    WHERE ${eventsMatching(environment, filter)}`);
-  return kept.flatMap((row) => {
-    if (row.body && !row.voided) return [{ kind: 'replay', event: eventOf(row, row.body), source: row.source }];
-    // With no payload it cannot be applied again, but its facts still say whether its prices are mapped now.
-    if (row.state === 'unmapped')
-      return [
-        { kind: 'replay', event: eventOf({ ...row, source: 'correction' }, new Uint8Array()), source: 'correction' },
-      ];
-    outcomes.set(row.event_id, row.voided ? 'voided' : 'payload_dropped');
-    return [];
-  });
+    WHERE ${eventsMatching(environment, filter)} ORDER BY occurred_at, event_id`);
+}
+
+function replayOf(kept: Kept, actor: string | null): Replay | 'voided' | 'payload_dropped' {
+  const { body, source, state } = kept;
+  if (kept.voided) return 'voided';
+  if (body) return { kind: 'replay', event: eventOf(kept, body), source, state, actor };
+  if (state !== 'unmapped') return 'payload_dropped';
+  // With no payload it cannot be applied again, but its facts still say whether its prices are mapped now.
+  const event = eventOf({ ...kept, source: 'correction' }, new Uint8Array());
+  return { kind: 'replay', event, source: 'correction', state, actor };
 }
 
 /** One bad event does not stop the rest. Ids that match nothing are absent from the result. */
 export async function replayEvents(
   environment: Environment,
   ids: string[],
-  options: Options = {},
-): Promise<Map<string, ReplayOutcome>> {
-  const outcomes = new Map<string, ReplayOutcome>();
-  const loaded = new Map<string, Replay>();
-  const { actor, onlyIf } = options;
-  const note = (tx: Tx, id: string, state: State): Promise<void> | undefined =>
-    actor === undefined ? undefined : audit(tx, { environment, actor }, 'event.replayed', id, `Now ${state}`);
+  { actor, onlyIf }: Options = {},
+): Promise<Map<string, ReplayResult>> {
+  const results = new Map<string, ReplayResult>();
+  const tried = new Map<string, Replay>();
   await isolatingFaults(
     ids,
     (event_ids) =>
       withLock(environment, async (lock) => {
-        const replays = await load(lock, { ...onlyIf, event_ids }, outcomes);
-        for (const replay of replays) loaded.set(replay.event.event_id, replay);
+        const replays = (await selectKept(lock, { ...onlyIf, event_ids })).flatMap((kept) => {
+          const replay = replayOf(kept, actor ?? null);
+          if (typeof replay === 'string') results.set(kept.event_id, replay);
+          else tried.set(kept.event_id, replay);
+          return typeof replay === 'string' ? [] : [replay];
+        });
         const states = (await apply(lock, replays)) as State[];
-        for (const [index, { event }] of replays.entries()) {
-          outcomes.set(event.event_id, states[index] as State);
-          await note(lock.tx, event.event_id, states[index] as State);
-        }
+        replays.forEach(({ event }, index) =>
+          results.set(event.event_id, replayOutcomeOf({ state: states[index] as State })),
+        );
       }),
     async (id, error) => {
-      const replay = loaded.get(id);
+      const replay = tried.get(id);
       if (!replay) throw error;
       await recordFailure(environment, replay, error);
-      outcomes.set(id, 'failed');
-      await note(db(), id, 'failed');
+      results.set(id, 'failed');
     },
   );
-  return outcomes;
+  return results;
 }
 
-export async function replayEvent({ environment, actor }: Scope, eventId: string): Promise<State> {
-  const outcome = (await replayEvents(environment, [eventId], { actor })).get(eventId);
+/** Returns what the replay did, and the state that the event is in after it. */
+export async function replayEvent(scope: Scope, event_id: string): Promise<{ state: State; outcome: ReplayOutcome }> {
+  const { environment, actor } = scope;
+  const outcome = (await replayEvents(environment, [event_id], { actor })).get(event_id);
   if (!outcome) throw new Problem('not_found', 'There is no such event in this environment.');
   if (outcome === 'voided') throw new Problem('conflict', 'This event was voided, so it is never replayed.');
   if (outcome === 'payload_dropped')
     throw new Problem('gone', 'Retention has dropped this event’s payload, so it cannot be replayed.');
-  return outcome;
+  await audit(db(), scope, 'event.replayed', event_id, REPLAY_SENTENCES[outcome]);
+  const { state } = await db().event.findUniqueOrThrow({ where: { event_id_environment: { event_id, environment } } });
+  return { state: state as State, outcome };
 }

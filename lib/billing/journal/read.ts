@@ -4,8 +4,10 @@ import type { Environment } from '../../platform/environment';
 import { type Page, pageOf } from '../../platform/page';
 import { Problem } from '../../platform/problem';
 import { allOf, type Sql, sql } from '../../platform/sql';
+import type { Counts } from './counts';
 import { type EventFilter, eventsMatching } from './filter';
-import type { Source, Verdict } from './states';
+import { listReplays, type ReplayRecord } from './replays';
+import { type Source, type State, STATES, type Verdict } from './states';
 
 export interface JournalEvent extends Verdict {
   event_id: string;
@@ -14,6 +16,9 @@ export interface JournalEvent extends Verdict {
   occurred_at: string;
   received_at: Date;
   source: Source;
+  /** What it did when it arrived. That differs from `state` after a retry, a mapping or a dismissal. */
+  arrived_as: State;
+  arrival_reason: string | null;
   entity_id: string | null;
   subscription_id: string | null;
   customer_id: string | null;
@@ -34,6 +39,7 @@ export interface Delivery {
 
 export interface EventDetail extends JournalEvent {
   deliveries: Delivery[];
+  replays: ReplayRecord[];
   /** Null once retention has dropped it. */
   body: string | null;
   redacted: boolean;
@@ -43,6 +49,7 @@ export interface EventDetail extends JournalEvent {
 export function selectEvents(where: Sql, limit: number): Promise<JournalEvent[]> {
   return db().$queryRaw(sql`
     SELECT event_id, event_type, to_char(occurred_at, 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"') AS occurred_at, received_at, source,
+      coalesce(arrived_as, state) AS arrived_as, CASE WHEN arrived_as IS NULL THEN reason ELSE arrival_reason END AS arrival_reason,
       state, reason, causes, entity_id, subscription_id, customer_id, invoice_number, facts, retry_at, note, voided
     FROM events WHERE ${where} ORDER BY events.occurred_at DESC, event_id DESC LIMIT ${limit}`);
 }
@@ -52,20 +59,34 @@ export async function findEvent(environment: Environment, eventId: string): Prom
 }
 
 /** The cursor is the last event's id, so a page holds still while events arrive and rows may share a time. */
-export async function listEvents(
+export async function pageOfEvents(
   environment: Environment,
-  filter: EventFilter,
+  where: Sql,
   after: string | undefined,
   limit: number,
 ): Promise<Page<JournalEvent>> {
   const last = after === undefined ? undefined : await findEvent(environment, after);
   if (after !== undefined && !last) throw new Problem('invalid_request', 'after: is not a cursor from this list');
   const older = last && sql`(occurred_at, event_id) < (${last.occurred_at}::timestamptz, ${last.event_id})`;
-  return pageOf(
-    await selectEvents(allOf([eventsMatching(environment, filter), older]), limit + 1),
-    limit,
-    (event) => event.event_id,
-  );
+  return pageOf(await selectEvents(allOf([where, older]), limit + 1), limit, (event) => event.event_id);
+}
+
+export function listEvents(
+  environment: Environment,
+  filter: EventFilter,
+  after: string | undefined,
+  limit: number,
+): Promise<Page<JournalEvent>> {
+  return pageOfEvents(environment, eventsMatching(environment, filter), after, limit);
+}
+
+/** Counts no further than `most` in each state, so that the cost does not grow with the journal. */
+export async function countByState(environment: Environment, filter: EventFilter, most: number): Promise<Counts> {
+  const matching = eventsMatching(environment, { ...filter, state: undefined, cause: undefined });
+  const rows = await db().$queryRaw<{ state: State; count: number }[]>(sql`
+    SELECT wanted AS state, (SELECT count(*)::int FROM (SELECT FROM events WHERE ${matching} AND state = wanted LIMIT ${most}) found) AS count
+    FROM unnest(${STATES}::text[]) wanted`);
+  return Object.fromEntries(rows.map(({ state, count }) => [state, count]));
 }
 
 export async function countEvents(environment: Environment, filter: EventFilter): Promise<number> {
@@ -78,16 +99,18 @@ export async function countEvents(environment: Environment, filter: EventFilter)
 export async function readEventDetail(environment: Environment, eventId: string): Promise<EventDetail | null> {
   const event = await findEvent(environment, eventId);
   if (!event) return null;
-  const [payload, deliveries] = await Promise.all([
+  const [payload, deliveries, replays] = await Promise.all([
     db().payload.findUnique({ where: { event_id_environment: { event_id: eventId, environment } } }),
     db().$queryRaw<Delivery[]>`
       SELECT received_at, notification_id, name AS destination, outcome, answer_ms
       FROM deliveries JOIN destinations ON destinations.id = destination_id
       WHERE deliveries.environment = ${environment}::environment AND event_id = ${eventId} ORDER BY deliveries.id`,
+    listReplays(environment, eventId),
   ]);
   return {
     ...event,
     deliveries,
+    replays,
     body: payload && Buffer.from(payload.body).toString(),
     redacted: payload?.redacted ?? false,
   };

@@ -7,6 +7,10 @@ import { sendJob } from '../../platform/jobs';
 import { insertRows, rowsOf, sql, type Write } from '../../platform/sql';
 import type { Source, Verdict } from './states';
 
+/** Part of every UPDATE that changes an event's state after its arrival, so that what it did then is never lost. */
+export const KEEP_ARRIVAL = sql`arrived_as = coalesce(events.arrived_as, events.state),
+  arrival_reason = CASE WHEN events.arrived_as IS NULL THEN events.reason ELSE events.arrival_reason END`;
+
 export interface NewEvent {
   event: PaddleEvent;
   body: Uint8Array;
@@ -56,7 +60,7 @@ export async function insertEvents(tx: Tx, environment: Environment, events: New
     WITH taken AS (
       ${insertRows('events', rows)}
       ON CONFLICT (event_id, environment) DO UPDATE
-        SET state = excluded.state, reason = excluded.reason, causes = excluded.causes, retry_at = NULL
+        SET state = excluded.state, reason = excluded.reason, causes = excluded.causes, retry_at = NULL, ${KEEP_ARRIVAL}
         WHERE events.state = 'failed'
       RETURNING event_id
     ), kept AS (
@@ -70,14 +74,16 @@ export async function insertEvents(tx: Tx, environment: Environment, events: New
   return new Set(ids);
 }
 
+/** `when` is "arrival" for an event that this transaction inserted, and "later" for any other. */
 export function verdictsWrite(
   environment: Environment,
   verdicts: (Verdict & { event_id: string; facts?: Facts | null })[],
+  when: 'arrival' | 'later',
 ): Write {
   if (verdicts.length === 0) return null;
   return sql`
     UPDATE events SET state = given.state, reason = given.reason, causes = given.causes, retry_at = NULL,
-      facts = coalesce(given.facts, events.facts)
+      facts = coalesce(given.facts, events.facts) ${when === 'later' ? sql`, ${KEEP_ARRIVAL}` : sql``}
     FROM ${rowsOf('events', verdicts)} given
     WHERE events.environment = ${environment}::environment AND events.event_id = given.event_id
       AND events.event_id = ANY(${verdicts.map(({ event_id }) => event_id)}::text[])`;

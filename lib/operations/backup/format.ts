@@ -19,6 +19,7 @@ export const TABLES = [
   'events',
   'payloads',
   'deliveries',
+  'replays',
   'rejections',
   'subscriptions',
   'customers',

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { type Answer, type ChangePage, NO_REASONS, STATUSES, YES_REASONS } from '../../../client/src/types';
 import { CAUSES } from '../../billing/feed/publish';
 import type { EventDetail, JournalEvent } from '../../billing/journal/read';
+import { REPLAY_OUTCOMES } from '../../billing/journal/replays';
 import { SOURCES, STATES } from '../../billing/journal/states';
 import { RUN_KINDS } from '../../operations/reconcile/reconcile';
 import { RESULTS } from '../../operations/reconcile/report';
@@ -68,6 +69,7 @@ const event = z.object({
   source: z.enum(SOURCES),
   state: z.enum(STATES),
   reason: text,
+  arrived_as: z.enum(STATES).describe('Its state when it arrived, which never changes.'),
   subscription_id: text,
   customer_id: text,
   note: text,
@@ -85,9 +87,13 @@ export const eventResponse = event.extend({
       answer_ms: z.int(),
     }),
   ),
+  replays: z.array(z.object({ at: time, actor: text, outcome: z.enum(REPLAY_OUTCOMES), reason: text })),
   body: text.describe('The text as received; redacted after an erasure, and null once retention has dropped it.'),
 });
-export const replayResponse = z.object({ state: z.enum(STATES) });
+export const replayResponse = z.object({
+  state: z.enum(STATES).describe('The event’s state, which a replay changes only to settle it.'),
+  outcome: z.enum(REPLAY_OUTCOMES).describe('What this replay did.'),
+});
 export const tokenResponse = z.object({ custom_data: z.object({ oarlock: z.string() }) });
 export const erasedResponse = z.object({ erased: z.literal(true) });
 export const errorResponse = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
@@ -110,6 +116,7 @@ export function wireEventDetail(row: EventDetail): z.infer<typeof eventResponse>
   return {
     ...wireEvent(row),
     deliveries: row.deliveries.map((delivery) => ({ ...delivery, received_at: delivery.received_at.toISOString() })),
+    replays: row.replays.map((replay) => ({ ...replay, at: replay.at.toISOString() })),
     body: row.body,
   };
 }

@@ -9,11 +9,12 @@ import { Json } from '@/components/ui/json';
 import { PageHeader } from '@/components/ui/page-header';
 import { Time } from '@/components/ui/time';
 import { guardPage } from '@/lib/admin/auth/guard';
+import { REPLAY_SENTENCES } from '@/lib/billing/journal/replays';
 import { customerLabels } from '@/lib/operations/desk/lists';
 import { adjustmentPhrases, transactionPhrases } from '@/lib/operations/desk/phrases';
 import { type EventDetail, readEventDetail } from '@/lib/billing/journal/read';
 import { plural } from '@/lib/platform/format';
-import { idOf, type PageProps } from '../../../query';
+import { idOf, type PageProps, queryOf, withQuery } from '../../../query';
 import { Verdict } from './verdict';
 
 export const metadata: Metadata = { title: 'Event' };
@@ -39,7 +40,7 @@ export default async function EventPage(props: PageProps): Promise<ReactNode> {
   return (
     <>
       <PageHeader
-        back={{ href: `/${environment}/events`, label: 'Journal' }}
+        back={{ href: withQuery(`/${environment}/events`, await queryOf(props)), label: 'Journal' }}
         title={event.event_type}
         lead={
           <>
@@ -84,11 +85,29 @@ export default async function EventPage(props: PageProps): Promise<ReactNode> {
                 </EntityLink>
               ),
               Subscription: subscription_id && <EntityLink kind="subscription" id={subscription_id} />,
+              'Arrived as': event.arrived_as !== event.state && (
+                <>
+                  <StateBadge state={event.arrived_as} /> {event.arrival_reason}
+                </>
+              ),
+              Note: event.state !== 'dismissed' && event.note,
               Invoice: event.invoice_number,
             }}
           />
         </Card>
       </div>
+      {event.replays.length > 0 && (
+        <Card title="Replays" lead="A replay never changes what the event did when it arrived." flush>
+          {event.replays.map(({ at, actor, outcome, reason }, index) => (
+            <Row key={index} actions={<StateBadge state={outcome} />}>
+              <p>{outcome === 'unmapped' ? reason : `${REPLAY_SENTENCES[outcome]} ${reason ?? ''}`}</p>
+              <p className="text-xs text-muted">
+                <Time exact at={at} /> · by {actor ?? 'Oarlock'}
+              </p>
+            </Row>
+          ))}
+        </Card>
+      )}
       <Card
         title="Payload"
         lead={
