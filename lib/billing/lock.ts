@@ -1,3 +1,4 @@
+import type { Holding } from '../../client/src/types';
 import { requireSecret } from '../admin/settings/credentials';
 import { db, type Tx } from '../platform/database';
 import type { Environment } from '../platform/environment';
@@ -17,7 +18,8 @@ export interface Lock {
   hasEndpoints: boolean;
   /** The feed's last version. Publishing moves it. */
   head: number;
-  published: boolean;
+  /** The views that this transaction has published so far, each with the one that it replaced. */
+  published: { before: Holding | undefined; after: Holding }[];
   /** The database's time when the lock was taken. */
   now: Date;
 }
@@ -47,7 +49,7 @@ async function takeLock(tx: Tx, environment: Environment): Promise<Lock> {
     hasErasures: row.has_erasures,
     hasEndpoints: row.has_endpoints,
     head: row.head,
-    published: false,
+    published: [],
     now: row.now,
   };
 }
@@ -62,11 +64,11 @@ export async function withLock<T>(environment: Environment, work: (lock: Lock) =
   const { result, lock } = await db().$transaction(async (tx) => {
     const lock = await takeLock(tx, environment);
     const result = await work(lock);
-    if (lock.published && lock.hasEndpoints) await sendJob(tx, 'outbound', { environment });
+    if (lock.published.length > 0 && lock.hasEndpoints) await sendJob(tx, 'outbound', { environment });
     return { result, lock };
   });
   noteVersion(environment, lock.head);
-  if (lock.published) feedSignal().emit('changed');
-  if (lock.published && lock.hasEndpoints) wakeWorker();
+  if (lock.published.length > 0) feedSignal().emit('changed');
+  if (lock.published.length > 0 && lock.hasEndpoints) wakeWorker();
   return result;
 }

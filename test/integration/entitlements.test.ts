@@ -202,7 +202,9 @@ describe('the catalogue', () => {
     const { id } = await bought();
     await bought({ price: seller.slot });
     const before = await dump();
-    expect(await previewRules('production', { catalogue: assign('price', seller.listing.id, 'slot') })).toMatchObject({
+    expect(
+      (await previewRules('production', { catalogue: assign('price', seller.listing.id, 'slot') })).impact,
+    ).toMatchObject({
       gaining: 1,
       losing: 1,
       named: [{ id, gains: ['plan slot', 'feature featured'], loses: ['plan listing', 'feature directory'] }],

@@ -79,7 +79,7 @@ it('names a subscription that cannot be saved, changes the rest, and finishes on
   await mend();
   // This change touches only the other plan, and must not take the place of what is owed.
   const slot = { key: 'slot', name: 'Slot', features: [], price_ids: [seller.slot.id], product_ids: [] };
-  await changeRules(ADMIN, { catalogue: savePlan('slot', slot), bySite: true });
+  await changeRules(ADMIN, { catalogue: savePlan({ ...slot, features: ['featured'] }, slot), bySite: true });
   expect(await holdersOf('maps')).toBe(2);
 });
 

@@ -28,13 +28,21 @@ function setOf(item: z.ZodType<string>): z.ZodType<string[]> {
 const priceIds = setOf(paddleId.refine((id) => !id.startsWith('pro_'), 'is a product id, not a price id'));
 const productIds = setOf(paddleId.refine((id) => !id.startsWith('pri_'), 'is a price id, not a product id'));
 
+export const planKeySchema = textSchema(100);
+
 const planSchema = z.strictObject({
-  key: textSchema(100),
+  key: planKeySchema,
   name: textSchema(200).nullish(),
   features: setOf(textSchema(100)),
   price_ids: priceIds,
   product_ids: productIds,
 });
+
+/** One plan, with its name filled in. */
+export const wholePlanSchema: z.ZodType<Plan> = planSchema.transform((plan) => ({
+  ...plan,
+  name: plan.name ?? plan.key,
+}));
 
 export const catalogueInputSchema = z.strictObject({
   plans: z.array(planSchema).max(1000),

@@ -39,33 +39,45 @@ export function unassign(id: string): Edit {
   return (catalogue) => without(catalogue, [id]);
 }
 
-/** Replaces the plan that had `oldKey`, or adds one. */
-export function savePlan(oldKey: string | null, plan: Plan): Edit {
-  return (catalogue) => {
-    if (oldKey === null) return { ...catalogue, plans: [...catalogue.plans, plan] };
-    if (!catalogue.plans.some(({ key }) => key === oldKey))
-      throw new Problem('conflict', 'Someone removed that plan. Reload the page.');
-    return { ...catalogue, plans: catalogue.plans.map((each) => (each.key === oldKey ? plan : each)) };
+/** What `held` becomes when someone who saw `opened` asks for `edited`. What others changed meanwhile stays. */
+function merged(held: string[], opened: string[], edited: string[]): string[] {
+  const kept = held.filter((item) => edited.includes(item) || !opened.includes(item));
+  return [...new Set([...kept, ...edited.filter((item) => !opened.includes(item))])];
+}
+
+const NO_PLAN: Plan = { key: '', name: '', features: [], price_ids: [], product_ids: [] };
+
+/**
+ * Applies the differences between the plan as a person opened it and as they edited it. With no `opened`, adds a plan.
+ * A price or product that it gains leaves wherever it was in the same save, so its payers are never without a plan.
+ */
+export function savePlan(opened: Plan | null, edited: Plan): Edit {
+  const base = opened ?? NO_PLAN;
+  const gained = [...edited.price_ids, ...edited.product_ids].filter(
+    (id) => ![...base.price_ids, ...base.product_ids].includes(id),
+  );
+  return (given) => {
+    const catalogue = without(given, gained);
+    const held = opened ? catalogue.plans.find(({ key }) => key === opened.key) : NO_PLAN;
+    if (!held) throw new Problem('conflict', 'Someone removed that plan, or changed its key. Reload the page.');
+    if (edited.key !== base.key && catalogue.plans.some(({ key }) => key === edited.key))
+      throw new Problem('conflict', `There is already a plan with the key “${edited.key}”.`, 'key');
+    const plan = {
+      key: edited.key,
+      name: edited.name === base.name ? held.name : edited.name,
+      features: merged(held.features, base.features, edited.features),
+      price_ids: merged(held.price_ids, base.price_ids, edited.price_ids),
+      product_ids: merged(held.product_ids, base.product_ids, edited.product_ids),
+    };
+    return {
+      ...catalogue,
+      plans: opened
+        ? catalogue.plans.map((each) => (each.key === opened.key ? plan : each))
+        : [...catalogue.plans, plan],
+    };
   };
 }
 
 export function removePlan(key: string): Edit {
   return (catalogue) => ({ ...catalogue, plans: catalogue.plans.filter((plan) => plan.key !== key) });
-}
-
-/** For the audit log. */
-export function describeChange(before: Catalogue, after: Catalogue): string {
-  const old = new Map(before.plans.map((plan) => [plan.key, JSON.stringify(plan)]));
-  const ignored = (catalogue: Catalogue): string =>
-    [...catalogue.ignored_price_ids, ...catalogue.ignored_product_ids].join();
-  const parts = [
-    ...after.plans
-      .filter((plan) => old.get(plan.key) !== JSON.stringify(plan))
-      .map(({ key }) => `${old.has(key) ? 'Changed' : 'Added'} plan ${key}`),
-    ...before.plans
-      .filter(({ key }) => !after.plans.some((plan) => plan.key === key))
-      .map(({ key }) => `Removed plan ${key}`),
-    ...(ignored(before) === ignored(after) ? [] : ['Changed the ignore list']),
-  ];
-  return parts.join('. ').slice(0, 1000);
 }

@@ -52,6 +52,12 @@ async function holdingsOf(environment: Environment, questions: Question[]): Prom
   return bySubject;
 }
 
+/** The stored views of each question's subject. */
+export async function viewsOf(environment: Environment, questions: Question[]): Promise<Holding[][]> {
+  const held = await holdingsOf(environment, questions);
+  return questions.map((question) => Object.values(held.get(subjectOf(question)) ?? {}).flat() as Holding[]);
+}
+
 /** Questions that are waiting at the same moment share a query. */
 export function ask(environment: Environment, questions: Question[]): Promise<Answer[]> {
   const enqueue = shared(`questions ${environment}`, () =>

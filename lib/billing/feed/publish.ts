@@ -33,13 +33,13 @@ export type StoredGrant = GrantTerms & { view: unknown };
 
 /** Views are always built in one key order, so equal views are equal text. */
 export function isSameView(stored: unknown, view: Holding): boolean {
-  return JSON.stringify(withKind<Holding>(stored as Holding)) === JSON.stringify(view);
+  return stored !== undefined && JSON.stringify(withKind<Holding>(stored as Holding)) === JSON.stringify(view);
 }
 
-function advanceHead(lock: Lock): Pick<NewChange, 'version' | 'follows'> {
+function advanceHead(lock: Lock, before: Holding | undefined, after: Holding): Pick<NewChange, 'version' | 'follows'> {
   const follows = lock.head;
-  lock.head = lock.published ? follows + 1 : firstVersion(lock.environment, follows, lock.now);
-  lock.published = true;
+  lock.head = lock.published.length > 0 ? follows + 1 : firstVersion(lock.environment, follows, lock.now);
+  lock.published.push({ before, after });
   return { version: lock.head, follows };
 }
 
@@ -69,7 +69,7 @@ export async function publishSubscriptions(
   const rows = writes.map(({ subscription, stored, cause, event_id }): StoredSubscription => {
     const view = subscriptionView(subscription, lock.rules, lock.now.getTime());
     if (stored && isSameView(stored.view, view)) return { ...subscription, view, version: stored.version };
-    const place = advanceHead(lock);
+    const place = advanceHead(lock, stored?.view, view);
     changes.push({ ...place, view, cause, event_id });
     return { ...subscription, view, version: place.version };
   });
@@ -80,7 +80,15 @@ export async function publishSubscriptions(
 export async function publishGrants(lock: Lock, grants: StoredGrant[], cause: Cause): Promise<void> {
   const changes = grants.flatMap((grant): NewChange[] => {
     const view = grantView(grant, lock.rules, lock.now.getTime());
-    return isSameView(grant.view, view) ? [] : [{ ...advanceHead(lock), view, cause }];
+    return isSameView(grant.view, view)
+      ? []
+      : [
+          {
+            ...advanceHead(lock, grant.view ? withKind<Holding>(grant.view as Holding) : undefined, view),
+            view,
+            cause,
+          },
+        ];
   });
   if (changes.length === 0) return;
   const rows = changes.map(({ view, version }) => ({

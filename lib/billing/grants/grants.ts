@@ -34,7 +34,7 @@ export async function createGrant(scope: Scope, input: z.input<typeof grantSchem
     const grant = await lock.tx.grant.create({
       data: { ...terms, id: newId('grt'), environment, created_by: actor, view: {}, version: 0 },
     });
-    await publishGrants(lock, [grant], 'grant');
+    await publishGrants(lock, [{ ...grant, view: undefined }], 'grant');
     await audit(
       lock.tx,
       { ...scope, now: lock.now },

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { asOf } from '../../../client/src/answer';
 import { audit, type Scope } from '../../admin/audit';
 import { db } from '../../platform/database';
+import { digestOf } from '../../platform/digest';
 import type { Environment } from '../../platform/environment';
 import { sendJob, wakeWorker } from '../../platform/jobs';
 import { Problem } from '../../platform/problem';
 import { now } from '../../platform/time';
-import { describeChange } from '../catalogue/edits';
-import { addImpact, type Impact, noImpact } from '../entitlement/impact';
+import { describeChange } from '../catalogue/describe';
+import { type Impact, ImpactTracker } from '../entitlement/impact';
 import { grantView, subscriptionView } from '../entitlement/views';
 import { type Narrowing, republish } from '../feed/republish';
 import { type Lock, withLock } from '../lock';
@@ -15,20 +15,31 @@ import { scanSubscriptions } from '../mirror/subscription-store';
 import { affectedBy, changed, keepGrantedPlans, type RulesChange } from './proposal';
 import { currentRules, type Policy, type Rules } from './rules';
 
+export interface RulesPreview {
+  impact: Impact;
+  /** Covers what would be saved and who would be affected. */
+  digest: string;
+  /** The rules that it was worked out against. */
+  revision: string;
+}
+
 /** Computed by the code that a save would run, and writes nothing. */
-export async function previewRules(environment: Environment, change: RulesChange): Promise<Impact> {
+export async function previewRules(environment: Environment, change: RulesChange): Promise<RulesPreview> {
   const before = await currentRules(environment);
   const after = changed(before, change);
   await keepGrantedPlans(db(), environment, before, after);
-  const impact = noImpact();
+  const tracker = new ImpactTracker();
   const time = now().getTime();
-  for await (const page of scanSubscriptions(environment, affectedBy(before, after))) {
-    for (const stored of page) addImpact(impact, asOf(stored.view, time), subscriptionView(stored, after, time));
-  }
-  for (const grant of await db().grant.findMany({ where: { environment, expires_at: { not: null } } })) {
-    addImpact(impact, grantView(grant, before, time), grantView(grant, after, time));
-  }
-  return impact;
+  for await (const page of scanSubscriptions(environment, affectedBy(before, after)))
+    for (const stored of page) tracker.add(stored.view, subscriptionView(stored, after, time));
+  for (const grant of await db().grant.findMany({ where: { environment, expires_at: { not: null } } }))
+    tracker.add(grantView(grant, before, time), grantView(grant, after, time));
+  const impact = await tracker.result(environment);
+  return { impact, digest: digestOf(describe(change, before, after), impact.digest), revision: before.revision };
+}
+
+function describe(change: RulesChange, before: Rules, after: Rules): string {
+  return 'policy' in change ? describePolicy(after.policy) : describeChange(before.catalogue, after.catalogue);
 }
 
 function describePolicy({ trusted_account_key, trusted_resource_key, past_due_days }: Policy): string {
@@ -57,16 +68,29 @@ async function saveRules(
     where: { environment },
     data: { ...after.policy, catalogue_from_site: after.fromSite, rules_revision: revision, republish_cause: cause },
   });
-  const detail = cause === 'policy' ? describePolicy(after.policy) : describeChange(before.catalogue, after.catalogue);
-  await audit(tx, { environment, actor }, `${cause}.changed`, null, detail);
+  await audit(
+    tx,
+    { environment, actor },
+    `${cause}.changed`,
+    null,
+    describe(change, before, after).slice(0, 2000).toWellFormed(),
+  );
   await sendJob(tx, 'remap', { environment });
   // An earlier republish that is still owed may concern any subscription.
   return { rules: after, narrowing: owed ? undefined : { revision, among: affectedBy(before, after) } };
 }
 
-/** Saves the new rules, and returns once every stored answer follows them. */
-export async function changeRules({ environment, actor }: Scope, change: RulesChange): Promise<Rules> {
-  const { rules, narrowing } = await withLock(environment, (lock) => saveRules(lock, actor, change));
+/** Saves the new rules, and returns once every stored answer follows them. `previewed` is the revision that a person saw. */
+export async function changeRules(
+  { environment, actor }: Scope,
+  change: RulesChange,
+  previewed?: string,
+): Promise<Rules> {
+  const { rules, narrowing } = await withLock(environment, (lock) => {
+    if (previewed !== undefined && previewed !== lock.rules.revision)
+      throw new Problem('conflict', 'Someone else saved a change at the same moment, so nothing was saved. Try again.');
+    return saveRules(lock, actor, change);
+  });
   wakeWorker();
   const [failed] = await republish(environment, narrowing);
   if (failed)

@@ -4,8 +4,8 @@ import { currentRules } from '../../billing/rules/rules';
 import { noteFailedRow, type Pass } from './report';
 
 /** The mirror may equal Paddle while a stored view does not follow the rules, as when older code wrote it. */
-export async function checkAnswers({ access: { environment }, report }: Pass): Promise<void> {
-  if (report.impact) {
+export async function checkAnswers({ access: { environment }, report, preview }: Pass): Promise<void> {
+  if (preview) {
     for await (const { ids } of outdatedViews(environment, await currentRules(environment)))
       report.republished = (report.republished ?? 0) + ids.length;
     return;

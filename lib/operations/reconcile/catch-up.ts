@@ -8,6 +8,7 @@ import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { MINUTE, now } from '../../platform/time';
 import { settingsOf } from '../../admin/settings/environment-settings';
+import { previewEntries } from './preview';
 import { advance, type Pass } from './report';
 
 // Paddle does not promise that its list never gains an event behind a cursor, so the position trails by both of these.
@@ -41,11 +42,14 @@ async function readFrom(pass: Pass, position: string | null, graceMs: number): P
   const { environment } = pass.access;
   let settled: string[] = [];
   for await (const page of listAll(pass.access, 'events', {}, position)) {
-    const outcomes = await applyArrivals(environment, await missingFrom(environment, page, graceMs));
+    const missing = await missingFrom(environment, page, graceMs);
+    const outcomes = await (pass.preview
+      ? previewEntries(pass, missing)
+      : applyArrivals(environment, missing, pass.impact));
     pass.report.fetched += outcomes.filter((outcome) => outcome !== 'duplicate').length;
     const old = page.rows.filter((row) => ageOf(row, page) > OVERLAP_MS).map((row) => String(row.event_id));
     settled = [...settled, ...old].slice(-OVERLAP_EVENTS - 1);
-    if (settled.length > OVERLAP_EVENTS)
+    if (settled.length > OVERLAP_EVENTS && !pass.preview)
       await db().environmentSettings.update({ where: { environment }, data: { catch_up_after: settled[0] } });
     advance(pass, page);
   }

@@ -1,4 +1,5 @@
 import { audit, type Scope } from '../../admin/audit';
+import { ImpactTracker } from '../../billing/entitlement/impact';
 import { withLock } from '../../billing/lock';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
@@ -14,7 +15,12 @@ const OVERDUE_AFTER = 15 * MINUTE;
 const FETCH_AGAIN_AFTER = 6 * HOUR;
 
 async function passFor(environment: Environment): Promise<Pass> {
-  return { access: await paddleAccess(environment, shutdown().signal), force: false, report: emptyReport() };
+  return {
+    access: await paddleAccess(environment, shutdown().signal),
+    force: false,
+    report: emptyReport(),
+    impact: new ImpactTracker(),
+  };
 }
 
 /** Says what it found, in a sentence. */

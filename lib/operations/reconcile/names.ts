@@ -22,12 +22,14 @@ export async function readPriceNames(pass: Pass): Promise<void> {
   for (const type of TYPES) {
     for await (const page of listAll(pass.access, 'prices', { ...WITH_ARCHIVED, type })) {
       const prices = page.rows.flatMap((row) => priceSchema.safeParse(row).data ?? []);
-      await withLock(environment, ({ tx }) => together(tx, [pricesWrite(environment, prices, true)]));
+      if (!pass.preview)
+        await withLock(environment, ({ tx }) => together(tx, [pricesWrite(environment, prices, true)]));
       advance(pass, { ...page, estimatedTotal: null });
     }
   }
   for (const type of TYPES) {
     for await (const page of listAll(pass.access, 'products', { ...WITH_ARCHIVED, type })) {
+      if (pass.preview) continue;
       await withLock(environment, ({ tx }) =>
         nameProducts(
           tx,

@@ -1,46 +1,25 @@
 import type { z } from 'zod';
-import { asOf } from '../../../client/src/answer';
-import { addImpact, type Impact } from '../../billing/entitlement/impact';
-import { loadCustomersOf, loadMirror } from '../../billing/ingest/load';
 import { isolatingFaults, reasonFor } from '../../billing/isolate';
-import { currentRules } from '../../billing/rules/rules';
-import { subscriptionView } from '../../billing/entitlement/views';
 import { withLock } from '../../billing/lock';
 import { apply } from '../../billing/ingest/apply';
-import { decide } from '../../billing/ingest/decide';
 import type { Outcome, Read } from '../../billing/ingest/entries';
 import { clearFindings, MISMATCH_KINDS, raiseFindings } from '../../billing/journal/findings';
 import type { ListPage } from '../../paddle/api';
 import type { Entity } from '../../paddle/entities';
 import { optionalId } from '../../paddle/fields';
 import type { Micros } from '../../paddle/timestamp';
-import { db } from '../../platform/database';
-import type { Environment } from '../../platform/environment';
 import { newId } from '../../platform/ids';
 import { logFault } from '../../platform/log';
 import { describeIssue } from '../../platform/problem';
-import { now } from '../../platform/time';
+import { previewEntries } from './preview';
 import { noteFailedRow, type Pass, type Report } from './report';
 
 export function readOf(entity: Entity, readAt: Micros, force: Read['force']): Read {
   return { kind: 'read', entity, readAt, force, correctionId: newId('cor') };
 }
 
-/** Decides as a real run would, and adds what would change to `impact` instead of writing it. */
-async function preview(environment: Environment, reads: Read[], impact: Impact): Promise<Outcome[]> {
-  const context = { tx: db(), environment, rules: await currentRules(environment), now: now(), hasErasures: true };
-  const mirror = await loadMirror(context, reads, await loadCustomersOf(context, reads), { lock: false });
-  const decisions = decide(context, mirror, reads);
-  const time = context.now.getTime();
-  for (const subscription of decisions.flatMap((decision) => decision.subscription ?? [])) {
-    const stored = mirror.subscriptions.get(subscription.id);
-    addImpact(impact, stored && asOf(stored.view, time), subscriptionView(subscription, context.rules, time));
-  }
-  return decisions.map(({ outcome }) => outcome);
-}
-
-function write(environment: Environment, reads: Read[]): Promise<Outcome[]> {
-  return withLock(environment, async (lock) => {
+async function write({ access: { environment }, impact }: Pass, reads: Read[]): Promise<Outcome[]> {
+  const { outcomes, published } = await withLock(environment, async (lock) => {
     const outcomes = await apply(lock, reads);
     const ahead = reads.filter((read, index) => outcomes[index] === 'ahead' && read.entity.kind === 'subscription');
     await clearFindings(
@@ -59,8 +38,10 @@ function write(environment: Environment, reads: Read[]): Promise<Outcome[]> {
         detail: `Paddle says ${entity.state.status}, but an event with a later date says something else. If Paddle did not send that event, treat the secret as leaked.`,
       })),
     );
-    return outcomes;
+    return { outcomes, published: lock.published };
   });
+  for (const { before, after } of published) impact.add(before, after);
+  return outcomes;
 }
 
 function count(report: Report, reads: Read[], outcomes: Outcome[]): void {
@@ -73,11 +54,11 @@ function count(report: Report, reads: Read[], outcomes: Outcome[]): void {
 }
 
 /** Sends reads down the one write path, or in a dry run through its decisions alone. A row that fails is named. */
-export function applyReads({ access: { environment }, report }: Pass, reads: Read[]): Promise<void> {
+export function applyReads(pass: Pass, reads: Read[]): Promise<void> {
+  const { report } = pass;
   return isolatingFaults(
     reads,
-    async (some) =>
-      count(report, some, await (report.impact ? preview(environment, some, report.impact) : write(environment, some))),
+    async (some) => count(report, some, await (pass.preview ? previewEntries : write)(pass, some)),
     ({ entity }, error) => {
       logFault('row not reconciled', error);
       noteFailedRow(report, entity.id, reasonFor(error));

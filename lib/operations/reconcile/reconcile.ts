@@ -1,4 +1,4 @@
-import { noImpact } from '../../billing/entitlement/impact';
+import { ImpactTracker } from '../../billing/entitlement/impact';
 import { isPaddleError } from '../../paddle/api';
 import type { Environment } from '../../platform/environment';
 import { isLocked, isUnavailable, toProblem } from '../../platform/faults';
@@ -17,6 +17,10 @@ import { compareSubscriptions } from './subscriptions';
 export const RUN_KINDS = ['catch_up', 'full', 'force', 'preview', 'force_preview'] as const;
 export type RunKind = (typeof RUN_KINDS)[number];
 
+export function isPreview(kind: RunKind): boolean {
+  return kind === 'preview' || kind === 'force_preview';
+}
+
 export const INTERRUPTED = 'It was interrupted. The next run carries on from where it stopped.';
 
 export interface Conclusion {
@@ -32,12 +36,6 @@ interface Options {
 
 function stagesOf(pass: Pass, { kind, checkpoint = null }: Options): [Stage, () => Promise<void>][] {
   if (kind === 'catch_up') return [['events', () => catchUp(pass, MINUTE)]];
-  // Events change nothing that comparing the subscriptions would not show.
-  if (pass.report.impact)
-    return [
-      ['subscriptions', () => compareSubscriptions(pass, null)],
-      ['answers', () => checkAnswers(pass)],
-    ];
   return [
     ['events', () => catchUp(pass, 0)],
     ['subscriptions', () => compareSubscriptions(pass, checkpoint)],
@@ -54,11 +52,18 @@ function endsTheRun(error: unknown): boolean {
 }
 
 /** Returns what went wrong in the stages that failed. One list that cannot be read does not stop the others. */
-async function runStages(environment: Environment, report: Report, options: Options): Promise<string[]> {
+async function runStages(
+  environment: Environment,
+  report: Report,
+  impact: ImpactTracker,
+  options: Options,
+): Promise<string[]> {
   const { kind, onProgress } = options;
   const pass = {
     access: await paddleAccess(environment, shutdown().signal),
     force: kind.startsWith('force'),
+    preview: isPreview(kind) ? { subscriptions: new Map(), customers: new Map() } : undefined,
+    impact,
     report,
     onProgress,
   };
@@ -77,10 +82,14 @@ async function runStages(environment: Environment, report: Report, options: Opti
 
 /** Fills in `report` as it goes, and never throws: a run that fails has a result too. */
 export async function reconcile(environment: Environment, report: Report, options: Options): Promise<Conclusion> {
-  if (options.kind.endsWith('preview')) report.impact = noImpact();
+  const impact = new ImpactTracker();
+  const effect = isPreview(options.kind) ? 'impact' : 'affected';
+  report[effect] = { gaining: 0, losing: 0, named: [] };
   let faults: string[];
   try {
-    faults = await runStages(environment, report, options);
+    faults = await runStages(environment, report, impact, options).finally(async () => {
+      report[effect] = await impact.result(environment);
+    });
     if (report.failed) faults.push(describeFailedRows(report.failed));
     report.ran_to_end = faults.length === 0;
     if (report.differing > 0) {

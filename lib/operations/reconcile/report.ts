@@ -1,4 +1,6 @@
-import type { Impact } from '../../billing/entitlement/impact';
+import type { Impact, ImpactTracker } from '../../billing/entitlement/impact';
+import type { Mirror } from '../../billing/ingest/load';
+import type { Subscription } from '../../billing/mirror/subscription';
 import type { PaddleAccess } from '../../paddle/api';
 import { formatNumber, plural } from '../../platform/format';
 
@@ -37,14 +39,21 @@ export interface Report {
   checkpoint: string | null;
   ran_to_end: boolean;
   interrupted: boolean;
+  /** In a preview, who would gain and lose. */
   impact?: Impact;
+  /** In a real run, who did. */
+  affected?: Impact;
+  /** The digest of the preview that a person confirmed. A preview has it when the effect had changed since. */
+  confirmed?: string;
 }
 
 /** What every stage of one reconciliation shares. */
 export interface Pass {
   access: PaddleAccess;
   force: boolean;
-  /** In a dry run `report.impact` collects what would have been written. */
+  /** Set in a preview, which writes nothing: what the missing events would have made of the mirror. */
+  preview?: Pick<Mirror, 'customers'> & { subscriptions: Map<string, Subscription> };
+  impact: ImpactTracker;
   report: Report;
   onProgress?: (report: Report) => void;
 }
@@ -104,9 +113,17 @@ export function describeHealing({ fetched, added, corrected, ended, customers, r
   return new Intl.ListFormat('en-GB').format(parts.filter((part) => part !== false));
 }
 
+/** Empty when nobody's access changed. */
+function describeAffected({ affected }: Report): string {
+  if (!affected || affected.gaining + affected.losing === 0) return '';
+  const who = (count: number): string => (count === 0 ? 'nobody' : plural(count, 'customer'));
+  return ` Gained access: ${who(affected.gaining)}. Lost access: ${who(affected.losing)}.`;
+}
+
 export function describeReport(report: Report): string {
   const healing = describeHealing(report);
   const compared = report.compared > 0 ? `Compared ${plural(report.compared, 'subscription')}. ` : '';
-  if (healing) return `${compared}${report.impact ? 'A real run would have' : 'Oarlock'} ${healing}.`;
+  if (healing)
+    return `${compared}${report.impact ? 'A real run would have' : 'Oarlock'} ${healing}.${describeAffected(report)}`;
   return report.ran_to_end && report.differing === 0 ? `${compared}Nothing was missing.` : compared.trim();
 }

@@ -8,7 +8,7 @@ import { sendJob, wakeWorker } from '../../platform/jobs';
 import { log, logFault } from '../../platform/log';
 import { shutdown } from '../../platform/signals';
 import { now, SECOND } from '../../platform/time';
-import { INTERRUPTED, reconcile, type RunKind } from './reconcile';
+import { type Conclusion, INTERRUPTED, isPreview, reconcile, type RunKind } from './reconcile';
 import { emptyReport, type Pass, type Report, RUN_TITLES } from './report';
 import { asRun, lastFinished, type Run } from './runs';
 
@@ -19,7 +19,7 @@ function stored(report: Report): Prisma.InputJsonObject {
   return report as unknown as Prisma.InputJsonObject;
 }
 
-function createRun(scope: Scope, kind: RunKind, state: Run['state']): Promise<Run> {
+function createRun(scope: Scope, kind: RunKind, state: Run['state'], confirmed?: string): Promise<Run> {
   return db().$transaction(async (tx) => {
     const { environment, actor } = scope;
     const run = await tx.run.create({
@@ -29,22 +29,23 @@ function createRun(scope: Scope, kind: RunKind, state: Run['state']): Promise<Ru
         actor,
         kind,
         state,
-        report: stored(emptyReport()),
+        report: stored({ ...emptyReport(), confirmed }),
         created_at: now(),
         heartbeat_at: now(),
       },
     });
     if (state === 'queued') await sendJob(tx, 'reconcile', { environment });
-    if (actor !== SCHEDULE && !kind.endsWith('preview'))
+    if (actor !== SCHEDULE && !isPreview(kind))
       await audit(tx, scope, 'reconciliation.started', run.id, RUN_TITLES[kind]);
     return asRun(run);
   });
 }
 
-/** Two clicks on the button are one run. */
-export async function queueRun(scope: Scope, kind: RunKind): Promise<string> {
-  const waiting = await db().run.findFirst({ where: { environment: scope.environment, kind, state: 'queued' } });
-  const { id } = waiting ?? (await createRun(scope, kind, 'queued'));
+/** Two clicks on the button are one run. With the digest of a preview, it goes ahead only if that still holds. */
+export async function queueRun(scope: Scope, kind: RunKind, confirmed?: string): Promise<string> {
+  const queued = await db().run.findMany({ where: { environment: scope.environment, kind, state: 'queued' } });
+  const waiting = queued.map(asRun).find(({ report }) => report.confirmed === confirmed);
+  const { id } = waiting ?? (await createRun(scope, kind, 'queued', confirmed));
   wakeWorker();
   return id;
 }
@@ -64,20 +65,35 @@ function unlessBusy<T>(claim: Promise<T>): Promise<T | undefined> {
   });
 }
 
-async function execute({ id, environment, kind }: Run, onProgress?: Pass['onProgress']): Promise<Run> {
-  const checkpoint = kind === 'full' ? (await lastFinished(environment, ['full']))?.report.checkpoint : null;
-  const report = { ...emptyReport(), checkpoint: checkpoint ?? null };
+/** Carries the run out, filling in `report`. One whose confirmed preview no longer holds ends as a new preview. */
+async function carryOut(
+  { environment, kind }: Run,
+  report: Report,
+  onProgress?: Pass['onProgress'],
+): Promise<Conclusion & { kind: RunKind }> {
+  const { confirmed } = report;
+  if (confirmed) {
+    const again = kind === 'force' ? 'force_preview' : 'preview';
+    const conclusion = await reconcile(environment, report, { kind: again, onProgress });
+    if (!report.ran_to_end || report.impact?.digest !== confirmed) return { ...conclusion, kind: again };
+    Object.assign(report, emptyReport(), { impact: undefined, republished: undefined });
+  }
+  report.checkpoint = (kind === 'full' && (await lastFinished(environment, ['full']))?.report.checkpoint) || null;
+  return { ...(await reconcile(environment, report, { kind, checkpoint: report.checkpoint, onProgress })), kind };
+}
+
+async function execute(run: Run, onProgress?: Pass['onProgress']): Promise<Run> {
+  const { id, environment } = run;
+  const report = { ...emptyReport(), confirmed: run.report.confirmed };
   const heartbeat = setInterval(() => {
     db().$executeRaw`
       UPDATE runs SET heartbeat_at = now(), report = ${JSON.stringify(report)}::jsonb WHERE id = ${id} AND state = 'running'`.catch(
       (error: unknown) => logFault('run progress not saved', error),
     );
   }, HEARTBEAT_MS);
-  const conclusion = await reconcile(environment, report, { kind, checkpoint, onProgress }).finally(() =>
-    clearInterval(heartbeat),
-  );
+  const conclusion = await carryOut(run, report, onProgress).finally(() => clearInterval(heartbeat));
   if (!onProgress)
-    log()[conclusion.reason ? 'warn' : 'info']({ environment, kind, ...conclusion }, 'reconciliation finished');
+    log()[conclusion.reason ? 'warn' : 'info']({ environment, ...conclusion }, 'reconciliation finished');
   const finished = await db().run.update({
     where: { id },
     data: { ...conclusion, state: 'finished', finished_at: now(), report: stored(report) },

@@ -21,7 +21,8 @@ export function isNewKey(savedAt: Date | null): boolean {
 async function kindDue(environment: Environment): Promise<RunKind | null> {
   const lastNight = Math.floor((now().getTime() - NIGHTLY_AT) / DAY) * DAY + NIGHTLY_AT;
   const full = await lastFinished(environment, ['full', 'force']);
-  if (full?.report.interrupted) return full.kind;
+  // A forced resync that a person confirmed is bound to their preview, so only a person starts it again.
+  if (full?.report.interrupted) return full.report.confirmed ? 'full' : full.kind;
   if (!full?.finished_at || full.finished_at.getTime() < lastNight) return 'full';
   if (!full.report.ran_to_end && full.finished_at < ago(RETRY_AFTER)) return 'full';
   const last = await lastFinished(environment, ['catch_up', 'full', 'force']);

@@ -44,7 +44,7 @@ export async function compareByIds(pass: Pass, ids: string[]): Promise<string[]>
   const unknown = [...(await loadSubscriptions(db(), pass.access.environment, absent, { lock: false })).keys()];
   if (!pass.force) pass.report.differing += unknown.length;
   if (pass.force) await endInvented(pass, unknown, page.readAt);
-  else if (!pass.report.impact) {
+  else if (!pass.preview) {
     const detail =
       'It may come from Paddle’s simulator, another Paddle account, or a forged event. Its access is unchanged until a forced resync ends it.';
     await raiseFindings(

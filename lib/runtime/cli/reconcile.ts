@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { Impact } from '../../billing/entitlement/impact';
+import { labelImpact } from '../../operations/desk/lists';
 import { formatNumber, plural, sentenceCase } from '../../platform/format';
 import { Problem } from '../../platform/problem';
-import { type Conclusion, reconcile } from '../../operations/reconcile/reconcile';
+import { reconcile } from '../../operations/reconcile/reconcile';
 import { describeReport, emptyReport, type Report } from '../../operations/reconcile/report';
 import { runNow } from '../../operations/reconcile/runner';
 import { environmentOption, type InEnvironment, inScope, print, progressLine, remark } from './command';
@@ -12,13 +13,14 @@ interface Options extends InEnvironment {
   force?: boolean;
 }
 
-function printImpact({ gaining, losing, named }: Impact): void {
-  print(
-    `Dry run, nothing written: ${plural(gaining, 'subscription')} would gain access and ${formatNumber(losing)} would lose it.`,
-  );
-  for (const { id, customer_id, gains, loses } of named) {
+function printImpact({ gaining, losing, named }: Impact, dryRun: boolean): void {
+  if (dryRun)
     print(
-      `  ${id}  ${customer_id}  ${[gains.length > 0 && `gains ${gains.join(', ')}`, loses.length > 0 && `loses ${loses.join(', ')}`].filter(Boolean).join('; ')}`,
+      `Dry run, nothing written: ${plural(gaining, 'customer')} would gain access and ${formatNumber(losing)} would lose it.`,
+    );
+  for (const { id, label, account, customer_id, gains, loses } of named) {
+    print(
+      `  ${id}  ${label ?? customer_id ?? account}  ${[gains.length > 0 && `gains ${gains.join(', ')}`, loses.length > 0 && `loses ${loses.join(', ')}`].filter(Boolean).join('; ')}`,
     );
   }
   if (named.length < Math.max(gaining, losing)) print('  (only the first of each are named)');
@@ -28,27 +30,26 @@ async function run(options: Options): Promise<void> {
   const line = progressLine();
   const onProgress = ({ stage, done, total }: Report): void =>
     line.show(`Reading ${stage}: ${formatNumber(done)}${total && total >= done ? ` of ${formatNumber(total)}` : ''}`);
-  const { result, reason, report } = await inScope(
-    options,
-    async (scope): Promise<Pick<Conclusion, 'reason'> & { result: string | null; report: Report }> => {
-      if (!options.dryRun)
-        return runNow(scope, options.force ? 'force' : 'full', onProgress, () =>
+  const { result, reason, report, impact } = await inScope(options, async (scope) => {
+    const preview = emptyReport();
+    const run = options.dryRun
+      ? {
+          report: preview,
+          ...(await reconcile(scope.environment, preview, {
+            kind: options.force ? 'force_preview' : 'preview',
+            onProgress,
+          })),
+        }
+      : await runNow(scope, options.force ? 'force' : 'full', onProgress, () =>
           remark('Waiting for the run that is under way…'),
         );
-      const report = emptyReport();
-      return {
-        report,
-        ...(await reconcile(scope.environment, report, {
-          kind: options.force ? 'force_preview' : 'preview',
-          onProgress,
-        })),
-      };
-    },
-  );
+    const effect = run.report.impact ?? run.report.affected;
+    return { ...run, impact: effect && (await labelImpact(scope.environment, effect)) };
+  });
   line.clear();
   const verdict = sentenceCase(result ?? '');
   if (!report.ran_to_end) throw new Problem('conflict', `${verdict}. ${reason} ${describeReport(report)}`.trim());
-  if (report.impact) printImpact(report.impact);
+  if (impact) printImpact(impact, Boolean(options.dryRun));
   print([report.impact ? null : `${verdict}.`, describeReport(report), reason].filter(Boolean).join(' '));
 }
 

@@ -9,6 +9,6 @@ import { act } from '../../act';
 
 export async function startRun(form: FormData): Promise<Outcome> {
   return act('admin', form, async (visit, field) => ({
-    redirect: `/${visit.environment}/reconciliation/${await queueRun(visit, parse(z.enum(RUN_KINDS), field('kind')))}`,
+    redirect: `/${visit.environment}/reconciliation/${await queueRun(visit, parse(z.enum(RUN_KINDS), field('kind')), field('confirmed') || undefined)}`,
   }));
 }

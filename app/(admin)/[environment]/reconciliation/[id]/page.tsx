@@ -14,7 +14,7 @@ import { Time } from '@/components/ui/time';
 import { guardPage } from '@/lib/admin/auth/guard';
 import { labelImpact } from '@/lib/operations/desk/lists';
 import { formatNumber } from '@/lib/platform/format';
-import { describeReport, RUN_TITLES } from '@/lib/operations/reconcile/report';
+import { describeReport, type Report, RUN_TITLES } from '@/lib/operations/reconcile/report';
 import { findRun } from '@/lib/operations/reconcile/runs';
 import { idOf, type PageProps } from '../../../query';
 import { startRun } from '../actions';
@@ -28,16 +28,28 @@ const TITLES = {
   not_checked: 'Not checked: Paddle could not be asked.',
 };
 
+function previewTitle({ ran_to_end, confirmed }: Report): string {
+  if (!ran_to_end) return 'The preview could not be finished, and nothing was written.';
+  return confirmed
+    ? 'The effect has changed since your preview, so nothing was written. This is the new one.'
+    : 'This was a preview, so nothing was written.';
+}
+
 export default async function RunPage(props: PageProps): Promise<ReactNode> {
   const { environment, isAdmin } = await guardPage(props.params);
   const { kind, state, result, reason, report, actor, created_at } =
     (await findRun(environment, await idOf(props))) ?? notFound();
   const { stage, done, total } = report;
   const impact = report.ran_to_end && report.impact;
+  const { affected } = report;
   const forced = kind === 'force_preview';
   const actions = impact ? (
     isAdmin && (
-      <ActionButton tone={forced ? 'danger' : 'primary'} action={startRun} values={{ kind: forced ? 'force' : 'full' }}>
+      <ActionButton
+        tone={forced ? 'danger' : 'primary'}
+        action={startRun}
+        values={{ kind: forced ? 'force' : 'full', confirmed: impact.digest ?? 'none' }}
+      >
         {forced ? 'Run the forced resync' : 'Run it for real'}
       </ActionButton>
     )
@@ -63,8 +75,8 @@ export default async function RunPage(props: PageProps): Promise<ReactNode> {
       {result ? (
         <div className="panel">
           <Headline
-            tone={impact ? 'info' : toneOf(result)}
-            title={impact ? 'This was a preview, so nothing was written.' : TITLES[result]}
+            tone={impact ? (report.confirmed ? 'warn' : 'info') : toneOf(result)}
+            title={report.impact ? previewTitle(report) : TITLES[result]}
             actions={actions}
           >
             <p>
@@ -84,6 +96,11 @@ export default async function RunPage(props: PageProps): Promise<ReactNode> {
       {impact && (
         <Card title="Who would gain or lose access">
           <ImpactPreview impact={await labelImpact(environment, impact)} />
+        </Card>
+      )}
+      {result && affected && affected.named.length > 0 && (
+        <Card title="Who gained or lost access">
+          <ImpactPreview done impact={await labelImpact(environment, affected)} />
         </Card>
       )}
     </>
