@@ -1,7 +1,7 @@
 'use client';
 
 import { useRouter } from 'next/navigation';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useMemo, useState } from 'react';
 import { ActionButton } from '@/components/actions/action-button';
 import { StateBadge } from '@/components/billing/badges';
 import { EntityLink } from '@/components/billing/entity-link';
@@ -20,11 +20,11 @@ import { BulkButton } from './bulk';
 export type EventRow = Pick<
   JournalEvent,
   'event_id' | 'event_type' | 'occurred_at' | 'state' | 'source' | 'voided' | 'customer_id'
-> & { customer?: string };
+> & { customer?: string; search?: string };
 
 const COLUMNS = [
   column<EventRow>('Event', (row) => (
-    <EntityLink short kind="event" id={row.event_id}>
+    <EntityLink short kind="event" id={row.event_id} search={row.search}>
       <span className="font-medium">{row.event_type}</span>
     </EntityLink>
   )),
@@ -69,14 +69,17 @@ interface Props {
   filter: EventFilter;
   /** How many events the journal held when these rows were read. */
   journalled: number;
+  /** The list's filters as a query, which an event's page keeps for the way back. */
+  search: string;
   canVoid: boolean;
   empty: ReactNode;
 }
 
-export function EventsTable({ rows, filter, journalled, canVoid, empty }: Props): ReactNode {
+export function EventsTable({ rows, filter, journalled, search, canVoid, empty }: Props): ReactNode {
   const router = useRouter();
   const [ticked, setTicked] = useState<string[]>([]);
   const ids = ticked.filter((id) => rows.some(({ event_id }) => event_id === id));
+  const linked = useMemo(() => rows.map((row) => ({ ...row, search })), [rows, search]);
   const fresh = usePulse().events - journalled;
   const bulk = { filter: ids.length > 0 ? { event_ids: ids } : filter, onDone: () => setTicked([]) };
   const which = ids.length > 0 ? 'selected' : 'all';
@@ -90,7 +93,9 @@ export function EventsTable({ rows, filter, journalled, canVoid, empty }: Props)
           {ids.length > 0 ? `${ids.length} selected` : fresh > 0 ? null : 'Newest first'}
           {fresh > 0 && (
             <Button small tone="primary" onClick={() => router.refresh()}>
-              Show {plural(fresh, 'new event')}
+              {Object.keys(filter).length > 0
+                ? 'New events have arrived: refresh'
+                : `Show ${plural(fresh, 'new event')}`}
             </Button>
           )}
         </div>
@@ -101,7 +106,7 @@ export function EventsTable({ rows, filter, journalled, canVoid, empty }: Props)
       <DataTable
         label="Events"
         columns={COLUMNS}
-        rows={rows}
+        rows={linked}
         idOf={(row) => row.event_id}
         empty={empty}
         selection={{ ids, onChange: setTicked }}

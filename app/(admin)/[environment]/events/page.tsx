@@ -11,22 +11,27 @@ import { guardPage } from '@/lib/admin/auth/guard';
 import { customerLabels } from '@/lib/operations/desk/lists';
 import { tallies, total } from '@/lib/billing/journal/counts';
 import { eventFilterSchema } from '@/lib/billing/journal/filter';
-import { findEvent, listEvents, listEventTypes } from '@/lib/billing/journal/read';
+import { countByState, findEvent, listEvents, listEventTypes } from '@/lib/billing/journal/read';
 import { ATTENTION_STATES, parseCause, SOURCES, STATES } from '@/lib/billing/journal/states';
-import { sentenceCase } from '@/lib/platform/format';
+import { formatNumber, sentenceCase } from '@/lib/platform/format';
 import { listDestinations } from '@/lib/admin/settings/destinations';
 import { filterOf, PAGE_SIZE, type PageProps, queryOf, withQuery } from '../../query';
 import { EventsTable } from './events-table';
 
 export const metadata: Metadata = { title: 'Journal' };
 
+/** With a filter on, a tab counts no further, so that the page stays quick at any size. */
+const MOST_COUNTED = 1000;
+
 export default async function JournalPage(props: PageProps): Promise<ReactNode> {
   const { environment, isAdmin } = await guardPage(props.params);
   const query = await queryOf(props);
   const filter = filterOf(eventFilterSchema, query);
   const after = query.after && (await findEvent(environment, query.after))?.event_id;
-  const [counts, page, types, destinations] = await Promise.all([
+  const narrowed = Object.entries(filter).some(([name, value]) => value && name !== 'state' && name !== 'cause');
+  const [everyState, matching, page, types, destinations] = await Promise.all([
     tallies(environment, 'state'),
+    narrowed ? countByState(environment, filter, MOST_COUNTED + 1) : null,
     listEvents(environment, filter, after, PAGE_SIZE),
     listEventTypes(environment),
     filter.destination ? listDestinations(environment) : [],
@@ -46,11 +51,12 @@ export default async function JournalPage(props: PageProps): Promise<ReactNode> 
     customer: customers[customer_id ?? ''],
   }));
 
+  const counts = matching ?? everyState;
   const here = `/${environment}/events`;
   const tab = (state: string | undefined, label: string, count: number): Tab => ({
     href: withQuery(here, { ...filter, state, cause: undefined }),
     label,
-    count,
+    count: matching && count > MOST_COUNTED ? `${formatNumber(MOST_COUNTED)}+` : count,
     current: filter.state === state,
     urgent: state === 'needs_attention',
   });
@@ -110,10 +116,11 @@ export default async function JournalPage(props: PageProps): Promise<ReactNode> 
         <EventsTable
           rows={rows}
           filter={filter}
-          journalled={total(counts)}
+          journalled={total(everyState)}
+          search={withQuery('', { ...filter, after })}
           canVoid={isAdmin && Boolean(filter.destination)}
           empty={
-            total(counts) === 0 ? (
+            total(everyState) === 0 ? (
               <Empty title="No events yet">
                 Add a destination in Settings, then make a test purchase. Events appear here as they arrive.
               </Empty>
