@@ -1,4 +1,4 @@
-import type { Outcome } from '@/components/actions/outcome';
+import type { Outcome, Preview } from '@/components/actions/outcome';
 import { changeRules, previewRules } from '@/lib/billing/rules/change-rules';
 import type { RulesChange } from '@/lib/billing/rules/proposal';
 import { guardAction, type Visit } from '@/lib/admin/auth/guard';
@@ -22,7 +22,8 @@ export async function outcomeOf(work: () => Promise<Outcome | string>): Promise<
     const outcome = await work();
     return typeof outcome === 'string' ? { message: outcome } : outcome;
   } catch (error) {
-    return { error: toProblem(error).message };
+    const { message, field } = toProblem(error);
+    return { error: message, field };
   }
 }
 
@@ -35,18 +36,28 @@ export function act(
   return outcomeOf(async () => work(await guardAction(form.get('environment'), role), fieldsOf(form)));
 }
 
-/** A change that affects anyone is shown first, and saved when it comes again confirmed. */
+/**
+ * Every previewed action goes through here. `preview` is what the action would do now, and it is carried out only if
+ * that is what the person confirmed. Otherwise they are shown it first.
+ */
+export async function ifConfirmed(field: Fields, preview: Preview, carryOut: () => Promise<Outcome>): Promise<Outcome> {
+  const confirmed = field('confirmed');
+  return confirmed === preview.digest ? carryOut() : { preview: { ...preview, changed: confirmed !== '' } };
+}
+
+/** A change of the rules that affects nobody is saved at once. */
 export async function previewOrSave(
   visit: Visit,
   field: Fields,
   change: RulesChange,
   message: string,
 ): Promise<Outcome> {
-  if (!field('confirmed')) {
-    const impact = await previewRules(visit.environment, change);
-    if (impact.gaining + impact.losing > 0)
-      return { preview: { impact: await labelImpact(visit.environment, impact) } };
+  const { impact, digest, revision } = await previewRules(visit.environment, change);
+  const harmless = impact.gaining + impact.losing === 0;
+  async function save(): Promise<Outcome> {
+    await changeRules(visit, change, revision);
+    return { message: harmless ? `${message} Nobody’s access changed.` : message };
   }
-  await changeRules(visit, change);
-  return { message: field('confirmed') ? message : `${message} Nobody’s access changed.` };
+  if (harmless && !field('confirmed')) return save();
+  return ifConfirmed(field, { impact: await labelImpact(visit.environment, impact), digest }, save);
 }

@@ -1,11 +1,12 @@
 'use client';
 
-import { type ReactNode, type SubmitEvent, useState } from 'react';
+import { type ReactNode, type SubmitEvent, useEffect, useRef, useState } from 'react';
 import { Button, type Look } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { CodeBlock } from '../ui/copy';
-import type { Action, Outcome, Values } from './outcome';
-import { Preview } from './preview';
+import { FieldErrorContext } from '../ui/field';
+import type { Action, Outcome, Preview, Values } from './outcome';
+import { PreviewPanel } from './preview';
 import { useAction } from './use-action';
 
 export interface FormProps {
@@ -13,6 +14,8 @@ export interface FormProps {
   values?: Values;
   submit: string;
   submitTone?: Look['tone'];
+  /** A preview that was shown before the form opened. Submitting confirms it. */
+  previewed?: Preview;
   /** Other buttons for the same row. */
   beside?: ReactNode;
   onDone?: () => void;
@@ -24,31 +27,53 @@ function oversized(form: HTMLFormElement): string | undefined {
   return (input?.files?.[0]?.size ?? 0) > Number(input?.dataset.largest) ? input?.dataset.refusal : undefined;
 }
 
+function canConfirm(preview: Preview | undefined): preview is Preview {
+  return preview !== undefined && !('links' in preview && !preview.links.possible);
+}
+
 export function ActionForm({
   action,
   values,
   submit,
   submitTone = 'primary',
+  previewed,
   beside,
   onDone,
   children,
 }: FormProps): ReactNode {
-  const [{ error, preview, secret }, setOutcome] = useState<Outcome>({});
+  const [{ error, field, preview, secret }, setOutcome] = useState<Outcome>({});
   const [busy, run] = useAction(action, values);
-  const confirming = preview && ('impact' in preview || preview.links.possible);
+  const edits = useRef(0);
+  const shown = useRef<HTMLDivElement>(null);
+  useEffect(() => void (preview && shown.current?.focus()), [preview]);
 
-  function onSubmit(event: SubmitEvent<HTMLFormElement>): void {
-    event.preventDefault();
-    const form = event.currentTarget;
+  function send(form: HTMLFormElement, confirmed: Preview | undefined): void {
     const data = new FormData(form);
     if (oversized(form)) return setOutcome({ error: oversized(form) });
-    if (confirming) data.set('confirmed', '1');
+    if (confirmed) data.set('confirmed', confirmed.digest);
+    const editsWhenSent = edits.current;
     run(data, (outcome) => {
-      setOutcome(outcome);
+      // A preview of values that have been edited since would describe something else.
+      if (outcome.preview && !previewed && edits.current !== editsWhenSent) return;
+      const control = form.elements.namedItem(outcome.field ?? '');
+      const beside = control instanceof HTMLElement && control.hasAttribute('data-shows-errors');
+      setOutcome({ ...outcome, field: beside ? outcome.field : undefined });
+      if (beside) control.focus();
       if (outcome.error || outcome.preview || outcome.secret || outcome.redirect) return;
       for (const input of form.querySelectorAll<HTMLInputElement>('input[type=password]')) input.value = '';
       onDone?.();
     });
+  }
+
+  function onSubmit(event: SubmitEvent<HTMLFormElement>): void {
+    event.preventDefault();
+    if (!busy && !canConfirm(preview)) send(event.currentTarget, previewed);
+  }
+
+  function onChange(): void {
+    edits.current += 1;
+    // The events of a bulk action do not depend on its note.
+    setOutcome(previewed ? { preview } : {});
   }
 
   if (secret) {
@@ -65,17 +90,30 @@ export function ActionForm({
     );
   }
   return (
-    // A preview holds only for what was in the form when it was made.
-    <form method="post" onSubmit={onSubmit} onChange={() => setOutcome({})} className="space-y-4">
-      {children}
-      <div aria-live="polite" className="empty:hidden">
-        {error && <Callout tone="bad">{error}</Callout>}
-        {preview && <Preview preview={preview} />}
+    <form method="post" onSubmit={onSubmit} onChange={onChange} className="space-y-4">
+      <FieldErrorContext value={error && field ? { field, error } : null}>{children}</FieldErrorContext>
+      <div ref={shown} tabIndex={-1} aria-live="polite" className="outline-none empty:hidden">
+        {error && !field && <Callout tone="bad">{error}</Callout>}
+        {preview && <PreviewPanel preview={preview} />}
       </div>
       <div className="flex flex-wrap gap-2">
-        <Button type="submit" tone={confirming ? 'primary' : submitTone} busy={busy}>
-          {confirming ? 'Confirm and save' : submit}
-        </Button>
+        {canConfirm(preview) ? (
+          // A separate button that does not submit, so that a second Enter or a double click cannot confirm unread.
+          <Button
+            key={preview.digest}
+            tone={previewed ? submitTone : 'primary'}
+            busy={busy}
+            onClick={({ currentTarget: { form }, detail }) =>
+              detail < 2 && form?.reportValidity() && send(form, preview)
+            }
+          >
+            {previewed ? submit : 'Confirm and save'}
+          </Button>
+        ) : (
+          <Button type="submit" tone={submitTone} busy={busy}>
+            {submit}
+          </Button>
+        )}
         {beside}
       </div>
     </form>

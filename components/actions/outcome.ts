@@ -9,15 +9,25 @@ export interface LinkPreview {
   possible: boolean;
 }
 
+/** What an action would do. Nothing has been saved: the form shows this, and sends `digest` back to confirm it. */
+export type Preview = ({ impact: Impact } | { links: LinkPreview } | { events: number }) & {
+  digest: string;
+  /** True when a confirmation was refused, because the effect was no longer the one shown. */
+  changed?: boolean;
+};
+
 /** What an action tells the form that called it. */
 export interface Outcome {
   error?: string;
+  /** The name of the field that the error is about. */
+  field?: string;
   message?: string;
+  /** It was done, and did not help. */
+  warning?: string;
   redirect?: string;
   /** Shown once, in place of the form. */
   secret?: string;
-  /** Nothing was saved. The form shows this, and sends itself again as confirmed. */
-  preview?: { impact: Impact } | { links: LinkPreview };
+  preview?: Preview;
   bulk?: BulkProgress & { id: string };
 }
 

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { Impact } from '@/lib/billing/entitlement/impact';
 import { plural } from '@/lib/platform/format';
 import { Callout } from '../ui/callout';
-import type { Outcome } from './outcome';
+import type { LinkPreview, Preview } from './outcome';
 
 function Lines({ label, children }: { label: string; children: ReactNode[] }): ReactNode {
   if (children.length === 0) return null;
@@ -17,22 +17,41 @@ function Lines({ label, children }: { label: string; children: ReactNode[] }): R
   );
 }
 
-export function ImpactPreview({ impact: { gaining, losing, named } }: { impact: Impact }): ReactNode {
-  const who = (count: number): string =>
-    count === 0 ? 'nobody' : plural(count, 'subscription or grant', 'subscriptions or grants');
+/** With `done`, it tells of a change that has been made. */
+export function ImpactPreview({
+  impact: { gaining, losing, named },
+  done,
+}: {
+  impact: Impact;
+  done?: boolean;
+}): ReactNode {
+  const who = (count: number): string => (count === 0 ? 'nobody' : plural(count, 'customer'));
+  const [gain, lose] = done ? ['Gained', 'Lost'] : ['Gaining', 'Losing'];
   return (
     <div className="space-y-2">
-      <Callout tone={losing > 0 ? 'warn' : 'info'} title={`Gaining: ${who(gaining)}. Losing: ${who(losing)}.`}>
-        Nothing has been saved yet.{named.length < Math.max(gaining, losing) && ' The first of each are listed.'}
+      <Callout tone={losing > 0 ? 'warn' : 'info'} title={`${gain}: ${who(gaining)}. ${lose}: ${who(losing)}.`}>
+        {!done && 'Nothing has been saved yet. '}A linked holding counts for its account.
+        {named.length < Math.max(gaining, losing) && ' The first of each are listed.'}
       </Callout>
       <Lines label="Who is affected">
         {named
           .toSorted((a, b) => b.loses.length - a.loses.length)
           .map(({ id, label, account, customer_id, gains, loses }) => (
-            <li key={id} title={id}>
+            <li key={`${account} ${id}`} title={id}>
               <span className="font-medium">{label ?? account ?? customer_id}</span>
-              {loses.length > 0 && <span className="text-bad"> loses {loses.join(', ')}</span>}
-              {gains.length > 0 && <span className="text-good"> gains {gains.join(', ')}</span>}
+              {label && account && <span className="text-muted"> ({account})</span>}
+              {loses.length > 0 && (
+                <span className="text-bad">
+                  {' '}
+                  {done ? 'lost' : 'loses'} {loses.join(', ')}
+                </span>
+              )}
+              {gains.length > 0 && (
+                <span className="text-good">
+                  {' '}
+                  {done ? 'gained' : 'gains'} {gains.join(', ')}
+                </span>
+              )}
             </li>
           ))}
       </Lines>
@@ -40,9 +59,7 @@ export function ImpactPreview({ impact: { gaining, losing, named } }: { impact: 
   );
 }
 
-export function Preview({ preview }: { preview: NonNullable<Outcome['preview']> }): ReactNode {
-  if ('impact' in preview) return <ImpactPreview impact={preview.impact} />;
-  const { summary, errors, changes } = preview.links;
+function LinksPreview({ links: { summary, errors, changes } }: { links: LinkPreview }): ReactNode {
   return (
     <div className="space-y-2">
       <Callout tone={errors.length > 0 ? 'warn' : 'info'} title={summary}>
@@ -60,6 +77,21 @@ export function Preview({ preview }: { preview: NonNullable<Outcome['preview']> 
           <li key={change}>{change}</li>
         ))}
       </Lines>
+    </div>
+  );
+}
+
+export function PreviewPanel({ preview }: { preview: Preview }): ReactNode {
+  return (
+    <div className="space-y-2">
+      {preview.changed && (
+        <Callout tone="warn" title="This has changed since you looked">
+          Nothing was done.{' '}
+          {'events' in preview ? `It now covers ${plural(preview.events, 'event')}.` : 'This is what would happen now.'}
+        </Callout>
+      )}
+      {'impact' in preview && <ImpactPreview impact={preview.impact} />}
+      {'links' in preview && <LinksPreview links={preview.links} />}
     </div>
   );
 }

@@ -18,6 +18,7 @@ export function useAction(action: Action, values: Values = {}): [busy: boolean, 
       }));
       then(outcome);
       if (outcome.message) toast.success(outcome.message);
+      if (outcome.warning) toast.warning(outcome.warning, { duration: 10_000 });
       const { redirect, preview } = outcome;
       if (redirect) startTransition(() => router.push(redirect));
       else if (!preview && !outcome.error) startTransition(() => router.refresh());

@@ -116,7 +116,7 @@ it('previews a file, then links its good rows', async () => {
   );
   expect((await planLinks('production', file)).errors.map(({ row }) => row)).toEqual([4, 5, 6]);
   expect((await viewOf(first.id)).account).toBeNull();
-  await importLinks(ADMIN, file);
+  await importLinks(ADMIN, await planLinks('production', file));
   expect(await Promise.all([first, second, torn].map(({ id }) => viewOf(id)))).toMatchObject([
     { account: 'all' },
     { account: 'own', resource: 'shop' },

@@ -80,13 +80,11 @@ export async function planLinks(environment: Environment, file: Buffer): Promise
 }
 
 /** Rows with errors are left out. Each page takes the lock for itself, so deliveries go on meanwhile. */
-export async function importLinks({ environment, actor }: Scope, file: Buffer): Promise<LinkPlan> {
-  const plan = await planLinks(environment, file);
+export async function importLinks({ environment, actor }: Scope, plan: LinkPlan): Promise<void> {
   for (const page of chunksOf(plan.links, 200)) {
     const chunk = page.map(
       ({ subscription_id, account, resource }) => [subscription_id, { account, resource }] as const,
     );
     await withLock(environment, (lock) => writeLinks(lock, actor, new Map(chunk)));
   }
-  return plan;
 }

@@ -1,15 +1,15 @@
 'use server';
 
 import type { Outcome } from '@/components/actions/outcome';
-import { bulkKindSchema, bulkProgress, startBulk } from '@/lib/billing/ingest/bulk';
+import { bulkKindSchema, bulkProgress, previewBulk, startBulk } from '@/lib/billing/ingest/bulk';
 import { dismissEvent } from '@/lib/billing/ingest/close';
 import { replayEvent } from '@/lib/billing/ingest/replay';
 import { type EventFilter, eventFilterSchema } from '@/lib/billing/journal/filter';
+import { REPLAY_SENTENCES } from '@/lib/billing/journal/replays';
 import { needsAttention } from '@/lib/billing/journal/states';
-import { countEvents } from '@/lib/billing/journal/read';
 import { parseJson } from '@/lib/paddle/event';
-import { parse } from '@/lib/platform/problem';
-import { act, type Fields } from '../../act';
+import { parse, Problem } from '@/lib/platform/problem';
+import { act, type Fields, ifConfirmed } from '../../act';
 
 function filterIn(field: Fields): EventFilter {
   return parse(eventFilterSchema, parseJson(Buffer.from(field('filter'))));
@@ -17,8 +17,9 @@ function filterIn(field: Fields): EventFilter {
 
 export async function replay(form: FormData): Promise<Outcome> {
   return act('support', form, async (visit, field) => {
-    const state = await replayEvent(visit, field('id'));
-    return needsAttention(state) ? `Replayed, and it is still ${state}.` : `Replayed. It is now ${state}.`;
+    const { outcome } = await replayEvent(visit, field('id'));
+    const sentence = `Replayed. ${REPLAY_SENTENCES[outcome]}`;
+    return needsAttention(outcome) ? { warning: sentence } : sentence;
   });
 }
 
@@ -28,16 +29,27 @@ export async function dismiss(form: FormData): Promise<Outcome> {
   );
 }
 
-export async function countForBulk(form: FormData): Promise<Outcome> {
-  return act('support', form, async ({ environment }, field) => ({
-    bulk: { id: '', total: await countEvents(environment, filterIn(field)), done: 0, outcomes: {}, finished: false },
-  }));
-}
-
-export async function beginBulk(form: FormData): Promise<Outcome> {
+/** The first call gives a preview. Its digest starts with the moment of that preview, which fixes the events meant. */
+export async function bulk(form: FormData): Promise<Outcome> {
   return act(form.get('kind') === 'void' ? 'admin' : 'support', form, async (visit, field) => {
-    const id = await startBulk(visit, parse(bulkKindSchema, field('kind')), filterIn(field), field('note'));
-    return { bulk: { id, ...(await bulkProgress(visit.environment, id)) } };
+    const moment = /^(\d{13})\./.exec(field('confirmed'))?.[1];
+    const kind = parse(bulkKindSchema, field('kind'));
+    const preview = await previewBulk(
+      visit.environment,
+      kind,
+      filterIn(field),
+      moment ? new Date(Number(moment)) : undefined,
+    );
+    if (preview.count === 0)
+      throw new Problem('conflict', `There is no event here to ${kind}${moment ? ' any more' : ''}.`);
+    return ifConfirmed(
+      field,
+      { events: preview.count, digest: `${preview.at.getTime()}.${preview.digest}` },
+      async () => {
+        const id = await startBulk(visit, preview, field('note'));
+        return { bulk: { id, ...(await bulkProgress(visit.environment, id)) } };
+      },
+    );
   });
 }
 

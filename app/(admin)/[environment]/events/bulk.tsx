@@ -4,7 +4,7 @@ import { useParams, useRouter } from 'next/navigation';
 import { type ReactNode, useState } from 'react';
 import { toast } from 'sonner';
 import { ActionForm } from '@/components/actions/action-form';
-import type { Action, Outcome } from '@/components/actions/outcome';
+import type { Action, Outcome, Preview } from '@/components/actions/outcome';
 import { useAction } from '@/components/actions/use-action';
 import { Button } from '@/components/ui/button';
 import { Dialog } from '@/components/ui/dialog';
@@ -13,11 +13,11 @@ import { Progress } from '@/components/ui/progress';
 import type { BulkKind } from '@/lib/billing/ingest/bulk';
 import type { EventFilter } from '@/lib/billing/journal/filter';
 import { formatNumber, plural, sentenceCase } from '@/lib/platform/format';
-import { beginBulk, countForBulk, readBulk } from './actions';
+import { bulk, readBulk } from './actions';
 
 const LEADS = {
   replay:
-    'Each is applied again. A replay never moves a subscription backwards, and one bad event does not stop the rest.',
+    'Each is applied again. A replay never moves a subscription backwards, and one bad event does not stop the rest. Dismissed events are left out unless you chose them.',
   dismiss: 'Those that need attention leave the list and stay in the journal. Nobody’s access changes.',
   void: 'For events that may be forged. They can never be replayed again. Afterwards, run a forced resync to repair the mirror.',
 };
@@ -27,9 +27,9 @@ async function follow(environment: string, first: NonNullable<Outcome['bulk']>):
   const form = new FormData();
   form.set('environment', environment);
   form.set('id', first.id);
-  let bulk = first;
-  while (!bulk.finished) {
-    const { done, total } = bulk;
+  let progress = first;
+  while (!progress.finished) {
+    const { done, total } = progress;
     toast(
       <div className="w-72 space-y-2">
         {formatNumber(done)} of {plural(total, 'event')}
@@ -38,9 +38,9 @@ async function follow(environment: string, first: NonNullable<Outcome['bulk']>):
       { id: first.id, duration: Infinity },
     );
     await new Promise((resolve) => setTimeout(resolve, 500));
-    bulk = (await readBulk(form).catch(() => null))?.bulk ?? bulk;
+    progress = (await readBulk(form).catch(() => null))?.bulk ?? progress;
   }
-  const outcomes = Object.entries(bulk.outcomes).map(
+  const outcomes = Object.entries(progress.outcomes).map(
     ([outcome, count]) => `${formatNumber(count)} ${outcome.replace('_', ' ')}`,
   );
   toast.success(`Finished: ${outcomes.join(', ') || 'nothing was left to do'}.`, { id: first.id, duration: 8000 });
@@ -61,17 +61,18 @@ export function BulkButton({
   const router = useRouter();
   const { environment } = useParams<{ environment: string }>();
   const values = { kind, filter: JSON.stringify(filter) };
-  const [counting, runCount] = useAction(countForBulk, values);
-  const [count, setCount] = useState<number | null>(null);
-  const title = `${sentenceCase(kind)} ${plural(count ?? 0, 'event')}`;
+  const [counting, runCount] = useAction(bulk, values);
+  const [preview, setPreview] = useState<Preview>();
+  const title = `${sentenceCase(kind)} ${plural(preview && 'events' in preview ? preview.events : 0, 'event')}`;
 
   const begin: Action = async (form) => {
-    const outcome = await beginBulk(form);
+    const outcome = await bulk(form);
+    if (outcome.preview) setPreview(outcome.preview);
     if (outcome.bulk) void follow(environment, outcome.bulk).then(() => router.refresh());
     return outcome;
   };
   function close(): void {
-    setCount(null);
+    setPreview(undefined);
     onDone?.();
   }
   return (
@@ -81,15 +82,18 @@ export function BulkButton({
         tone={kind === 'void' ? 'danger' : 'plain'}
         busy={counting}
         onClick={() =>
-          runCount(new FormData(), ({ bulk, error }) => (bulk ? setCount(bulk.total) : toast.error(error)))
+          runCount(new FormData(), (outcome) =>
+            outcome.preview ? setPreview(outcome.preview) : toast.error(outcome.error),
+          )
         }
       >
         {label}
       </Button>
-      <Dialog open={count !== null} onClose={() => setCount(null)} title={`${title}?`} lead={LEADS[kind]}>
+      <Dialog open={preview !== undefined} onClose={() => setPreview(undefined)} title={`${title}?`} lead={LEADS[kind]}>
         <ActionForm
           action={begin}
           values={values}
+          previewed={preview}
           submit={title}
           submitTone={kind === 'void' ? 'danger' : 'primary'}
           onDone={close}

@@ -1,33 +1,18 @@
 'use server';
 
 import type { Outcome } from '@/components/actions/outcome';
+import { planKeySchema } from '@/lib/billing/catalogue/catalogue';
 import { takeBackCatalogue } from '@/lib/billing/rules/change-rules';
 import { assign, removePlan, savePlan, unassign } from '@/lib/billing/catalogue/edits';
 import { replayEvent } from '@/lib/billing/ingest/replay';
-import { Problem } from '@/lib/platform/problem';
+import { parse, Problem } from '@/lib/platform/problem';
 import { act, previewOrSave } from '../../act';
-
-function listIn(text: string, separator: RegExp): string[] {
-  return text
-    .split(separator)
-    .map((item) => item.trim())
-    .filter(Boolean);
-}
+import { editedPlanIn, openedPlanIn } from './plan-form';
 
 export async function save(form: FormData): Promise<Outcome> {
-  return act('admin', form, (visit, field) => {
-    const key = field('key').trim();
-    const ids = [...form.getAll('ids').filter((id) => typeof id === 'string'), ...listIn(field('other_ids'), /[\s,;]/)];
-    const isProduct = (id: string): boolean => id.startsWith('pro_');
-    const plan = {
-      key,
-      name: field('name').trim() || key,
-      features: listIn(field('features'), /,/),
-      price_ids: ids.filter((id) => !isProduct(id)),
-      product_ids: ids.filter(isProduct),
-    };
-    return previewOrSave(visit, field, { catalogue: savePlan(field('old_key') || null, plan) }, 'Plan saved.');
-  });
+  return act('admin', form, (visit, field) =>
+    previewOrSave(visit, field, { catalogue: savePlan(openedPlanIn(field), editedPlanIn(form, field)) }, 'Plan saved.'),
+  );
 }
 
 export async function remove(form: FormData): Promise<Outcome> {
@@ -40,7 +25,8 @@ export async function remove(form: FormData): Promise<Outcome> {
 export async function mapPrice(form: FormData): Promise<Outcome> {
   return act('admin', form, async (visit, field) => {
     const plan = field('ignore') ? null : field('plan') || field('new_plan').trim();
-    if (plan === '') throw new Problem('invalid_request', 'Give the new plan a key.');
+    if (plan === '') throw new Problem('invalid_request', 'Give the new plan a key.', 'new_plan');
+    if (plan !== null) parse(planKeySchema, plan, 'new_plan');
     const catalogue = field('product_id')
       ? assign('product', field('product_id'), plan)
       : assign('price', field('price_id'), plan);

@@ -37,6 +37,12 @@ export default async function PlansPage(props: PageProps): Promise<ReactNode> {
       </span>
     </span>
   );
+  const offers = [
+    ...catalogue.plans.flatMap(({ key, name, price_ids, product_ids }) =>
+      [...price_ids, ...product_ids].map((id) => ({ id, label: labelOf(id), plan: { key, name } })),
+    ),
+    ...unmapped,
+  ];
   const editable = visit.isAdmin && !rules.fromSite;
   const ignored = [...catalogue.ignored_price_ids, ...catalogue.ignored_product_ids];
 
@@ -45,7 +51,7 @@ export default async function PlansPage(props: PageProps): Promise<ReactNode> {
       <PageHeader
         title="Plans"
         lead="What your site asks about, and the Paddle prices that grant it. A change takes effect at once."
-        actions={editable && <PlanDialog unmapped={unmapped} labelOf={labelOf} />}
+        actions={editable && <PlanDialog offers={offers} />}
       />
       {rules.fromSite && (
         <Callout
@@ -82,7 +88,7 @@ export default async function PlansPage(props: PageProps): Promise<ReactNode> {
             actions={
               editable && (
                 <>
-                  <PlanDialog plan={plan} unmapped={unmapped} labelOf={labelOf} />
+                  <PlanDialog plan={plan} offers={offers} />
                   <ActionDialog
                     small
                     tone="danger"

@@ -4,10 +4,11 @@ import type { LinkPreview, Outcome } from '@/components/actions/outcome';
 import { importLinks, type LinkPlan, planLinks } from '@/lib/billing/links/link-import';
 import { setLink } from '@/lib/billing/links/links';
 import { linkSchema } from '@/lib/billing/links/tokens';
+import { digestOf } from '@/lib/platform/digest';
 import { formatNumber, plural } from '@/lib/platform/format';
 import { parse, Problem } from '@/lib/platform/problem';
 import { fetchSubscription } from '@/lib/operations/reconcile/fetch';
-import { act } from '../../act';
+import { act, ifConfirmed } from '../../act';
 
 const MOST_SHOWN = 500;
 
@@ -55,13 +56,13 @@ function previewOf({ links, errors }: LinkPlan): LinkPreview {
 export async function uploadLinks(form: FormData): Promise<Outcome> {
   return act('support', form, async (visit, field) => {
     const file = form.get('file');
-    if (!(file instanceof File)) throw new Problem('invalid_request', 'Choose a file.');
+    if (!(file instanceof File)) throw new Problem('invalid_request', 'Choose a file.', 'file');
     const bytes = Buffer.from(await file.arrayBuffer());
-    if (!field('confirmed')) return { preview: { links: previewOf(await planLinks(visit.environment, bytes)) } };
-    const { links } = await importLinks(visit, bytes);
-    return {
-      message: `Linked ${plural(links.length, 'subscription')}.`,
-      redirect: `/${visit.environment}/subscriptions`,
-    };
+    const plan = await planLinks(visit.environment, bytes);
+    return ifConfirmed(field, { links: previewOf(plan), digest: digestOf(plan) }, async () => {
+      await importLinks(visit, plan);
+      const changed = plan.links.filter(({ unchanged }) => !unchanged).length;
+      return { message: `Linked ${plural(changed, 'subscription')}.`, redirect: `/${visit.environment}/subscriptions` };
+    });
   });
 }
