@@ -17,7 +17,8 @@ interface Call extends Scope {
 
 export type Route = (request: Request, context: { params: Promise<{ id?: string }> }) => Promise<Response>;
 
-const RECHECK_KEY_MS = 5 * SECOND;
+/** Each check is a query, so this is as seldom as keeps an instance at rest under one query a second. */
+const RECHECK_KEY_MS = 15 * SECOND;
 
 async function scopeOf(request: Request, needs: KeyScope): Promise<Scope> {
   const given = /^Bearer +(\S+)$/i.exec(request.headers.get('authorization') ?? '')?.[1];
