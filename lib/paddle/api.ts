@@ -13,6 +13,8 @@ import { type Micros, microsNow } from './timestamp';
 const HOSTS = { production: 'https://api.paddle.com', sandbox: 'https://sandbox-api.paddle.com' };
 const REQUESTS_A_MINUTE = 240;
 const TIMEOUT_MS = 20 * SECOND;
+/** A person is waiting for the answer. */
+const TRY_KEY_WITHIN_MS = 3 * SECOND;
 
 const PERMISSIONS = {
   subscriptions: 'subscription.read',
@@ -126,10 +128,20 @@ async function explain(error: unknown, access: PaddleAccess, resource: Resource)
   if (code === 'forbidden') {
     return new PaddleError('permission', `The Paddle API key lacks the ${PERMISSIONS[resource]} permission.`);
   }
-  if (status === 401 || status === 403) return new PaddleError('key', await explainRefusedKey(access));
+  // A refusal without Paddle's error code came from something in between, such as a proxy.
+  if (code && (status === 401 || status === 403)) return new PaddleError('key', await explainRefusedKey(access));
   return new PaddleError(
     status === 400 || status === 404 ? 'request' : 'outage',
     `Paddle’s API answered ${status} for ${resource}.`,
+  );
+}
+
+/** Asks for one row, once and briefly. Returns what went wrong, if anything did. */
+export async function tryKey(given: PaddleAccess): Promise<PaddleError | null> {
+  const access = { ...given, signal: AbortSignal.timeout(TRY_KEY_WITHIN_MS) };
+  return get(access, 'subscriptions', { per_page: '1' }, 0).then(
+    () => null,
+    (error: unknown) => explain(error, access, 'subscriptions'),
   );
 }
 

@@ -111,7 +111,7 @@ it('drops old payloads and deliveries only when asked, and keeps ids and what ne
   await setRetention(ADMIN, '30');
   await applyRetention('production');
   expect(await kept()).toEqual([
-    [false, 0],
+    [false, 1],
     [true, 1],
     [true, 1],
   ]);

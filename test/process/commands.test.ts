@@ -29,6 +29,25 @@ it('prints only the key, and fails in one line', async () => {
   }
 });
 
+it('refuses a Paddle key that Paddle refuses, saves one offline, and warns at the last destination', async () => {
+  const { oarlock, standIn } = await connectedTo(newSeller().paddle);
+  const setKey = (key, flags = '') => oarlock.run(`paddle-key set --environment production${flags}`, key);
+  expect(await setKey(`${PADDLE_KEY}x`)).toMatchObject({ code: 1, stderr: expect.stringContaining('Paddle refused') });
+  expect(await setKey(PADDLE_KEY, ' --expires 2020-01-01')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('has passed'),
+  });
+  standIn.stop();
+  expect(await setKey(PADDLE_KEY)).toMatchObject({ code: 0, stderr: expect.stringContaining('could not be checked') });
+
+  await oarlock.must('destination add --environment sandbox --name Only', SECRETS.sandbox);
+  expect(await oarlock.run('destination revoke --environment sandbox --name Only')).toMatchObject({
+    code: 0,
+    stdout: 'Revoked Only.\n',
+    stderr: expect.stringContaining('every delivery is refused'),
+  });
+});
+
 it('sends a scenario or a file’s very bytes, and logs no secret or payload', async () => {
   const oarlock = await (await installed({ OARLOCK_LOG_LEVEL: 'debug' })).connect();
   const server = await oarlock.start();

@@ -16,8 +16,10 @@ export interface ActiveKey {
   scope: KeyScope;
 }
 
-export interface ActiveDestination {
+export interface SigningSecret {
+  /** The destination's id. */
   id: string;
+  name: string;
   environment: Environment;
   secret: string;
 }
@@ -25,7 +27,9 @@ export interface ActiveDestination {
 /** All that a request is checked against, so that checking one costs no query. */
 export interface Credentials {
   secretMatches: boolean;
-  destinations: ActiveDestination[];
+  destinations: SigningSecret[];
+  /** Kept only to be recognised and refused. Version 0.1.0 kept none. */
+  revoked: SigningSecret[];
   keys: Map<string, ActiveKey>;
   toleranceSeconds: Record<Environment, number>;
 }
@@ -44,22 +48,25 @@ export function secretCheck(): string {
 async function load(): Promise<Credentials> {
   const [row] = await db().$queryRaw<
     [
-      Pick<Credentials, 'destinations' | 'toleranceSeconds'> & {
+      Pick<Credentials, 'toleranceSeconds'> & {
+        destinations: (SigningSecret & { active: boolean })[];
         secret_check: string | null;
         keys: ActiveKey[];
         now: Date;
       },
     ]
   >`SELECT secret_check, clock_timestamp() AS now,
-      (SELECT coalesce(json_agg(d), '[]') FROM (SELECT id, environment, secret FROM destinations WHERE revoked_at IS NULL ORDER BY id) d) AS destinations,
+      (SELECT coalesce(json_agg(d), '[]') FROM (SELECT id, name, environment, secret, revoked_at IS NULL AS active FROM destinations WHERE secret IS NOT NULL ORDER BY id) d) AS destinations,
       (SELECT coalesce(json_agg(k), '[]') FROM (SELECT hash, name, environment, scope FROM site_keys WHERE revoked_at IS NULL) k) AS keys,
       (SELECT json_object_agg(environment, tolerance_seconds) FROM environments) AS "toleranceSeconds"
     FROM installation`;
   syncClock(row.now);
   const secretMatches = row.secret_check === secretCheck();
+  const secrets = secretMatches ? row.destinations.map((each) => ({ ...each, secret: decrypt(each.secret) })) : [];
   return {
     secretMatches,
-    destinations: secretMatches ? row.destinations.map((each) => ({ ...each, secret: decrypt(each.secret) })) : [],
+    destinations: secrets.filter(({ active }) => active),
+    revoked: secrets.filter(({ active }) => !active),
     keys: new Map(row.keys.map((key) => [key.hash, key])),
     toleranceSeconds: row.toleranceSeconds,
   };

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { audit, type Scope } from '../audit';
 import { config } from '../../platform/config';
 import { encrypt } from '../../platform/crypto';
@@ -8,7 +9,7 @@ import { newId } from '../../platform/ids';
 import { parse, Problem } from '../../platform/problem';
 import { nameSchema } from '../../platform/text';
 import { now } from '../../platform/time';
-import { credentials, forgetCredentials, requireSecret } from './credentials';
+import { type Credentials, credentials, forgetCredentials, requireSecret } from './credentials';
 
 export interface Destination {
   id: string;
@@ -16,6 +17,13 @@ export interface Destination {
   created_at: Date;
   revoked_at: Date | null;
 }
+
+const destinationNameSchema = z
+  .string()
+  .trim()
+  .min(1, 'Give the destination a name.')
+  .max(100, 'A name can have at most 100 characters.')
+  .pipe(nameSchema);
 
 export function webhookUrl(environment: Environment): string {
   return `${config().OARLOCK_URL}/paddle/webhook/${environment}`;
@@ -31,22 +39,26 @@ function mistakeIn(secret: string): string | null {
   return null;
 }
 
+function clashOf({ destinations, revoked }: Credentials, environment: Environment, secret: string): string | null {
+  const twin = destinations.find((other) => other.secret === secret);
+  if (twin?.environment === environment) return `That secret is already saved, as “${twin.name}”.`;
+  // One secret in both environments would let a sandbox event change a production answer.
+  if (twin) return `That secret belongs to a ${twin.environment} destination. Each environment needs its own.`;
+  const old = revoked.find((other) => other.secret === secret);
+  return old
+    ? `That secret was revoked, as “${old.name}”. In Paddle, delete that destination and create a new one, which has a new secret.`
+    : null;
+}
+
 export async function addDestination(scope: Scope, givenName: string, givenSecret: string): Promise<void> {
   const { environment } = scope;
-  const name = parse(nameSchema, givenName);
+  const name = parse(destinationNameSchema, givenName, 'name');
   const secret = givenSecret.trim();
   const mistake = mistakeIn(secret);
-  if (mistake) throw new Problem('invalid_request', mistake);
+  if (mistake) throw new Problem('invalid_request', mistake, 'secret');
   await requireSecret();
-  // One secret in both environments would let a sandbox event change a production answer.
-  const twin = (await credentials(true)).destinations.find(
-    (other) => other.secret === secret && other.environment !== environment,
-  );
-  if (twin)
-    throw new Problem(
-      'conflict',
-      `That secret belongs to a ${twin.environment} destination. Each environment needs its own.`,
-    );
+  const clash = clashOf(await credentials(true), environment, secret);
+  if (clash) throw new Problem('conflict', clash, 'secret');
 
   try {
     await db().$transaction(async (tx) => {
@@ -55,23 +67,45 @@ export async function addDestination(scope: Scope, givenName: string, givenSecre
     });
   } catch (error) {
     throw isUniqueViolation(error)
-      ? new Problem('conflict', `There is already a ${environment} destination named "${name}".`)
+      ? new Problem('conflict', `There is already a ${environment} destination named "${name}".`, 'name')
       : error;
   }
   forgetCredentials();
 }
 
-export async function revokeDestination(scope: Scope, name: string): Promise<void> {
+export interface Revocation {
+  /** The destination, and any other that has its secret. Version 0.1.0 let one secret be saved under several names. */
+  names: string[];
+  /** True when it leaves the environment with no destination. */
+  last: boolean;
+}
+
+export function lastDestinationWarning(environment: Environment): string {
+  return `With no ${environment} destination active, every delivery is refused and nobody’s access follows Paddle until you add one.`;
+}
+
+/** What revoking this destination would do. */
+export function revocationOf({ destinations }: Credentials, environment: Environment, name: string): Revocation {
+  const active = destinations.filter((each) => each.environment === environment);
+  const secret = active.find((each) => each.name === name)?.secret;
+  const twins = active.filter((each) => each.secret === secret && each.name !== name);
+  return { names: [name, ...twins.map((each) => each.name)], last: active.every((each) => each.secret === secret) };
+}
+
+export async function revokeDestination(scope: Scope, givenName: string): Promise<Revocation> {
   const { environment } = scope;
+  const name = parse(destinationNameSchema, givenName);
+  const revocation = revocationOf(await credentials(true), environment, name);
   await db().$transaction(async (tx) => {
     const { count } = await tx.destination.updateMany({
-      where: { environment, name: parse(nameSchema, name), revoked_at: null },
-      data: { secret: null, revoked_at: now() },
+      where: { environment, name: { in: revocation.names }, revoked_at: null },
+      data: { revoked_at: now() },
     });
     if (count === 0) throw new Problem('not_found', `There is no active ${environment} destination named "${name}".`);
-    await audit(tx, scope, 'destination.revoked', name);
+    for (const each of revocation.names) await audit(tx, scope, 'destination.revoked', each);
   });
   forgetCredentials();
+  return revocation;
 }
 
 export function listDestinations(environment: Environment): Promise<Destination[]> {

@@ -18,7 +18,7 @@ export function wholeNumberSchema(what: string, min: number, max: number): z.Zod
 }
 
 export async function setTolerance(scope: Scope, input: unknown): Promise<void> {
-  const seconds = parse(wholeNumberSchema('The tolerance', 5, 3600), input);
+  const seconds = parse(wholeNumberSchema('The tolerance', 5, 3600), input, 'seconds');
   await db().$transaction(async (tx) => {
     await tx.environmentSettings.update({
       where: { environment: scope.environment },
@@ -30,7 +30,7 @@ export async function setTolerance(scope: Scope, input: unknown): Promise<void> 
 }
 
 export async function setRetention(scope: Scope, input: unknown): Promise<void> {
-  const days = input ? parse(wholeNumberSchema('The number of days', 1, 3650), input) : null;
+  const days = input ? parse(wholeNumberSchema('The number of days', 1, 3650), input, 'days') : null;
   await db().$transaction(async (tx) => {
     await tx.environmentSettings.update({ where: { environment: scope.environment }, data: { retention_days: days } });
     await audit(tx, scope, 'retention.changed', null, days ? `${days} days` : 'Off');

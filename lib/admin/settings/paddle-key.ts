@@ -1,9 +1,11 @@
+import { z } from 'zod';
 import { audit, type Scope } from '../audit';
-import type { PaddleAccess } from '../../paddle/api';
+import { type PaddleAccess, type PaddleError, tryKey } from '../../paddle/api';
+import { PADDLE_MENUS } from '../../paddle/menus';
 import { decrypt, encrypt } from '../../platform/crypto';
 import { db, Prisma } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { Problem } from '../../platform/problem';
+import { parse, Problem } from '../../platform/problem';
 import { now } from '../../platform/time';
 import { requireSecret } from './credentials';
 import { type EnvironmentSettings, settingsOf } from './environment-settings';
@@ -12,7 +14,7 @@ const NO_PADDLE_KEY = 'No Paddle API key is saved for this environment.';
 
 function mistakeIn(key: string, environment: Environment): string | null {
   if (key.startsWith('pdl_ntf'))
-    return 'That is a signing secret, not an API key. API keys are in Paddle under Developer tools → Authentication.';
+    return `That is a signing secret, not an API key. API keys are in Paddle under ${PADDLE_MENUS.apiKeys}.`;
   if (/^(live|test)_[0-9a-f]{27}$/.test(key)) return 'That is a client-side token, not an API key.';
   if (!/^[!-~]{8,500}$/.test(key)) return 'An API key is one long word with no spaces.';
   if (key.startsWith('pdl_sdbx_') && environment === 'production')
@@ -38,12 +40,41 @@ async function save(scope: Scope, key: string | null, expiresAt: Date | null): P
   });
 }
 
-export async function setPaddleKey(scope: Scope, given: string, expiresAt: Date | null = null): Promise<void> {
+function wellFormed(given: string, environment: Environment): string {
   const key = given.trim();
-  const mistake = mistakeIn(key, scope.environment);
-  if (mistake) throw new Problem('invalid_request', mistake);
+  const mistake = mistakeIn(key, environment);
+  if (mistake) throw new Problem('invalid_request', mistake, 'key');
+  return key;
+}
+
+/** Saves a key without asking Paddle about it. */
+export async function setPaddleKey(scope: Scope, given: string, expiresAt: Date | null = null): Promise<void> {
+  const key = wellFormed(given, scope.environment);
   await requireSecret();
   await save(scope, key, expiresAt);
+}
+
+const expirySchema = z.iso
+  .date('Write the expiry as a date, such as 2030-01-31.')
+  .transform((day) => new Date(day))
+  .refine((day) => day > now(), 'That expiry date has passed. Create a new key in Paddle, or correct the date.');
+
+/**
+ * Saves a key that a person gave, unless its date has passed or Paddle refuses it. Any other fault, such as an
+ * unreachable Paddle, says nothing against the key, so the key is saved and the fault is returned.
+ */
+export async function checkAndSetPaddleKey(
+  scope: Scope,
+  given: string,
+  expiresOn?: string,
+): Promise<PaddleError | null> {
+  const { environment } = scope;
+  const key = wellFormed(given, environment);
+  const expiresAt = expiresOn ? parse(expirySchema, expiresOn, 'expires') : null;
+  const fault = await tryKey({ environment, key, expiresAt });
+  if (fault?.kind === 'key') throw new Problem('invalid_request', `Nothing was saved. ${fault.message}`, 'key');
+  await setPaddleKey(scope, key, expiresAt);
+  return fault;
 }
 
 export function removePaddleKey(scope: Scope): Promise<void> {

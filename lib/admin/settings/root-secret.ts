@@ -15,7 +15,8 @@ export async function resetSecret(actor: string): Promise<void> {
   if ((await credentials()).secretMatches)
     throw new Problem('conflict', 'OARLOCK_SECRET already matches this database, so nothing was changed.');
   await db().$transaction(async (tx) => {
-    await tx.destination.updateMany({ where: { revoked_at: null }, data: { secret: null, revoked_at: now() } });
+    await tx.destination.updateMany({ where: { revoked_at: null }, data: { revoked_at: now() } });
+    await tx.destination.updateMany({ data: { secret: null } });
     await tx.environmentSettings.updateMany({
       data: { paddle_key: null, paddle_key_id: null, paddle_key_expires_at: null },
     });

@@ -1,7 +1,7 @@
 import type { RejectionReason } from '../journal/rejections';
 import { isSignedWith, parseSignature, type Signature } from '../../paddle/signature';
 import type { Environment } from '../../platform/environment';
-import type { Credentials } from '../../admin/settings/credentials';
+import type { Credentials, SigningSecret } from '../../admin/settings/credentials';
 
 export interface Refusal {
   reason: RejectionReason;
@@ -22,35 +22,44 @@ export function readSignature(header: string | null): Signature | Refusal {
   );
 }
 
+/** Why a signature matches none of this environment's active secrets. */
+function whyUnverified(
+  { destinations, revoked }: Credentials,
+  signed: (by: SigningSecret) => boolean,
+  environment: Environment,
+): Refusal {
+  const other = destinations.find((each) => each.environment !== environment && signed(each))?.environment;
+  if (other)
+    return {
+      reason: 'other_environment',
+      detail: `Signed with the ${other} secret. In Paddle, change that destination’s URL to end in /${other}.`,
+    };
+  const name = revoked.find(signed)?.name;
+  if (name)
+    return {
+      reason: 'revoked_secret',
+      detail: `Signed with the secret of “${name}”, which was revoked. Delete that destination in Paddle. If it has no replacement, create one there and add its secret here.`,
+    };
+  return {
+    reason: 'wrong_secret',
+    detail:
+      'Signed with a secret that no active destination has. Copy the secret from Paddle again, unless you revoked it, and check that no proxy changes the body.',
+  };
+}
+
 /** The time is checked after the signature, so that a forged request cannot make the admin suspect the clock. */
 export function verify(
-  { destinations, toleranceSeconds }: Credentials,
+  known: Credentials,
   environment: Environment,
   signature: Signature,
   body: Uint8Array,
   now: number,
 ): { destinationId: string } | Refusal {
-  const signer = (here: boolean): (typeof destinations)[number] | undefined =>
-    destinations.find(
-      (each) => (each.environment === environment) === here && isSignedWith(each.secret, signature, body),
-    );
-
-  const destination = signer(true);
-  if (!destination) {
-    const other = signer(false)?.environment;
-    return other
-      ? {
-          reason: 'other_environment',
-          detail: `Signed with the ${other} secret. In Paddle, change that destination’s URL to end in /${other}.`,
-        }
-      : {
-          reason: 'wrong_secret',
-          detail:
-            'Signed with a secret that no active destination has. Copy the secret from Paddle again, and check that no proxy changes the body.',
-        };
-  }
+  const signed = ({ secret }: SigningSecret): boolean => isSignedWith(secret, signature, body);
+  const destination = known.destinations.find((each) => each.environment === environment && signed(each));
+  if (!destination) return whyUnverified(known, signed, environment);
   const skew = Number(signature.ts) - Math.floor(now / 1000);
-  if (Math.abs(skew) <= toleranceSeconds[environment]) return { destinationId: destination.id };
+  if (Math.abs(skew) <= known.toleranceSeconds[environment]) return { destinationId: destination.id };
   return skew > 0
     ? {
         reason: 'ahead',

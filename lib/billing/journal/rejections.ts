@@ -6,7 +6,15 @@ import { insertRows, sql } from '../../platform/sql';
 import { ago, DAY, HOUR, now } from '../../platform/time';
 
 export type RejectionReason =
-  'missing' | 'malformed' | 'ahead' | 'behind' | 'other_environment' | 'wrong_secret' | 'no_secret' | 'too_large';
+  | 'missing'
+  | 'malformed'
+  | 'ahead'
+  | 'behind'
+  | 'other_environment'
+  | 'wrong_secret'
+  | 'revoked_secret'
+  | 'no_secret'
+  | 'too_large';
 
 export interface Rejection {
   reason: RejectionReason;

@@ -9,8 +9,9 @@ import { settingsOf } from '../../admin/settings/environment-settings';
 const PAGE = 2000;
 
 /**
- * Drops old payloads and deliveries. An event's row stays, so that a late delivery is still a duplicate and the
- * timeline still reads. The last delivery stays too, because the alert on silence counts from it.
+ * Drops old payloads and repeated deliveries. An event's row stays, so that a late delivery is still a duplicate and
+ * the timeline still reads. The delivery that brought it stays, so that a leaked secret's events can all be found.
+ * The last delivery stays too, because the alert on silence counts from it.
  */
 export async function applyRetention(environment: Environment, asOf = now()): Promise<void> {
   const { retention_days } = await settingsOf(environment);
@@ -26,10 +27,12 @@ export async function applyRetention(environment: Environment, asOf = now()): Pr
           AND received_at < ${cutoff} AND NOT ${NEEDS_ATTENTION})))
       SELECT max(event_id) AS after FROM page`);
   }
-  for (let dropped = PAGE; dropped === PAGE && !shutdown().signal.aborted;) {
-    dropped = await db().$executeRaw(sql`
-      DELETE FROM deliveries WHERE id = ANY(ARRAY(
-        SELECT id FROM deliveries WHERE ${here} AND received_at < least(${cutoff}, (SELECT max(received_at) FROM deliveries WHERE ${here}))
-          AND NOT EXISTS (SELECT FROM events WHERE ${here} AND events.event_id = deliveries.event_id AND ${NEEDS_ATTENTION}) LIMIT ${PAGE}))`);
+  for (let after: bigint | null = 0n; after !== null && !shutdown().signal.aborted;) {
+    [{ after }] = await db().$queryRaw<[{ after: bigint | null }]>(sql`
+      WITH page AS (SELECT id FROM deliveries WHERE id > ${after} ORDER BY id LIMIT ${PAGE}),
+      dropped AS (DELETE FROM deliveries WHERE ${here} AND id = ANY(ARRAY(SELECT id FROM page)) AND outcome = 'duplicate'
+        AND received_at < least(${cutoff}, (SELECT max(received_at) FROM deliveries WHERE ${here}))
+        AND NOT EXISTS (SELECT FROM events WHERE ${here} AND events.event_id = deliveries.event_id AND ${NEEDS_ATTENTION}))
+      SELECT max(id) AS after FROM page`);
   }
 }

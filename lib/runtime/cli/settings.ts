@@ -1,8 +1,13 @@
 import { type Command, Option } from 'commander';
 import { addUser, type Role, ROLES, setPassword } from '../../admin/auth/users';
 import { KEY_SCOPES, type KeyScope } from '../../admin/settings/credentials';
-import { addDestination, revokeDestination, webhookUrl } from '../../admin/settings/destinations';
-import { setPaddleKey } from '../../admin/settings/paddle-key';
+import {
+  addDestination,
+  lastDestinationWarning,
+  revokeDestination,
+  webhookUrl,
+} from '../../admin/settings/destinations';
+import { checkAndSetPaddleKey } from '../../admin/settings/paddle-key';
 import { resetSecret } from '../../admin/settings/root-secret';
 import { createSiteKey } from '../../admin/settings/site-keys';
 import { ACTOR, environmentOption, type InEnvironment, inScope, opened, print, readSecret, remark } from './command';
@@ -46,8 +51,9 @@ function addDestinationCommands(destination: Command): void {
     .addOption(environmentOption())
     .requiredOption('--name <name>')
     .action(async (options: Named) => {
-      await inScope(options, (scope) => revokeDestination(scope, options.name));
-      print(`Revoked ${options.name}.`);
+      const { names, last } = await inScope(options, (scope) => revokeDestination(scope, options.name));
+      print(`Revoked ${names.join(' and ')}${names.length > 1 ? ', which have the same secret' : ''}.`);
+      if (last) remark(lastDestinationWarning(options.environment));
     });
 }
 
@@ -71,12 +77,14 @@ export function addSettingsCommands(program: Command): void {
     .command('paddle-key')
     .description('manage Paddle’s API key')
     .command('set')
-    .description('save the key; asks for it')
+    .description('save the key, unless Paddle refuses it; asks for it')
     .addOption(environmentOption())
-    .action(async (options: InEnvironment) => {
+    .option('--expires <date>', 'the day that it expires, such as 2030-01-31')
+    .action(async (options: InEnvironment & { expires?: string }) => {
       const key = await readSecret('Paddle API key');
-      await inScope(options, (scope) => setPaddleKey(scope, key));
+      const fault = await inScope(options, (scope) => checkAndSetPaddleKey(scope, key, options.expires));
       print(`Saved the ${options.environment} API key.`);
+      if (fault) remark(`It could not be checked. ${fault.message}`);
     });
 
   program

@@ -13,7 +13,8 @@ import { tallies, total } from '@/lib/billing/journal/counts';
 import { eventFilterSchema } from '@/lib/billing/journal/filter';
 import { countByState, findEvent, listEvents, listEventTypes } from '@/lib/billing/journal/read';
 import { ATTENTION_STATES, parseCause, SOURCES, STATES } from '@/lib/billing/journal/states';
-import { formatNumber, sentenceCase } from '@/lib/platform/format';
+import { countUnattributed } from '@/lib/billing/journal/unattributed';
+import { formatNumber, plural, sentenceCase } from '@/lib/platform/format';
 import { listDestinations } from '@/lib/admin/settings/destinations';
 import { filterOf, PAGE_SIZE, type PageProps, queryOf, withQuery } from '../../query';
 import { EventsTable } from './events-table';
@@ -29,12 +30,13 @@ export default async function JournalPage(props: PageProps): Promise<ReactNode> 
   const filter = filterOf(eventFilterSchema, query);
   const after = query.after && (await findEvent(environment, query.after))?.event_id;
   const narrowed = Object.entries(filter).some(([name, value]) => value && name !== 'state' && name !== 'cause');
-  const [everyState, matching, page, types, destinations] = await Promise.all([
+  const [everyState, matching, page, types, destinations, unattributed] = await Promise.all([
     tallies(environment, 'state'),
     narrowed ? countByState(environment, filter, MOST_COUNTED + 1) : null,
     listEvents(environment, filter, after, PAGE_SIZE),
     listEventTypes(environment),
     filter.destination ? listDestinations(environment) : [],
+    countUnattributed(environment, filter),
   ]);
   const customers = await customerLabels(
     environment,
@@ -95,6 +97,12 @@ export default async function JournalPage(props: PageProps): Promise<ReactNode> 
           actions={everything}
         >
           The times below are of delivery, in UTC, because a forger chooses an event’s own date.
+        </Callout>
+      )}
+      {unattributed > 0 && (
+        <Callout tone="warn" title={`This list may lack ${plural(unattributed, 'event')}, which “Void all” would miss`}>
+          Retention in an earlier version dropped the record of which destination verified them. They cannot be
+          replayed, and a forced resync still repairs their status. Check their subscriptions’ account links by hand.
         </Callout>
       )}
       <Filters

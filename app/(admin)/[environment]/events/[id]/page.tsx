@@ -20,7 +20,7 @@ import { Verdict } from './verdict';
 export const metadata: Metadata = { title: 'Event' };
 
 const NO_DELIVERIES = {
-  delivered: 'Retention has dropped them.',
+  delivered: 'Retention in an earlier version dropped them, so which destination verified this event is not known.',
   fetched: 'Paddle never delivered this event. Oarlock fetched it from Paddle’s list.',
   correction: 'Oarlock wrote this entry itself, when the mirror differed from Paddle.',
 };

@@ -1,13 +1,11 @@
 'use server';
 
-import { z } from 'zod';
 import type { Outcome } from '@/components/actions/outcome';
-import { parse } from '@/lib/platform/problem';
 import { SECOND } from '@/lib/platform/time';
 import { checkDestination } from '@/lib/operations/reconcile/destination-check';
-import { addDestination, revokeDestination } from '@/lib/admin/settings/destinations';
+import { addDestination, lastDestinationWarning, revokeDestination } from '@/lib/admin/settings/destinations';
 import { setTolerance } from '@/lib/admin/settings/environment-settings';
-import { paddleAccess, removePaddleKey, setPaddleKey } from '@/lib/admin/settings/paddle-key';
+import { checkAndSetPaddleKey, paddleAccess, removePaddleKey } from '@/lib/admin/settings/paddle-key';
 import { act } from '../../../act';
 
 export async function add(form: FormData): Promise<Outcome> {
@@ -17,9 +15,12 @@ export async function add(form: FormData): Promise<Outcome> {
 }
 
 export async function revoke(form: FormData): Promise<Outcome> {
-  return act('admin', form, (visit, field) =>
-    revokeDestination(visit, field('name')).then(() => 'Destination revoked.'),
-  );
+  return act('admin', form, async (visit, field) => {
+    const { last } = await revokeDestination(visit, field('name'));
+    return last
+      ? { warning: `Destination revoked. ${lastDestinationWarning(visit.environment)}` }
+      : 'Destination revoked.';
+  });
 }
 
 export async function saveTolerance(form: FormData): Promise<Outcome> {
@@ -28,12 +29,9 @@ export async function saveTolerance(form: FormData): Promise<Outcome> {
 
 export async function saveKey(form: FormData): Promise<Outcome> {
   return act('admin', form, async (visit, field) => {
-    await setPaddleKey(
-      visit,
-      field('key'),
-      field('expires') ? new Date(parse(z.iso.date('That is not a date.'), field('expires'))) : null,
-    );
-    // The key is saved whether or not Paddle answers in time.
+    const fault = await checkAndSetPaddleKey(visit, field('key'), field('expires'));
+    if (fault) return { warning: `API key saved, but it could not be checked. ${fault.message}` };
+    // The check of the destination is optional, so a slow answer is not waited for.
     await checkDestination(await paddleAccess(visit.environment, AbortSignal.timeout(3 * SECOND))).catch(
       () => undefined,
     );

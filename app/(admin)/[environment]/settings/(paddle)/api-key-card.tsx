@@ -5,7 +5,9 @@ import { Callout } from '@/components/ui/callout';
 import { Card } from '@/components/ui/card';
 import { Field } from '@/components/ui/field';
 import { Time } from '@/components/ui/time';
+import { PADDLE_MENUS } from '@/lib/paddle/menus';
 import { formatDay } from '@/lib/platform/format';
+import { now } from '@/lib/platform/time';
 import type { DestinationCheck } from '@/lib/operations/reconcile/destination-check';
 import type { EnvironmentSettings } from '@/lib/admin/settings/environment-settings';
 import { paddleKeyExpiry } from '@/lib/admin/settings/paddle-key';
@@ -52,7 +54,7 @@ export async function ApiKeyCard({ settings }: { settings: EnvironmentSettings }
         submit="Save key"
         title={`Paddle API key for ${settings.environment}`}
         action={saveKey}
-        lead="In Paddle, open Developer tools → Authentication. Give the key read access to subscriptions, customers, notifications, prices and products."
+        lead={`In Paddle, open ${PADDLE_MENUS.apiKeys}. Give the key read access to subscriptions, customers, notifications, prices and products.`}
       >
         <Field
           label="API key"
@@ -83,7 +85,7 @@ export async function ApiKeyCard({ settings }: { settings: EnvironmentSettings }
         actions={actions}
         lead={
           saved
-            ? `A key is saved${expiry ? `, good until ${formatDay(expiry)}` : ''}. Oarlock only ever reads with it.`
+            ? `A key is saved${expiry ? `, ${expiry < now() ? 'and it expired on' : 'good until'} ${formatDay(expiry)}` : ''}. Oarlock only ever reads with it.`
             : 'With a key Oarlock imports your subscriptions, and heals what Paddle failed to deliver. It only ever reads.'
         }
       >

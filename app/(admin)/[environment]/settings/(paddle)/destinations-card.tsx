@@ -2,15 +2,50 @@ import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { StateBadge } from '@/components/billing/badges';
 import { LinkButton } from '@/components/ui/button';
+import { Callout } from '@/components/ui/callout';
 import { Card, Empty, Row } from '@/components/ui/card';
 import { Field } from '@/components/ui/field';
 import { Time } from '@/components/ui/time';
 import type { Environment } from '@/lib/platform/environment';
-import { listDestinations } from '@/lib/admin/settings/destinations';
+import { credentials } from '@/lib/admin/settings/credentials';
+import {
+  lastDestinationWarning,
+  listDestinations,
+  type Revocation,
+  revocationOf,
+} from '@/lib/admin/settings/destinations';
 import { add, revoke } from './actions';
 
+function Revoke({
+  environment,
+  name,
+  names,
+  last,
+}: Revocation & { environment: Environment; name: string }): ReactNode {
+  return (
+    <ActionDialog
+      small
+      tone="danger"
+      label="Revoke"
+      title={`Revoke “${name}”?`}
+      lead="Deliveries signed with its secret are refused from now on, and that secret cannot be added again. Delete the destination in Paddle too."
+      action={revoke}
+      values={{ name }}
+    >
+      {names.length > 1 && (
+        <Callout tone="info">“{names.join('” and “')}” have the same secret, so they are revoked together.</Callout>
+      )}
+      {last && (
+        <Callout tone="warn" title="This is the last active destination">
+          {lastDestinationWarning(environment)} To leave no gap, add its replacement first.
+        </Callout>
+      )}
+    </ActionDialog>
+  );
+}
+
 export async function DestinationsCard({ environment }: { environment: Environment }): Promise<ReactNode> {
-  const destinations = await listDestinations(environment);
+  const [destinations, known] = await Promise.all([listDestinations(environment), credentials(true)]);
   const adding = (
     <ActionDialog small tone="primary" label="Add destination" title={`Add a ${environment} destination`} action={add}>
       <Field label="Name" name="name" placeholder="Paddle" required />
@@ -46,20 +81,12 @@ export async function DestinationsCard({ environment }: { environment: Environme
                 What it verified
               </LinkButton>
               {!revoked_at && (
-                <ActionDialog
-                  small
-                  tone="danger"
-                  label="Revoke"
-                  title={`Revoke “${name}”?`}
-                  lead="Deliveries signed with its secret are refused from now on."
-                  action={revoke}
-                  values={{ name }}
-                />
+                <Revoke environment={environment} name={name} {...revocationOf(known, environment, name)} />
               )}
             </>
           }
         >
-          <p className="flex items-center gap-2 font-medium">
+          <p className="flex items-center gap-2 font-medium wrap-anywhere">
             {name}
             <StateBadge state={revoked_at ? 'revoked' : 'active'} />
           </p>

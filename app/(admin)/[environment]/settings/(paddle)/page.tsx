@@ -9,6 +9,7 @@ import { Time } from '@/components/ui/time';
 import { guardPage } from '@/lib/admin/auth/guard';
 import { listRejections } from '@/lib/billing/journal/rejections';
 import { NEEDED_EVENTS, USEFUL_EVENTS } from '@/lib/paddle/event-types';
+import { PADDLE_MENUS } from '@/lib/paddle/menus';
 import { isEmbedded } from '@/lib/platform/database';
 import { plural } from '@/lib/platform/format';
 import { webhookUrl } from '@/lib/admin/settings/destinations';
@@ -42,7 +43,7 @@ export default async function PaddleSettingsPage(props: PageProps): Promise<Reac
       )}
       <Card
         title="Endpoint"
-        lead="In Paddle, open Developer tools → Notifications, and create a destination with this URL and these events."
+        lead={`In Paddle, open ${PADDLE_MENUS.destinations}, and create a destination with this URL and these events.`}
       >
         <CodeBlock text={url} what="Endpoint URL" />
         {!url.startsWith('https:') && (

@@ -1,15 +1,18 @@
 'use server';
 
+import { z } from 'zod';
 import type { Outcome } from '@/components/actions/outcome';
-import { environmentSchema } from '@/lib/platform/environment';
+import { ENVIRONMENTS } from '@/lib/platform/environment';
 import { parse } from '@/lib/platform/problem';
 import { setRetention } from '@/lib/admin/settings/environment-settings';
 import { setDefaultEnvironment } from '@/lib/admin/settings/installation';
 import { act } from '../../../act';
 
+const choiceSchema = z.enum(ENVIRONMENTS, 'Choose sandbox or production.');
+
 export async function saveDefaultEnvironment(form: FormData): Promise<Outcome> {
   return act('admin', form, ({ actor }, field) =>
-    setDefaultEnvironment(actor, parse(environmentSchema, field('default'))).then(() => 'Saved.'),
+    setDefaultEnvironment(actor, parse(choiceSchema, field('default'), 'default')).then(() => 'Saved.'),
   );
 }
 

@@ -30,7 +30,7 @@ export default async function GeneralSettingsPage(props: PageProps): Promise<Rea
       </Card>
       <Card
         title="Retention"
-        lead="Drops old payloads and deliveries, once an hour and for good. Event ids, timelines and whatever still needs attention are kept."
+        lead="Drops old payloads and repeated deliveries, once an hour and for good. Event ids, timelines, the delivery that brought each event and whatever still needs attention are kept."
       >
         <ActionForm action={saveRetention} submit="Save retention" submitTone="plain">
           <Field

@@ -1,0 +1,113 @@
+import { describe, expect, it } from 'vitest';
+import { addDestination, listDestinations, revokeDestination } from '@/lib/admin/settings/destinations';
+import { setRetention, settingsOf, setTolerance } from '@/lib/admin/settings/environment-settings';
+import { checkAndSetPaddleKey } from '@/lib/admin/settings/paddle-key';
+import { credentials, forgetCredentials } from '@/lib/admin/settings/credentials';
+import { resetSecret } from '@/lib/admin/settings/root-secret';
+import { listRejections, saveRejections } from '@/lib/billing/journal/rejections';
+import { countUnattributed } from '@/lib/billing/journal/unattributed';
+import { applyRetention } from '@/lib/operations/privacy/retention';
+import { DAY, fromNow } from '@/lib/platform/time';
+import { bulkDone } from '../support/bulk';
+import { ADMIN, bought, deliver, flush, paddle, seller, sql, standIn, withOarlock } from '../support/oarlock';
+import { PADDLE_KEY, SECRETS } from '../support/seller';
+
+withOarlock();
+
+const anEvent = () => seller.event(seller.buy().id);
+
+describe('a revoked secret', () => {
+  it('is rejected as revoked, and cannot be added back in either environment', async () => {
+    await addDestination(ADMIN, 'New', 'pdl_ntfset_new');
+    expect(await revokeDestination(ADMIN, 'Paddle')).toEqual({ names: ['Paddle'], last: false });
+    expect((await deliver(anEvent())).status).toBe(401);
+    await saveRejections();
+    expect(await listRejections('production')).toMatchObject([
+      { reason: 'revoked_secret', detail: expect.stringMatching(/“Paddle”.*revoked. Delete that destination/) },
+    ]);
+    for (const environment of ['production', 'sandbox'])
+      await expect(addDestination({ ...ADMIN, environment }, 'Again', SECRETS.production)).rejects.toMatchObject({
+        field: 'secret',
+        message: expect.stringContaining('was revoked'),
+      });
+  });
+
+  it('is refused under every name that 0.1.0 saved it with', async () => {
+    await sql(`INSERT INTO destinations (id, environment, name, secret)
+      SELECT 'dst_twin', environment, 'Twin', secret FROM destinations WHERE environment = 'production'`);
+    expect(await revokeDestination(ADMIN, 'Twin')).toEqual({ names: ['Twin', 'Paddle'], last: true });
+    expect((await deliver(anEvent())).status).toBe(503);
+  });
+
+  it('goes with the rest when OARLOCK_SECRET is lost', async () => {
+    await revokeDestination(ADMIN, 'Paddle');
+    await sql(`UPDATE installation SET secret_check = 'another'; UPDATE destinations SET secret = 'unreadable'`);
+    forgetCredentials();
+    await resetSecret('test');
+    expect(await credentials()).toMatchObject({ secretMatches: true, destinations: [], revoked: [] });
+  });
+});
+
+describe('what a destination verified', () => {
+  const itsFilter = async () => ({ destination: (await listDestinations('production'))[0].id });
+
+  it('outlives retention, which drops only the repeats', async () => {
+    seller.buy();
+    const events = await flush();
+    await flush(events);
+    await setRetention(ADMIN, '1');
+    await applyRetention('production', fromNow(2 * DAY));
+    expect(await sql('SELECT FROM payloads')).toEqual([]);
+    expect(await sql(`SELECT FROM deliveries WHERE outcome = 'duplicate'`)).toHaveLength(1);
+    expect(await countUnattributed('production', await itsFilter())).toBe(0);
+    expect((await bulkDone('void', await itsFilter())).outcomes).toEqual({ voided: 4 });
+  });
+
+  it('is known to be incomplete where 0.1.0 dropped deliveries', async () => {
+    await bought();
+    await sql('DELETE FROM deliveries WHERE event_id <> $1', [paddle.events[0].event_id]);
+    expect(await countUnattributed('production', await itsFilter())).toBe(3);
+    expect(await countUnattributed('production', { ...(await itsFilter()), to: '2020-01-01' })).toBe(0);
+    await addDestination(ADMIN, 'Later', 'pdl_ntfset_later');
+    expect(await countUnattributed('production', await itsFilter())).toBe(0);
+  });
+});
+
+describe('saving a Paddle key', () => {
+  const savedKey = async () => (await settingsOf('production')).paddle_key;
+
+  it('keeps the old key when Paddle refuses the new one', async () => {
+    expect(await checkAndSetPaddleKey(ADMIN, PADDLE_KEY, '2999-01-01')).toBeNull();
+    const before = await savedKey();
+    await expect(checkAndSetPaddleKey(ADMIN, `${PADDLE_KEY}x`)).rejects.toMatchObject({
+      field: 'key',
+      message: expect.stringContaining('Paddle refused'),
+    });
+    expect(await savedKey()).toBe(before);
+  });
+
+  it.each([
+    ['is down', () => ({ status: 503 })],
+    ['never answers', () => new Promise(() => undefined)],
+    ['is behind a proxy that refuses', () => ({ status: 403, body: 'Blocked' })],
+  ])('saves it, after one try, when Paddle %s', async (_, intercept) => {
+    standIn.intercept = intercept;
+    expect(await checkAndSetPaddleKey(ADMIN, PADDLE_KEY)).toMatchObject({ kind: 'outage' });
+    expect(standIn.requests).toHaveLength(1);
+    expect(await savedKey()).not.toBeNull();
+  });
+});
+
+it.each([
+  ['name', 'Give the destination a name.', () => addDestination(ADMIN, ' ', 'pdl_ntfset_new')],
+  ['name', 'already a production destination', () => addDestination(ADMIN, 'Paddle', 'pdl_ntfset_new')],
+  ['secret', 'already saved, as “Paddle”', () => addDestination(ADMIN, 'Twin', SECRETS.production)],
+  ['secret', 'one long word', () => addDestination(ADMIN, 'New', 'two words')],
+  ['key', 'My account → Settings', () => checkAndSetPaddleKey(ADMIN, SECRETS.production)],
+  ['expires', 'has passed', () => checkAndSetPaddleKey(ADMIN, PADDLE_KEY, '2020-01-01')],
+  ['expires', 'as a date', () => checkAndSetPaddleKey(ADMIN, PADDLE_KEY, 'soon')],
+  ['seconds', 'from 5 to 3600', () => setTolerance(ADMIN, '2')],
+  ['days', 'from 1 to 3650', () => setRetention(ADMIN, '1.5')],
+])('says beside the field "%s": %s', async (field, words, save) => {
+  await expect(save()).rejects.toMatchObject({ field, message: expect.stringContaining(words) });
+});
