@@ -1,4 +1,4 @@
-import { Check, X } from 'lucide-react';
+import { Check, FlaskConical, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Holding, SubscriptionView } from '@/client/src/types';
 import { formatDay, sentenceCase } from '@/lib/platform/format';
@@ -27,6 +27,15 @@ export function toneOf(word: string): Tone {
 
 export function StateBadge({ state }: { state: string }): ReactNode {
   return <Badge tone={toneOf(state)}>{sentenceCase(state)}</Badge>;
+}
+
+export function TestBadge(): ReactNode {
+  return (
+    <Badge tone="info">
+      <FlaskConical aria-hidden />
+      Test
+    </Badge>
+  );
 }
 
 export function AccessFlag({ entitled }: { entitled: boolean }): ReactNode {

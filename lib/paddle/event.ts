@@ -94,6 +94,8 @@ export function readEvent(body: Uint8Array, sentAt: Micros): PaddleEvent {
   };
 }
 
+export const SIMULATED_PREFIX = 'ntfsimevt_';
+
 export function isSimulated(eventId: string): boolean {
-  return eventId.startsWith('ntfsimevt_');
+  return eventId.startsWith(SIMULATED_PREFIX);
 }

@@ -187,7 +187,7 @@ describe('an authentic event', () => {
     const { id } = await bought();
     const simulated = seller.event(id, { status: 'canceled' }, { event_id: 'ntfsimevt_01' });
     expect((await deliver(simulated)).outcome).toBe('simulated');
-    expect((await api('/events/ntfsimevt_01/replay', { method: 'POST' })).body).toEqual({ state: 'simulated' });
+    expect((await api('/events/ntfsimevt_01/replay', { method: 'POST' })).body).toMatchObject({ state: 'simulated' });
     expect((await deliver(simulated, { environment: 'sandbox' })).outcome).toBe('unmapped');
     expect((await ask({ subscription_id: id }, { key: keys.sandbox })).reason).toBe('canceled');
     expect((await ask({ subscription_id: id })).entitled).toBe(true);

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { usesLinks } from '../../billing/links/links';
 import { type NewFinding, raiseFindings, REVIEW_KINDS } from '../../billing/journal/findings';
+import { TEST_SUBSCRIPTION, testTrafficAmong } from '../../billing/test-traffic/label';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { formatDay, formatMoney } from '../../platform/format';
+import { sql } from '../../platform/sql';
 import { ago, DAY } from '../../platform/time';
 
 export const reviewFilterSchema = z.object({
@@ -47,10 +49,10 @@ async function refunded(environment: Environment): Promise<NewFinding[]> {
 /** Where a seller uses no links, the customer stands in for the account. */
 async function duplicates(environment: Environment): Promise<NewFinding[]> {
   const byCustomer = !(await usesLinks(environment));
-  const rows = await db().$queryRaw<{ ids: string[]; plan: string }[]>`
-    SELECT DISTINCT ON (max(id)) array_agg(id::text ORDER BY id DESC) AS ids, plan FROM subscriptions, unnest(plan_keys) plan
-    WHERE environment = ${environment}::environment AND entitled AND (account IS NOT NULL OR ${byCustomer})
-    GROUP BY coalesce(account, customer_id), resource, plan HAVING count(*) > 1 ORDER BY max(id), plan`;
+  const rows = await db().$queryRaw<{ ids: string[]; plan: string }[]>(sql`
+    SELECT DISTINCT ON (max(id)) array_agg(id::text ORDER BY id DESC) AS ids, plan FROM subscriptions s, unnest(plan_keys) plan
+    WHERE environment = ${environment}::environment AND entitled AND (account IS NOT NULL OR ${byCustomer}) AND NOT ${TEST_SUBSCRIPTION}
+    GROUP BY coalesce(account, customer_id), resource, plan HAVING count(*) > 1 ORDER BY max(id), plan`);
   return rows.map(({ ids: [newest = '', ...others], plan }) => ({
     subject_id: newest,
     occurrence: others.slice(0, 20).join(),
@@ -87,7 +89,13 @@ const SWEEPS = { refunded, duplicate: duplicates, long_past_due: longPastDue, ov
 /** Lists where money and access disagree, and takes off the list what no longer does. It never changes an answer. */
 export async function sweepForReview(environment: Environment): Promise<void> {
   for (const kind of REVIEW_KINDS) {
-    const findings = await SWEEPS[kind](environment);
+    const found = await SWEEPS[kind](environment);
+    const tests = await testTrafficAmong(
+      environment,
+      'subscriptions',
+      found.map(({ subject_id }) => subject_id),
+    );
+    const findings = found.filter(({ subject_id }) => !tests.has(subject_id));
     for (let start = 0; start < findings.length; start += 2000)
       await raiseFindings(db(), environment, kind, findings.slice(start, start + 2000));
     await db().$executeRaw`

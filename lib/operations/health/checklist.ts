@@ -1,15 +1,23 @@
 import { currentRules } from '../../billing/rules/rules';
-import { tallies, total } from '../../billing/journal/counts';
+import { isMapped, type NamedPrice, pricesById } from '../../billing/catalogue/prices';
+import { listRejections, type Rejection } from '../../billing/journal/rejections';
+import { testPriceIds } from '../../billing/test-traffic/label';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import type { DestinationCheck } from '../reconcile/destination-check';
 import { credentials } from '../../admin/settings/credentials';
 import { settingsOf } from '../../admin/settings/environment-settings';
+import { paddleKeyExpiry } from '../../admin/settings/paddle-key';
+import { now } from '../../platform/time';
 
 export interface Checklist {
   destination: boolean;
   event: boolean;
+  /** Why deliveries were rejected, while none has got in. The latest is first. */
+  rejections: Rejection[];
   plan: boolean;
+  /** The prices that test traffic brought, and that are in no plan. */
+  testPrices: NamedPrice[];
   siteKey: boolean;
   paddleKey: boolean;
   imported: boolean;
@@ -17,22 +25,27 @@ export interface Checklist {
 }
 
 export async function readChecklist(environment: Environment): Promise<Checklist> {
-  const [known, states, rules, settings, imported] = await Promise.all([
+  const [known, states, rules, settings, imported, testPrices] = await Promise.all([
     credentials(),
-    tallies(environment, 'state'),
+    // A tally's row stays when it falls to zero, so removing the test traffic does not undo this step.
+    db().tally.count({ where: { environment, name: 'state' } }),
     currentRules(environment),
     settingsOf(environment),
     db().run.findFirst({
       where: { environment, kind: 'full', report: { path: ['ran_to_end'], equals: true } },
       select: { id: true },
     }),
+    testPriceIds(environment).then((ids) => pricesById(environment, ids)),
   ]);
+  const expiry = await paddleKeyExpiry(settings);
   return {
     destination: known.destinations.some((each) => each.environment === environment),
-    event: total(states) > 0,
+    event: states > 0,
+    rejections: states > 0 ? [] : await listRejections(environment),
     plan: rules.catalogue.plans.length > 0,
+    testPrices: [...testPrices.values()].filter((price) => !isMapped(rules.mapping, price)),
     siteKey: [...known.keys.values()].some((each) => each.environment === environment),
-    paddleKey: settings.paddle_key !== null,
+    paddleKey: settings.paddle_key !== null && (expiry === null || expiry > now()),
     imported: imported !== null,
     paddleSide: settings.destination_check as DestinationCheck | null,
   };

@@ -1,10 +1,12 @@
 import { audit, type Scope } from '../../admin/audit';
 import { ImpactTracker } from '../../billing/entitlement/impact';
 import { withLock } from '../../billing/lock';
+import { TEST_SUBSCRIPTION } from '../../billing/test-traffic/label';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { Problem } from '../../platform/problem';
 import { shutdown } from '../../platform/signals';
+import { sql } from '../../platform/sql';
 import { ago, fromNow, HOUR, MINUTE, now } from '../../platform/time';
 import { paddleAccess } from '../../admin/settings/paddle-key';
 import { emptyReport, type Pass } from './report';
@@ -42,19 +44,10 @@ export async function fetchSubscription(scope: Scope, id: string): Promise<strin
 }
 
 export async function fetchOverdue(environment: Environment): Promise<void> {
-  const due = await db().subscription.findMany({
-    where: {
-      environment,
-      due_at: { lt: ago(OVERDUE_AFTER) },
-      OR: [
-        { fetched_at: null },
-        { fetched_at: { lt: ago(FETCH_AGAIN_AFTER) } },
-        { fetched_at: { gt: fromNow(MINUTE) } },
-      ],
-    },
-    select: { id: true },
-    take: IDS_A_REQUEST,
-  });
+  const due = await db().$queryRaw<{ id: string }[]>(sql`
+    SELECT id FROM subscriptions s WHERE environment = ${environment}::environment AND due_at < ${ago(OVERDUE_AFTER)}
+      AND (fetched_at IS NULL OR fetched_at NOT BETWEEN ${ago(FETCH_AGAIN_AFTER)} AND ${fromNow(MINUTE)})
+      AND NOT ${TEST_SUBSCRIPTION} LIMIT ${IDS_A_REQUEST}`);
   if (due.length === 0) return;
   const ids = due.map(({ id }) => id);
   await compareByIds(await passFor(environment), ids);

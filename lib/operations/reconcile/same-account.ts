@@ -1,3 +1,4 @@
+import { TEST_SUBSCRIPTION } from '../../billing/test-traffic/label';
 import { type PaddleAccess, PaddleError } from '../../paddle/api';
 import { db } from '../../platform/database';
 import { type Sql, sql } from '../../platform/sql';
@@ -8,7 +9,7 @@ const MANY = 10;
 
 async function sample(access: PaddleAccess, hasEvent: Sql): Promise<{ known: number; strangers: number }> {
   const rows = await db().$queryRaw<{ id: string }[]>(sql`
-    SELECT id FROM subscriptions s WHERE environment = ${access.environment}::environment AND memory ->> 'invented' IS NULL
+    SELECT id FROM subscriptions s WHERE environment = ${access.environment}::environment AND memory ->> 'invented' IS NULL AND NOT ${TEST_SUBSCRIPTION}
       AND EXISTS (SELECT FROM events e WHERE e.subscription_id = s.id AND e.environment = s.environment AND ${hasEvent})
     ORDER BY md5(id) LIMIT ${IDS_A_REQUEST}`);
   const known = (

@@ -1,13 +1,16 @@
-import { raiseFindings } from '../../billing/journal/findings';
+import { MISMATCH_KINDS, raiseFindings } from '../../billing/journal/findings';
 import { loadSubscriptions } from '../../billing/mirror/subscription-store';
+import { TEST_SUBSCRIPTION, testTrafficAmong } from '../../billing/test-traffic/label';
 import { listAll, listPage, type ListPage, type PaddleAccess } from '../../paddle/api';
 import { subscriptionSchema } from '../../paddle/entities';
 import { type Micros, microsNow } from '../../paddle/timestamp';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { eachPage, pageOf } from '../../platform/page';
-import { applyPage, applyReads, readOf } from './reads';
+import { sql } from '../../platform/sql';
+import { applyReads, readOf } from './reads';
 import { advance, type Pass } from './report';
+import { applyOverSimulated } from './simulated';
 
 /** As many as fit comfortably in a URL. */
 export const IDS_A_REQUEST = 100;
@@ -39,14 +42,16 @@ async function endInvented(pass: Pass, ids: string[], readAt: Micros): Promise<v
 /** Compares up to `IDS_A_REQUEST` mirrored subscriptions, and returns those that Paddle does not know. */
 export async function compareByIds(pass: Pass, ids: string[]): Promise<string[]> {
   const page = await readByIds(pass.access, ids);
-  await applyPage(pass, subscriptionSchema, page);
+  await applyOverSimulated(pass, 'subscriptions', subscriptionSchema, page);
   const absent = ids.filter((id) => !page.rows.some((row) => row.id === id));
-  const unknown = [...(await loadSubscriptions(db(), pass.access.environment, absent, { lock: false })).keys()];
+  const held = await loadSubscriptions(db(), pass.access.environment, absent, { lock: false });
+  const tests = await testTrafficAmong(pass.access.environment, 'subscriptions', absent);
+  const unknown = [...held.keys()].filter((id) => !tests.has(id));
   if (!pass.force) pass.report.differing += unknown.length;
   if (pass.force) await endInvented(pass, unknown, page.readAt);
   else if (!pass.preview) {
     const detail =
-      'It may come from Paddle’s simulator, another Paddle account, or a forged event. Its access is unchanged until a forced resync ends it.';
+      'It may come from another Paddle account, a file sent by hand, or a forged event. Its access is unchanged until a forced resync ends it.';
     await raiseFindings(
       db(),
       pass.access.environment,
@@ -62,9 +67,9 @@ function passedOver(environment: Environment, from: string, page: ListPage): Asy
   const until = page.hasMore ? page.lastId : null;
   const listed = page.rows.map((row) => String(row.id));
   return eachPage(async (after = from) => {
-    const rows = await db().$queryRaw<{ id: string }[]>`
-      SELECT id FROM subscriptions WHERE environment = ${environment}::environment AND id > ${after} AND id <= ${until ?? '~'}
-        AND id <> ALL(${listed}::text[]) AND memory ->> 'invented' IS NULL ORDER BY id LIMIT ${IDS_A_REQUEST + 1}`;
+    const rows = await db().$queryRaw<{ id: string }[]>(sql`
+      SELECT id FROM subscriptions s WHERE environment = ${environment}::environment AND id > ${after} AND id <= ${until ?? '~'}
+        AND id <> ALL(${listed}::text[]) AND memory ->> 'invented' IS NULL AND NOT ${TEST_SUBSCRIPTION} ORDER BY id LIMIT ${IDS_A_REQUEST + 1}`);
     return pageOf(rows, IDS_A_REQUEST, ({ id }) => id);
   });
 }
@@ -73,7 +78,7 @@ async function compareRange(pass: Pass, from: string | null, until: string | nul
   const { access, report } = pass;
   let previous = from ?? '';
   for await (const page of listAll(access, 'subscriptions', {}, from)) {
-    await applyPage(pass, subscriptionSchema, page);
+    await applyOverSimulated(pass, 'subscriptions', subscriptionSchema, page);
     // Asked for again by id, because one may have been created while the list was being read.
     for await (const rows of passedOver(access.environment, previous, page))
       await compareByIds(
@@ -88,8 +93,16 @@ async function compareRange(pass: Pass, from: string | null, until: string | nul
   }
 }
 
+/** Version 0.1.0 compared test subscriptions too, and nothing else would clear what it found. */
+async function clearTestFindings(environment: Environment): Promise<void> {
+  await db().$executeRaw(sql`
+    DELETE FROM findings f USING subscriptions s WHERE f.environment = ${environment}::environment AND f.kind = ANY(${MISMATCH_KINDS}::text[])
+      AND s.environment = f.environment AND s.id = f.subject_id AND ${TEST_SUBSCRIPTION}`);
+}
+
 /** Starts where an interrupted run stopped and then goes round to the start, so that "complete" always means all of them. */
 export async function compareSubscriptions(pass: Pass, checkpoint: string | null): Promise<void> {
+  if (!pass.preview) await clearTestFindings(pass.access.environment);
   await compareRange(pass, checkpoint, null);
   if (checkpoint) await compareRange(pass, null, checkpoint);
   pass.report.checkpoint = null;

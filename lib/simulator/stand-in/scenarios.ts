@@ -1,3 +1,4 @@
+import { TEST_PRICE_ID, TEST_PRODUCT_ID } from '../../billing/test-traffic/label';
 import { DAY, MINUTE } from '../../platform/time';
 import { PaddleAccount, PERIOD } from './account';
 import type { Envelope } from './payloads';
@@ -21,7 +22,7 @@ const STEPS: Record<string, (paddle: PaddleAccount, id: string, now: number) => 
 
 export const SCENARIOS = Object.keys(STEPS);
 
-/** A new customer each time, on one fixed price, so that it needs mapping only once. */
+/** A new customer each time, on one fixed price, so that it needs mapping only once and marks it as test traffic. */
 export function playScenario(name: string, customData: Record<string, unknown> | null): Envelope[] {
   const paddle = new PaddleAccount();
   const now = Date.now() - MINUTE;
@@ -29,12 +30,12 @@ export function playScenario(name: string, customData: Record<string, unknown> |
   const made = paddle.addPrice('Test product', 'Monthly', 2900);
   const product = {
     ...paddle.products.get(made.product_id),
-    id: 'pro_0000000000000000oarl0ctest',
+    id: TEST_PRODUCT_ID,
     status: 'active',
     updated_at: made.updated_at,
   };
   paddle.products.set(product.id, product);
-  const price = { ...made, id: 'pri_0000000000000000oarl0ctest', product_id: product.id };
+  const price = { ...made, id: TEST_PRICE_ID, product_id: product.id };
   const customer = paddle.addCustomer(start, `test-${now.toString(36)}@example.com`, 'Test customer');
   STEPS[name]?.(paddle, paddle.purchase(start + 100, customer, price, { customData }), now);
   return paddle.events;

@@ -1,19 +1,56 @@
 import { Circle, CircleCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { ActionButton } from '@/components/actions/action-button';
 import { LinkButton } from '@/components/ui/button';
+import { Callout } from '@/components/ui/callout';
 import { Card, Row } from '@/components/ui/card';
+import { CodeBlock } from '@/components/ui/copy';
+import { Time } from '@/components/ui/time';
 import type { Visit } from '@/lib/admin/auth/guard';
 import { webhookUrl } from '@/lib/admin/settings/destinations';
+import type { NamedPrice } from '@/lib/billing/catalogue/prices';
+import { currentRules } from '@/lib/billing/rules/rules';
 import type { Checklist } from '@/lib/operations/health/checklist';
+import { PADDLE_MENUS } from '@/lib/paddle/menus';
+import { plural } from '@/lib/platform/format';
+import { sendCommand } from '@/lib/simulator/test-purchase';
+import { MapPrice } from '../plans/map-price';
+import { sendTest } from '../settings/(paddle)/actions';
+import { RemoveTestsButton } from '../settings/(paddle)/remove-tests-button';
 
 interface Step {
   done: boolean;
   title: string;
   help: ReactNode;
+  /** Shown under the help. */
+  more?: ReactNode;
   link: [path: string, label: string];
+  /** Shown in place of the link. */
+  action?: ReactNode;
 }
 
-function stepsOf({ environment }: Visit, list: Checklist): Step[] {
+async function TestPrices({ visit, prices }: { visit: Visit; prices: NamedPrice[] }): Promise<ReactNode> {
+  const rules = await currentRules(visit.environment);
+  return prices.map((price) => (
+    <Callout
+      key={price.id}
+      tone="info"
+      title={`${price.label} is in no plan`}
+      actions={
+        <>
+          <MapPrice visit={visit} rules={rules} price={price} />
+          <RemoveTestsButton />
+        </>
+      }
+    >
+      It came with test traffic. Map it to see your site answered yes, or remove the test traffic.
+    </Callout>
+  ));
+}
+
+function stepsOf(visit: Visit, list: Checklist): Step[] {
+  const { environment } = visit;
+  const canTest = environment === 'sandbox' && visit.isAdmin && list.destination;
   const url = webhookUrl(environment);
   const side = list.paddleSide;
   const paddleSide: Step[] =
@@ -33,7 +70,8 @@ function stepsOf({ environment }: Visit, list: Checklist): Step[] {
       title: 'Add a destination',
       help: (
         <>
-          In Paddle, create a notification destination for <code>{url}</code> and save its secret here.
+          In Paddle, under {PADDLE_MENUS.destinations}, create a destination for <code>{url}</code> and save its secret
+          here.
         </>
       ),
       link: ['settings', 'Add destination'],
@@ -42,19 +80,44 @@ function stepsOf({ environment }: Visit, list: Checklist): Step[] {
       done: list.event,
       title: 'Receive a first event',
       help:
-        environment === 'production' ? (
-          'It comes with your next sale or renewal, or with the import.'
-        ) : (
-          <>
-            Make a test purchase, or run <code>oarlock send purchase --url {url}</code>
-          </>
-        ),
+        environment === 'production'
+          ? 'It comes with your next sale or renewal, or with the import.'
+          : 'Send a test purchase from here, use Paddle’s simulator, or buy something in your sandbox checkout.',
+      more: (
+        <>
+          {list.rejections.slice(0, 3).map(({ reason, detail, count, last_at }) => (
+            <Callout
+              key={reason}
+              tone="warn"
+              title={
+                <>
+                  {plural(count, 'request')} rejected, last <Time at={last_at} />
+                </>
+              }
+            >
+              {detail}
+            </Callout>
+          ))}
+          {canTest && (
+            <>
+              <p className="text-muted">Or run this on the server. It asks for the signing secret.</p>
+              <CodeBlock text={sendCommand()} what="Command" />
+            </>
+          )}
+        </>
+      ),
+      action: canTest && (
+        <ActionButton small tone="primary" action={sendTest}>
+          Send a test purchase
+        </ActionButton>
+      ),
       link: ['events', 'Open the journal'],
     },
     {
-      done: list.plan,
+      done: list.plan && list.testPrices.length === 0,
       title: 'Map prices to plans',
       help: 'Your site then asks about “pro”, and never about a price id.',
+      more: list.testPrices.length > 0 && <TestPrices visit={visit} prices={list.testPrices} />,
       link: ['plans', 'Add a plan'],
     },
     {
@@ -94,12 +157,13 @@ export function SetupChecklist({ visit, checklist }: { visit: Visit; checklist: 
       lead={`${steps.length - left.length} of ${steps.length} done.${visit.isAdmin ? '' : ' An admin does these.'}`}
       flush
     >
-      {(checklist.event ? left : steps).map(({ done, title, help, link: [path, label] }) => (
+      {(checklist.event ? left : steps).map(({ done, title, help, more, action, link: [path, label] }) => (
         <Row
           key={title}
           actions={
             !done &&
-            visit.isAdmin && (
+            visit.isAdmin &&
+            (action || (
               <LinkButton
                 small
                 tone={title === left[0]?.title ? 'primary' : 'plain'}
@@ -107,7 +171,7 @@ export function SetupChecklist({ visit, checklist }: { visit: Visit; checklist: 
               >
                 {label}
               </LinkButton>
-            )
+            ))
           }
         >
           <div className="flex gap-3">
@@ -116,9 +180,10 @@ export function SetupChecklist({ visit, checklist }: { visit: Visit; checklist: 
             ) : (
               <Circle role="img" aria-label="To do" className="size-5 shrink-0 text-edge" />
             )}
-            <div>
+            <div className="min-w-0 flex-1">
               <p className="font-medium">{title}</p>
               {!done && <p className="text-muted">{help}</p>}
+              {!done && <div className="mt-2 space-y-2 empty:hidden">{more}</div>}
             </div>
           </div>
         </Row>

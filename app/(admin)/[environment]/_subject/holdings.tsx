@@ -2,10 +2,11 @@ import type { ReactNode } from 'react';
 import type { Question } from '@/client/src/types';
 import { ActionButton } from '@/components/actions/action-button';
 import { ActionDialog } from '@/components/actions/action-dialog';
-import { AccessFlag, periodOf, PlanBadges, ScheduledChange, StateBadge } from '@/components/billing/badges';
+import { AccessFlag, periodOf, PlanBadges, ScheduledChange, StateBadge, TestBadge } from '@/components/billing/badges';
 import { EntityLink } from '@/components/billing/entity-link';
 import { Badge } from '@/components/ui/badge';
 import { Card, Facts, Row } from '@/components/ui/card';
+import { testTrafficAmong } from '@/lib/billing/test-traffic/label';
 import type { SubjectDetails, SubscriptionFile } from '@/lib/operations/desk/subject';
 import type { Environment } from '@/lib/platform/environment';
 import { formatDay } from '@/lib/platform/format';
@@ -20,7 +21,7 @@ const LINKED_BY = {
   trusted_key: 'from custom_data',
 };
 
-export function SubscriptionCard({
+export async function SubscriptionCard({
   environment,
   subject,
   details,
@@ -30,10 +31,11 @@ export function SubscriptionCard({
   subject: Question;
   details: SubjectDetails;
   file: SubscriptionFile;
-}): ReactNode {
+}): Promise<ReactNode> {
   const { view, items, linkSource } = file;
   const { id, account, customer_id } = view;
   const email = details.customers.get(customer_id)?.email;
+  const isTest = (await testTrafficAmong(environment, 'subscriptions', [id])).has(id);
   return (
     <section aria-label={id} className="panel space-y-4 p-5">
       <div className="flex flex-wrap items-center gap-2">
@@ -41,6 +43,7 @@ export function SubscriptionCard({
           {[...new Set(items.map(({ price }) => price.product_name ?? 'Subscription'))].slice(0, 3).join(', ') ||
             'Subscription'}
         </h2>
+        {isTest && <TestBadge />}
         <StateBadge state={view.status} />
         <ScheduledChange view={view} />
         <AccessFlag entitled={view.entitled} />
@@ -97,7 +100,7 @@ export function SubscriptionCard({
         <ActionButton small action={fetchFromPaddle} values={{ id }}>
           Fetch from Paddle
         </ActionButton>
-        <PaddleLink small environment={environment} kind="subscription" id={id} />
+        {!isTest && <PaddleLink small environment={environment} kind="subscription" id={id} />}
       </div>
     </section>
   );

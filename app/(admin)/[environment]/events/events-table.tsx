@@ -3,7 +3,7 @@
 import { useRouter } from 'next/navigation';
 import { type ReactNode, useMemo, useState } from 'react';
 import { ActionButton } from '@/components/actions/action-button';
-import { StateBadge } from '@/components/billing/badges';
+import { StateBadge, TestBadge } from '@/components/billing/badges';
 import { EntityLink } from '@/components/billing/entity-link';
 import { column, DataTable } from '@/components/data-table/data-table';
 import { usePulse } from '@/components/shell/pulse';
@@ -20,7 +20,7 @@ import { BulkButton } from './bulk';
 export type EventRow = Pick<
   JournalEvent,
   'event_id' | 'event_type' | 'occurred_at' | 'state' | 'source' | 'voided' | 'customer_id'
-> & { customer?: string; search?: string };
+> & { test: boolean; customer?: string; search?: string };
 
 const COLUMNS = [
   column<EventRow>('Event', (row) => (
@@ -31,6 +31,7 @@ const COLUMNS = [
   column<EventRow>('State', (row) => (
     <span className="flex gap-1">
       <StateBadge state={row.voided ? 'voided' : row.state} />
+      {row.test && <TestBadge />}
       {row.source !== 'delivered' && <Badge tone="info">{sentenceCase(row.source)}</Badge>}
     </span>
   )),

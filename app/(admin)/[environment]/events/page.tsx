@@ -14,9 +14,11 @@ import { eventFilterSchema } from '@/lib/billing/journal/filter';
 import { countByState, findEvent, listEvents, listEventTypes } from '@/lib/billing/journal/read';
 import { ATTENTION_STATES, parseCause, SOURCES, STATES } from '@/lib/billing/journal/states';
 import { countUnattributed } from '@/lib/billing/journal/unattributed';
+import { testTrafficAmong } from '@/lib/billing/test-traffic/label';
 import { formatNumber, plural, sentenceCase } from '@/lib/platform/format';
 import { listDestinations } from '@/lib/admin/settings/destinations';
 import { filterOf, PAGE_SIZE, type PageProps, queryOf, withQuery } from '../../query';
+import { RemoveTestsButton } from '../settings/(paddle)/remove-tests-button';
 import { EventsTable } from './events-table';
 
 export const metadata: Metadata = { title: 'Journal' };
@@ -42,6 +44,11 @@ export default async function JournalPage(props: PageProps): Promise<ReactNode> 
     environment,
     page.rows.map(({ customer_id }) => customer_id),
   );
+  const tests = await testTrafficAmong(
+    environment,
+    'events',
+    page.rows.map(({ event_id }) => event_id),
+  );
   const rows = page.rows.map(({ event_id, event_type, occurred_at, state, source, voided, customer_id }) => ({
     event_id,
     event_type,
@@ -50,6 +57,7 @@ export default async function JournalPage(props: PageProps): Promise<ReactNode> 
     source,
     voided,
     customer_id,
+    test: tests.has(event_id),
     customer: customers[customer_id ?? ''],
   }));
 
@@ -73,7 +81,12 @@ export default async function JournalPage(props: PageProps): Promise<ReactNode> 
       <PageHeader
         title="Journal"
         lead="Every event from Paddle, and what became of it."
-        actions={<ExportButton href={withQuery(`/${environment}/export/events`, filter)} />}
+        actions={
+          <>
+            {isAdmin && tests.size > 0 && <RemoveTestsButton />}
+            <ExportButton href={withQuery(`/${environment}/export/events`, filter)} />
+          </>
+        }
       />
       <Tabs
         label="State"

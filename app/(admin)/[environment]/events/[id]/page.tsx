@@ -1,7 +1,7 @@
 import type { Metadata } from 'next';
 import { notFound } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { StateBadge } from '@/components/billing/badges';
+import { StateBadge, TestBadge } from '@/components/billing/badges';
 import { EntityLink } from '@/components/billing/entity-link';
 import { Card, Empty, Facts, Row } from '@/components/ui/card';
 import { Id } from '@/components/ui/copy';
@@ -13,6 +13,7 @@ import { REPLAY_SENTENCES } from '@/lib/billing/journal/replays';
 import { customerLabels } from '@/lib/operations/desk/lists';
 import { adjustmentPhrases, transactionPhrases } from '@/lib/operations/desk/phrases';
 import { type EventDetail, readEventDetail } from '@/lib/billing/journal/read';
+import { testTrafficAmong } from '@/lib/billing/test-traffic/label';
 import { plural } from '@/lib/platform/format';
 import { idOf, type PageProps, queryOf, withQuery } from '../../../query';
 import { Verdict } from './verdict';
@@ -37,6 +38,7 @@ export default async function EventPage(props: PageProps): Promise<ReactNode> {
   const event = (await readEventDetail(environment, await idOf(props))) ?? notFound();
   const { customer_id, subscription_id, deliveries, body } = event;
   const customers = await customerLabels(environment, [customer_id]);
+  const tests = await testTrafficAmong(environment, 'events', [event.event_id]);
   return (
     <>
       <PageHeader
@@ -45,6 +47,7 @@ export default async function EventPage(props: PageProps): Promise<ReactNode> {
         lead={
           <>
             <StateBadge state={event.voided ? 'voided' : event.state} />
+            {tests.size > 0 && <TestBadge />}
             <Id id={event.event_id} />
           </>
         }

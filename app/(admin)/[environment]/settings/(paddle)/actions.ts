@@ -6,7 +6,11 @@ import { checkDestination } from '@/lib/operations/reconcile/destination-check';
 import { addDestination, lastDestinationWarning, revokeDestination } from '@/lib/admin/settings/destinations';
 import { setTolerance } from '@/lib/admin/settings/environment-settings';
 import { checkAndSetPaddleKey, paddleAccess, removePaddleKey } from '@/lib/admin/settings/paddle-key';
-import { act } from '../../../act';
+import { describeTestTraffic, previewRemoval, removeTestTraffic } from '@/lib/billing/test-traffic/remove';
+import { labelImpact } from '@/lib/operations/desk/lists';
+import { Problem } from '@/lib/platform/problem';
+import { sendTestPurchase } from '@/lib/simulator/test-purchase';
+import { act, ifConfirmed } from '../../../act';
 
 export async function add(form: FormData): Promise<Outcome> {
   return act('admin', form, (visit, field) =>
@@ -47,5 +51,24 @@ export async function checkPaddleSide(form: FormData): Promise<Outcome> {
   return act('admin', form, async ({ environment }) => {
     await checkDestination(await paddleAccess(environment));
     return {};
+  });
+}
+
+export async function sendTest(form: FormData): Promise<Outcome> {
+  return act('admin', form, async (visit) => {
+    const { unmapped } = await sendTestPurchase(visit);
+    return `The test purchase arrived.${unmapped ? ' Its price is in no plan yet: map it on the overview.' : ''}`;
+  });
+}
+
+export async function removeTests(form: FormData): Promise<Outcome> {
+  return act('admin', form, async (visit, field) => {
+    const { traffic, impact, digest } = await previewRemoval(visit.environment);
+    if (traffic.events.length === 0) throw new Problem('conflict', 'There is no test traffic to remove.');
+    const preview = { events: traffic.events.length, impact: await labelImpact(visit.environment, impact), digest };
+    return ifConfirmed(field, preview, async () => {
+      await removeTestTraffic(visit, traffic);
+      return { message: `Removed ${describeTestTraffic(traffic)}.` };
+    });
   });
 }

@@ -18,6 +18,7 @@ import type { PageProps } from '../../../query';
 import { saveTolerance } from './actions';
 import { ApiKeyCard } from './api-key-card';
 import { DestinationsCard } from './destinations-card';
+import { TestTrafficCard } from './test-traffic-card';
 
 function eventTypes(names: string[]): ReactNode {
   return (
@@ -71,6 +72,7 @@ export default async function PaddleSettingsPage(props: PageProps): Promise<Reac
         ))}
       </Card>
       <ApiKeyCard settings={settings} />
+      {environment === 'sandbox' && <TestTrafficCard />}
       <Card
         title="Timestamp tolerance"
         lead="How far a signature’s time may be from this server’s clock, in either direction."

@@ -1,0 +1,34 @@
+import type { ReactNode } from 'react';
+import { ActionButton } from '@/components/actions/action-button';
+import { Card } from '@/components/ui/card';
+import { CodeBlock } from '@/components/ui/copy';
+import { describeTestTraffic, findTestTraffic } from '@/lib/billing/test-traffic/remove';
+import { sendCommand } from '@/lib/simulator/test-purchase';
+import { sendTest } from './actions';
+import { RemoveTestsButton } from './remove-tests-button';
+
+export async function TestTrafficCard(): Promise<ReactNode> {
+  const traffic = await findTestTraffic('sandbox');
+  const any = traffic.events.length > 0;
+  return (
+    <Card
+      title="Test traffic"
+      lead="Test purchases and events from Paddle’s simulator. Your site is answered as if they were real, and comparisons with Paddle leave them out."
+      actions={
+        <>
+          <ActionButton small action={sendTest}>
+            Send a test purchase
+          </ActionButton>
+          {any && <RemoveTestsButton />}
+        </>
+      }
+    >
+      {any && <p className="font-medium">Sandbox holds {describeTestTraffic(traffic)} of test traffic.</p>}
+      <p className="text-muted">
+        The button signs with the saved secret, so it cannot show that Paddle has the same one. To try the URL and a
+        secret too, run this on the server:
+      </p>
+      <CodeBlock text={sendCommand()} what="Command" />
+    </Card>
+  );
+}

@@ -1,0 +1,95 @@
+import { audit, type Scope } from '../../admin/audit';
+import { db, type Tx } from '../../platform/database';
+import { digestOf } from '../../platform/digest';
+import type { Environment } from '../../platform/environment';
+import { plural } from '../../platform/format';
+import { Problem } from '../../platform/problem';
+import { sql } from '../../platform/sql';
+import { targetOf } from '../catalogue/mapping';
+import { type Impact, ImpactTracker } from '../entitlement/impact';
+import { publishSubscriptions } from '../feed/publish';
+import { type Lock, withLock } from '../lock';
+import { loadSubscriptions, type StoredSubscription } from '../mirror/subscription-store';
+import { deleteEvents, deleteSubscriptions } from './delete-rows';
+import { TEST_CUSTOMER, TEST_EVENT, TEST_SUBSCRIPTION } from './label';
+
+/** The ids of what a removal deletes. */
+export interface TestTraffic {
+  events: string[];
+  subscriptions: string[];
+  customers: string[];
+}
+
+export interface RemovalPreview {
+  traffic: TestTraffic;
+  impact: Impact;
+  digest: string;
+}
+
+/** A simulated event about a real subscription or customer stays, because it may be what explains their state. */
+export async function findTestTraffic(environment: Environment, tx: Tx = db()): Promise<TestTraffic> {
+  if (environment !== 'sandbox') return { events: [], subscriptions: [], customers: [] };
+  const [traffic] = await tx.$queryRaw<[TestTraffic]>(sql`SELECT
+    ARRAY(SELECT event_id::text FROM events e WHERE ${TEST_EVENT}
+      AND NOT EXISTS (SELECT FROM subscriptions s WHERE s.environment = 'sandbox' AND s.id = e.subscription_id AND NOT ${TEST_SUBSCRIPTION})
+      AND NOT EXISTS (SELECT FROM customers c WHERE starts_with(e.event_type, 'customer.') AND c.environment = 'sandbox' AND c.id = e.customer_id AND NOT ${TEST_CUSTOMER})
+      ORDER BY 1) AS events,
+    ARRAY(SELECT id::text FROM subscriptions s WHERE ${TEST_SUBSCRIPTION} ORDER BY 1) AS subscriptions,
+    ARRAY(SELECT id::text FROM customers c WHERE ${TEST_CUSTOMER}
+      AND NOT EXISTS (SELECT FROM grants WHERE environment = 'sandbox' AND customer_id = c.id) ORDER BY 1) AS customers`);
+  return traffic;
+}
+
+export function describeTestTraffic({ events, subscriptions, customers }: TestTraffic): string {
+  return `${plural(events.length, 'event')}, ${plural(subscriptions.length, 'subscription')} and ${plural(customers.length, 'customer')}`;
+}
+
+export async function previewRemoval(environment: Environment): Promise<RemovalPreview> {
+  const traffic = await findTestTraffic(environment);
+  const tracker = new ImpactTracker();
+  for (const { view } of (await loadSubscriptions(db(), environment, traffic.subscriptions, { lock: false })).values())
+    tracker.add(view, { ...view, entitled: false });
+  const impact = await tracker.result(environment);
+  return { traffic, impact, digest: digestOf(traffic, impact.digest) };
+}
+
+/** The feed has no way to say "deleted", so sites are told that each was canceled. Its changes stay, as cursors need them. */
+function publishEnds(lock: Lock, subscriptions: StoredSubscription[]): Promise<void> {
+  return publishSubscriptions(
+    lock,
+    subscriptions.map((stored) => ({
+      stored,
+      cause: 'reconciliation',
+      subscription: {
+        ...stored,
+        state: { ...stored.state, status: 'canceled', current_period: null, scheduled_change: null },
+      },
+    })),
+  );
+}
+
+/** Otherwise the Plans page would go on asking for them to be mapped. */
+async function forgetUnusedPrices({ tx, environment, rules }: Lock, removed: StoredSubscription[]): Promise<void> {
+  const unmapped = removed.flatMap(({ state }) => state.items).filter((item) => !targetOf(rules.mapping, item));
+  await tx.$executeRaw`
+    DELETE FROM prices WHERE environment = ${environment}::environment AND id = ANY(${unmapped.map(({ price_id }) => price_id)}::text[])
+      AND NOT EXISTS (SELECT FROM subscriptions WHERE environment = prices.environment AND prices.id = ANY(catalogue_ids))`;
+}
+
+/** In one transaction, because what is left of half a removal would no longer be recognised as test traffic. */
+export function removeTestTraffic(scope: Scope, previewed: TestTraffic): Promise<void> {
+  const { environment } = scope;
+  return withLock(environment, async (lock) => {
+    const { tx } = lock;
+    const traffic = await findTestTraffic(environment, tx);
+    if (digestOf(traffic) !== digestOf(previewed))
+      throw new Problem('conflict', 'The test traffic changed at the same moment, so nothing was removed. Try again.');
+    const subscriptions = [...(await loadSubscriptions(tx, environment, traffic.subscriptions)).values()];
+    await publishEnds(lock, subscriptions);
+    await deleteSubscriptions(lock, traffic.subscriptions);
+    await deleteEvents(lock, traffic.events);
+    await tx.customer.deleteMany({ where: { environment, id: { in: traffic.customers } } });
+    await forgetUnusedPrices(lock, subscriptions);
+    await audit(tx, scope, 'test_traffic.removed', null, describeTestTraffic(traffic));
+  });
+}

@@ -1,0 +1,38 @@
+import { audit, type Scope } from '../admin/audit';
+import { credentials, requireSecret } from '../admin/settings/credentials';
+import { webhookUrl } from '../admin/settings/destinations';
+import { receive } from '../billing/ingest/receive';
+import { signatureHeader } from '../paddle/signature';
+import { db } from '../platform/database';
+import { Problem } from '../platform/problem';
+import { playScenario } from './stand-in/scenarios';
+
+/** Signs a purchase with the newest destination's secret, and hands it to the function that the endpoint calls. */
+export async function sendTestPurchase(scope: Scope): Promise<{ unmapped: boolean }> {
+  const { environment } = scope;
+  if (environment !== 'sandbox')
+    throw new Problem('conflict', 'Test purchases are for sandbox only. In production one would count as real.');
+  await requireSecret();
+  const destination = (await credentials(true)).destinations.findLast((each) => each.environment === environment);
+  if (!destination)
+    throw new Problem('conflict', 'Add a destination first. The test purchase is signed with its secret.');
+
+  await audit(db(), scope, 'test_purchase.sent');
+  let unmapped = false;
+  for (const event of playScenario('purchase', null)) {
+    const body = JSON.stringify(event);
+    const headers = { 'paddle-signature': signatureHeader(destination.secret, body) };
+    const outcome = await receive(environment, new Request(webhookUrl(environment), { method: 'POST', headers, body }));
+    if (outcome === 'failed')
+      throw new Problem('internal', `Applying ${event.event_type} failed. The journal says why.`);
+    unmapped ||= outcome === 'unmapped';
+  }
+  return { unmapped };
+}
+
+/** Names the file that this server was started from, since a checkout and a local install put no `oarlock` on the PATH. */
+export function sendCommand(): string {
+  const program = process.argv[1] ?? '';
+  const quoted = /^[\w@./-]+$/.test(program) ? program : `'${program.replaceAll("'", `'\\''`)}'`;
+  return `node ${quoted} send purchase --url ${webhookUrl('sandbox')}`;
+}
