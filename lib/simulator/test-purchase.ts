@@ -1,11 +1,27 @@
 import { audit, type Scope } from '../admin/audit';
 import { credentials, requireSecret } from '../admin/settings/credentials';
-import { webhookUrl } from '../admin/settings/destinations';
+import { listDestinations, webhookUrl } from '../admin/settings/destinations';
 import { receive } from '../billing/ingest/receive';
+import { lastDeliveryAt } from '../billing/journal/read';
+import { listRejections, SIGNED_REASONS } from '../billing/journal/rejections';
 import { signatureHeader } from '../paddle/signature';
 import { db } from '../platform/database';
 import { Problem } from '../platform/problem';
 import { playScenario } from './stand-in/scenarios';
+
+/** Any delivery clears the problem of rejected ones, and the button's would get in even with a mistyped secret. */
+async function refuseToHideRejections(): Promise<void> {
+  const [delivered, destinations] = await Promise.all([lastDeliveryAt('sandbox'), listDestinations('sandbox')]);
+  const since = Math.max(delivered?.getTime() ?? 0, ...destinations.map(({ created_at }) => created_at.getTime()));
+  const rejection = (await listRejections('sandbox', new Date(since + 1))).find(({ reason }) =>
+    SIGNED_REASONS.includes(reason),
+  );
+  if (rejection)
+    throw new Problem(
+      'conflict',
+      `Deliveries are being rejected, which this button would only hide. Put that right, or use the command. ${rejection.detail}`,
+    );
+}
 
 /** Signs a purchase with the newest destination's secret, and hands it to the function that the endpoint calls. */
 export async function sendTestPurchase(scope: Scope): Promise<{ unmapped: boolean }> {
@@ -16,6 +32,7 @@ export async function sendTestPurchase(scope: Scope): Promise<{ unmapped: boolea
   const destination = (await credentials(true)).destinations.findLast((each) => each.environment === environment);
   if (!destination)
     throw new Problem('conflict', 'Add a destination first. The test purchase is signed with its secret.');
+  await refuseToHideRejections();
 
   await audit(db(), scope, 'test_purchase.sent');
   let unmapped = false;

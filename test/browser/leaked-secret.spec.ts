@@ -38,7 +38,7 @@ test('the runbook undoes a forger’s work for good', async ({ page, shop: { oar
 
   await page.getByRole('link', { name: 'Reconciliation' }).click();
   await button(page, 'Preview a forced resync').click();
-  await sees(page, 'Gaining: 1 subscription or grant. Losing: 1 subscription or grant.');
+  await sees(page, 'Gaining: 1 customer. Losing: 1 customer.');
   expect(await entitled()).toEqual([false, true]);
   await button(page, 'Run the forced resync').click();
   await sees(page, 'Oarlock corrected 1 subscription and ended 1 subscription that Paddle does not know');

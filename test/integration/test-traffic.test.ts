@@ -1,10 +1,10 @@
 import { beforeEach, expect, it } from 'vitest';
 import { Oarlock } from '@/client/src/index';
-import { revokeDestination } from '@/lib/admin/settings/destinations';
+import { addDestination, revokeDestination } from '@/lib/admin/settings/destinations';
 import { setPaddleKey } from '@/lib/admin/settings/paddle-key';
 import { assign } from '@/lib/billing/catalogue/edits';
 import { replayNewlyMapped } from '@/lib/billing/ingest/retry';
-import { saveRejections } from '@/lib/billing/journal/rejections';
+import { listRejections, saveRejections } from '@/lib/billing/journal/rejections';
 import { changeRules } from '@/lib/billing/rules/change-rules';
 import { TEST_PRICE_ID, testTrafficAmong } from '@/lib/billing/test-traffic/label';
 import { findTestTraffic, previewRemoval, removeTestTraffic } from '@/lib/billing/test-traffic/remove';
@@ -201,6 +201,10 @@ it('has the checklist explain a rejected first delivery, and then the test price
   await deliver({}, { environment: 'sandbox', secret: 'pdl_ntfset_mistyped' });
   await saveRejections();
   expect(await readChecklist('sandbox')).toMatchObject({ event: false, rejections: [{ reason: 'wrong_secret' }] });
+  await expect(sendTestPurchase(SANDBOX)).rejects.toThrow('would only hide');
+  await revokeDestination(SANDBOX, 'Paddle');
+  await expect(sendTestPurchase(SANDBOX)).rejects.toThrow('Add a destination first');
+  await addDestination(SANDBOX, 'Paddle', 'pdl_ntfset_mistyped');
   expect(await sendTestPurchase(SANDBOX)).toEqual({ unmapped: true });
   expect(await readChecklist('sandbox')).toMatchObject({
     event: true,
@@ -212,6 +216,5 @@ it('has the checklist explain a rejected first delivery, and then the test price
   expect((await readChecklist('sandbox')).testPrices).toEqual([]);
   await remove();
   expect((await readChecklist('sandbox')).event).toBe(true);
-  await revokeDestination(SANDBOX, 'Paddle');
-  await expect(sendTestPurchase(SANDBOX)).rejects.toThrow('Add a destination first');
+  expect(await listRejections('sandbox')).toEqual([]);
 });

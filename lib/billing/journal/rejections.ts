@@ -16,6 +16,15 @@ export type RejectionReason =
   | 'no_secret'
   | 'too_large';
 
+/** The reasons that Paddle's own deliveries can have. Any stranger's request is rejected for one of the others. */
+export const SIGNED_REASONS: RejectionReason[] = [
+  'ahead',
+  'behind',
+  'other_environment',
+  'wrong_secret',
+  'revoked_secret',
+];
+
 export interface Rejection {
   reason: RejectionReason;
   /** The latest one, in words that lead to the fix. */

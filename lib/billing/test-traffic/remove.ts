@@ -76,6 +76,14 @@ async function forgetUnusedPrices({ tx, environment, rules }: Lock, removed: Sto
       AND NOT EXISTS (SELECT FROM subscriptions WHERE environment = prices.environment AND prices.id = ANY(catalogue_ids))`;
 }
 
+/** A rejection is a problem until a later delivery, so one that only test deliveries came after would become one again. */
+async function forgetSettledRejections({ tx, environment }: Lock, events: string[]): Promise<void> {
+  const last = sql`SELECT max(received_at) FROM deliveries WHERE environment = ${environment}::environment`;
+  await tx.$executeRaw(sql`
+    DELETE FROM rejections WHERE environment = ${environment}::environment AND last_at <= (${last})
+      AND last_at > coalesce((${last} AND event_id <> ALL(${events}::text[])), '-infinity')`);
+}
+
 /** In one transaction, because what is left of half a removal would no longer be recognised as test traffic. */
 export function removeTestTraffic(scope: Scope, previewed: TestTraffic): Promise<void> {
   const { environment } = scope;
@@ -87,6 +95,7 @@ export function removeTestTraffic(scope: Scope, previewed: TestTraffic): Promise
     const subscriptions = [...(await loadSubscriptions(tx, environment, traffic.subscriptions)).values()];
     await publishEnds(lock, subscriptions);
     await deleteSubscriptions(lock, traffic.subscriptions);
+    await forgetSettledRejections(lock, traffic.events);
     await deleteEvents(lock, traffic.events);
     await tx.customer.deleteMany({ where: { environment, id: { in: traffic.customers } } });
     await forgetUnusedPrices(lock, subscriptions);

@@ -20,6 +20,7 @@ export interface Checklist {
   testPrices: NamedPrice[];
   siteKey: boolean;
   paddleKey: boolean;
+  keyExpired: boolean;
   imported: boolean;
   paddleSide: DestinationCheck | null;
 }
@@ -45,7 +46,8 @@ export async function readChecklist(environment: Environment): Promise<Checklist
     plan: rules.catalogue.plans.length > 0,
     testPrices: [...testPrices.values()].filter((price) => !isMapped(rules.mapping, price)),
     siteKey: [...known.keys.values()].some((each) => each.environment === environment),
-    paddleKey: settings.paddle_key !== null && (expiry === null || expiry > now()),
+    paddleKey: settings.paddle_key !== null,
+    keyExpired: expiry !== null && expiry < now(),
     imported: imported !== null,
     paddleSide: settings.destination_check as DestinationCheck | null,
   };

@@ -127,9 +127,11 @@ function stepsOf(visit: Visit, list: Checklist): Step[] {
       link: ['settings/site', 'Create a key'],
     },
     {
-      done: list.paddleKey,
+      done: list.paddleKey && !list.keyExpired,
       title: 'Save a Paddle API key',
-      help: 'Optional. With it Oarlock imports your subscriptions, and heals whatever Paddle failed to deliver.',
+      help: list.keyExpired
+        ? 'The saved key has expired.'
+        : 'Optional. With it Oarlock imports your subscriptions, and heals whatever Paddle failed to deliver.',
       link: ['settings#api-key', 'Save a key'],
     },
     ...paddleSide,

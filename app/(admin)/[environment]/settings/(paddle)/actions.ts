@@ -8,19 +8,30 @@ import { setTolerance } from '@/lib/admin/settings/environment-settings';
 import { checkAndSetPaddleKey, paddleAccess, removePaddleKey } from '@/lib/admin/settings/paddle-key';
 import { describeTestTraffic, previewRemoval, removeTestTraffic } from '@/lib/billing/test-traffic/remove';
 import { labelImpact } from '@/lib/operations/desk/lists';
+import type { Environment } from '@/lib/platform/environment';
 import { Problem } from '@/lib/platform/problem';
 import { sendTestPurchase } from '@/lib/simulator/test-purchase';
 import { act, ifConfirmed } from '../../../act';
 
+/** The look at Paddle's settings is optional, so the action succeeds with no key, or with no answer in time. */
+async function recheckPaddleSide(environment: Environment): Promise<void> {
+  await paddleAccess(environment, AbortSignal.timeout(3 * SECOND))
+    .then(checkDestination)
+    .catch(() => undefined);
+}
+
 export async function add(form: FormData): Promise<Outcome> {
-  return act('admin', form, (visit, field) =>
-    addDestination(visit, field('name'), field('secret')).then(() => 'Destination added.'),
-  );
+  return act('admin', form, async (visit, field) => {
+    await addDestination(visit, field('name'), field('secret'));
+    await recheckPaddleSide(visit.environment);
+    return 'Destination added.';
+  });
 }
 
 export async function revoke(form: FormData): Promise<Outcome> {
   return act('admin', form, async (visit, field) => {
     const { last } = await revokeDestination(visit, field('name'));
+    await recheckPaddleSide(visit.environment);
     return last
       ? { warning: `Destination revoked. ${lastDestinationWarning(visit.environment)}` }
       : 'Destination revoked.';
@@ -35,10 +46,7 @@ export async function saveKey(form: FormData): Promise<Outcome> {
   return act('admin', form, async (visit, field) => {
     const fault = await checkAndSetPaddleKey(visit, field('key'), field('expires'));
     if (fault) return { warning: `API key saved, but it could not be checked. ${fault.message}` };
-    // The check of the destination is optional, so a slow answer is not waited for.
-    await checkDestination(await paddleAccess(visit.environment, AbortSignal.timeout(3 * SECOND))).catch(
-      () => undefined,
-    );
+    await recheckPaddleSide(visit.environment);
     return 'API key saved.';
   });
 }
