@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { changeRules } from '@/lib/billing/rules/change-rules';
 import { listAudit } from '@/lib/admin/audit';
 import { assign } from '@/lib/billing/catalogue/edits';
-import { countAttention, listAttention } from '@/lib/operations/desk/attention';
+import { readHealth } from '@/lib/operations/health/problems';
 import { bulkProgress, previewBulk, runBulkActions, startBulk } from '@/lib/billing/ingest/bulk';
 import { dismissEvent } from '@/lib/billing/ingest/close';
 import { replayNewlyMapped, retryFailedEvents } from '@/lib/billing/ingest/retry';
@@ -62,15 +62,17 @@ it('filters by type, day and any id', async () => {
 it('groups what needs attention by cause, and clears it once the price is mapped', async () => {
   const prices = Array.from({ length: 4 }, (_, index) => paddle.addPrice('Legacy', `Tier ${index}`, 100));
   await Promise.all(Array.from({ length: 120 }, (_, index) => deliver(eventOn(prices[index % 4]))));
-  expect(await countAttention('production')).toMatchObject({ open: 120 });
-  expect(await listAttention('production', 10)).toHaveLength(4);
-  expect(await listAttention('production', 10)).toContainEqual(
-    expect.objectContaining({ count: 30, title: 'Legacy · Tier 0 · EUR 1.00 is in no plan' }),
-  );
+  const { attention, problems } = await readHealth('production');
+  expect([attention, problems.length]).toEqual([120, 4]);
+  expect(problems.find(({ price }) => price.id === prices[0].id)).toMatchObject({
+    events: { count: 30 },
+    message: 'Legacy · Tier 0 · EUR 1.00 is in no plan',
+    fix: expect.stringContaining('30 live subscriptions have it'),
+  });
   await changeRules(ADMIN, { catalogue: assign('product', prices[0].product_id, 'listing') });
   await replayNewlyMapped('production');
   expect(await tallies('production', 'state')).toEqual({ applied: 120 });
-  expect(await listAttention('production', 10)).toEqual([]);
+  expect((await readHealth('production')).problems).toEqual([]);
 });
 
 it('dismisses with a note, audits it, and treats a redelivery as a duplicate', async () => {

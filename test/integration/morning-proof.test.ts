@@ -1,8 +1,10 @@
-import { expect, it } from 'vitest';
+import { beforeEach, expect, it } from 'vitest';
 import { composeDigest } from '@/lib/operations/notify/digest';
 import { formatNumber } from '@/lib/platform/format';
 import { DAY, HOUR } from '@/lib/platform/time';
+import { readHealth } from '@/lib/operations/health/problems';
 import { readProof } from '@/lib/operations/health/proof';
+import { setClocks } from '../support/clock';
 import {
   api,
   bought,
@@ -15,8 +17,15 @@ import {
   standIn,
   withOarlock,
 } from '../support/oarlock';
+import { pointPaddleHere } from '../support/paddle-destination';
 
 withOarlock();
+beforeEach(pointPaddleHere);
+
+async function overview() {
+  const health = await readHealth('production');
+  return { verdict: health.verdict, ...(await readProof(health)) };
+}
 
 it(
   'heals a third of 5,000 subscriptions’ deliveries while more arrive, and says so',
@@ -49,7 +58,7 @@ it(
 
     const all = paddle.events.length;
     const sentence = `Last 24 hours: Paddle sent ${formatNumber(all)} events. ${formatNumber(all - dropped)} arrived, ${formatNumber(dropped)} were fetched, none needs attention.`;
-    expect(await readProof('production')).toEqual({
+    expect(await overview()).toEqual({
       verdict: 'well',
       sentence,
       notes: [`Reconciliation fetched ${formatNumber(dropped)} missing events.`],
@@ -63,16 +72,28 @@ it(
 
 it('says that it could not check, and why', async () => {
   await bought();
-  expect(await readProof('production')).toMatchObject({
+  expect(await overview()).toMatchObject({
     verdict: 'unchecked',
     sentence: expect.stringContaining('could not confirm'),
     notes: ['No Paddle API key is saved.'],
   });
   standIn.accounts.clear();
   await reconciled();
-  expect(await readProof('production')).toMatchObject({
-    verdict: 'unchecked',
-    notes: [expect.stringContaining('Paddle refused the API key')],
+  expect(await overview()).toMatchObject({
+    verdict: 'error',
+    notes: [expect.stringContaining('could not confirm'), 'The last reconciliation fell short.'],
+  });
+  expect((await composeDigest()).text).toContain('Paddle refused the API key');
+});
+
+it('does not count an old problem among the last day’s events', async () => {
+  await deliver('not JSON');
+  await setClocks(3 * DAY);
+  await reconciled();
+  expect(await overview()).toEqual({
+    verdict: 'error',
+    sentence: '1 item needs attention now.',
+    notes: ['Last 24 hours: Paddle sent 0 events. 0 arrived, 0 were fetched.'],
   });
 });
 

@@ -16,6 +16,7 @@ import { setPaddleKey } from '@/lib/admin/settings/paddle-key';
 import { setClocks, setDatabaseClock } from '../support/clock';
 import { runJobs, sweepAndRunJobs, withJobs } from '../support/jobs';
 import { ADMIN, bought, deliver, paddle, reconciled, seller, sql, standIn, withOarlock } from '../support/oarlock';
+import { pointPaddleHere } from '../support/paddle-destination';
 import { startReceiver } from '../support/receiver';
 import { PADDLE_KEY } from '../support/seller';
 
@@ -24,6 +25,7 @@ withJobs();
 
 let smtp, slack, mail;
 beforeEach(async () => {
+  pointPaddleHere();
   mail = [];
   smtp = new SMTPServer({
     authOptional: true,
@@ -71,13 +73,17 @@ it('alerts once for a cause, with names kept as text, and gives the all-clear', 
   expect(await told()).toEqual(one(/all clear/));
 });
 
-it('alerts on a run of rejections, but not on one', async () => {
-  const reject = (count) =>
-    Promise.all(Array.from({ length: count }, () => deliver('{}', { secret: 'wrong' }))).then(saveRejections);
-  await reject(1);
+it('alerts on rejections until a delivery gets in, however long that takes, and never on unsigned junk', async () => {
+  for (const header of [null, 'junk']) await Promise.all(Array.from({ length: 8 }, () => deliver('{}', { header })));
+  await saveRejections();
   expect(await told()).toEqual([]);
-  await reject(4);
-  expect(await told()).toEqual(one(/5 requests were rejected/));
+  await deliver('{}', { secret: 'wrong' }).then(saveRejections);
+  expect(await told()).toEqual(one(/alert: Deliveries are being rejected.*Copy the secret/s));
+  await setClocks(8 * DAY);
+  await deliver('{}', { header: null }).then(saveRejections);
+  expect(await told()).toEqual([]);
+  await bought();
+  expect(await told()).toEqual(one(/all clear: Deliveries are being rejected/));
 });
 
 it('alerts on silence only where it is unusual', async () => {

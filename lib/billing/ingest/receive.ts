@@ -1,10 +1,13 @@
+import { isUnavailable, withDeadline } from '../../platform/faults';
 import { ago } from '../../platform/time';
 import { countRejection } from '../journal/rejections';
+import { countTurnedAway } from '../journal/turned-away';
 import { readEvent } from '../../paddle/event';
+import type { Signature } from '../../paddle/signature';
 import { batcher } from '../../platform/batcher';
 import type { Environment } from '../../platform/environment';
 import { ANSWER_WITHIN_MS, readBody } from '../../platform/http';
-import { isProblem, Problem } from '../../platform/problem';
+import { isProblem, messageOf, Problem } from '../../platform/problem';
 import { shared } from '../../platform/shared';
 import { type Credentials, credentials, WRONG_SECRET } from '../../admin/settings/credentials';
 import { settleArrivals } from './arrive';
@@ -24,43 +27,44 @@ function queueOf(environment: Environment): (arrival: Arrival, deadline: number)
   );
 }
 
-function refuse(environment: Environment, { reason, detail }: Refusal): Problem {
-  countRejection(environment, reason, detail);
-  return new Problem('unauthorized', 'The signature is not valid.');
-}
-
-async function readyCredentials(environment: Environment, fresh = false): Promise<Credentials> {
+/** Null when the environment has no active destination. */
+async function readyCredentials(environment: Environment, fresh = false): Promise<Credentials | null> {
   const known = await credentials(fresh);
   if (known.destinations.some((destination) => destination.environment === environment)) return known;
   if (!fresh) return readyCredentials(environment, true);
   if (!known.secretMatches) throw new Problem('unavailable', WRONG_SECRET);
-  countRejection(
-    environment,
-    'no_secret',
-    'No destination was active, so nothing could be verified. Add one with its secret from Paddle.',
-  );
-  throw new Problem('unavailable', `No ${environment} destination is active. Add its signing secret in Settings.`);
+  return null;
 }
 
-/** Resolves only once the event is committed. */
-export async function receive(environment: Environment, request: Request): Promise<Outcome> {
-  const started = performance.now();
-  const body = await readBody(request).catch((error: unknown) => {
-    if (isProblem(error) && error.code === 'too_large')
-      countRejection(environment, 'too_large', 'The body was over 2 MiB, which Paddle’s never are.');
-    throw error;
-  });
+const NO_SECRET: Refusal = {
+  reason: 'no_secret',
+  detail: 'No destination was active, so nothing could be verified. Add one with its secret from Paddle.',
+};
+
+function refuse(environment: Environment, { reason, detail }: Refusal): Problem {
+  countRejection(environment, reason, detail);
+  return reason === 'no_secret'
+    ? new Problem('unavailable', `No ${environment} destination is active. Add its signing secret in Settings.`)
+    : new Problem('unauthorized', 'The signature is not valid.');
+}
+
+async function verifyAndApply(
+  environment: Environment,
+  signature: Signature | Refusal,
+  body: Buffer,
+  started: number,
+): Promise<Outcome | Refusal> {
   const known = await readyCredentials(environment);
-  const signature = readSignature(request.headers.get('paddle-signature'));
-  if ('reason' in signature) throw refuse(environment, signature);
+  if (!known) return NO_SECRET;
+  if ('reason' in signature) return signature;
 
   const now = Date.now();
   let verified = verify(known, environment, signature, body, now);
   if ('reason' in verified) {
     // The secret may have been added a moment ago, on another instance.
     const fresh = await readyCredentials(environment, true);
-    verified = verify(fresh, environment, signature, body, now);
-    if ('reason' in verified) throw refuse(environment, verified);
+    verified = fresh ? verify(fresh, environment, signature, body, now) : NO_SECRET;
+    if ('reason' in verified) return verified;
   }
   // The event's date is judged by the signature's, since both come from Paddle's clock.
   const event = readEvent(body, Number(signature.ts) * 1_000_000);
@@ -68,4 +72,25 @@ export async function receive(environment: Environment, request: Request): Promi
     { kind: 'arrival', event, body, source: 'delivered', receivedAt: ago(performance.now() - started), ...verified },
     started + ANSWER_WITHIN_MS,
   );
+}
+
+/** Resolves only once the event is committed, and settles in time whatever the database does. */
+export async function receive(environment: Environment, request: Request): Promise<Outcome> {
+  const started = performance.now();
+  const body = await withDeadline(ANSWER_WITHIN_MS, readBody(request)).catch((error: unknown) => {
+    if (isProblem(error) && error.code === 'too_large')
+      countRejection(environment, 'too_large', 'The body was over 2 MiB, which Paddle’s never are.');
+    throw error;
+  });
+  const signature = readSignature(request.headers.get('paddle-signature'));
+  const result = await withDeadline(
+    Math.max(started + ANSWER_WITHIN_MS - performance.now(), 0),
+    verifyAndApply(environment, signature, body, started),
+  ).catch((error: unknown) => {
+    // An outage may leave no way to verify a signature, so a request counts if it has one in Paddle's format.
+    if (isUnavailable(error) && !('reason' in signature)) countTurnedAway(environment, messageOf(error));
+    throw error;
+  });
+  if (typeof result !== 'string') throw refuse(environment, result);
+  return result;
 }

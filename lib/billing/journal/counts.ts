@@ -5,11 +5,16 @@ import { HOUR } from '../../platform/time';
 
 export type Counts = Record<string, number>;
 
-/** Events by state or by cause, or subscriptions by status. */
-export async function tallies(environment: Environment, name: 'state' | 'cause' | 'status'): Promise<Counts> {
+/** Events by state or by cause, or subscriptions by status, the commonest first. */
+export async function tallies(
+  environment: Environment,
+  name: 'state' | 'cause' | 'status',
+  limit?: number,
+): Promise<Counts> {
   const rows = await db().tally.findMany({
     where: { environment, name, count: { gt: 0 } },
     orderBy: [{ count: 'desc' }, { key: 'asc' }],
+    take: limit,
   });
   return Object.fromEntries(rows.map(({ key, count }) => [key, Number(count)]));
 }

@@ -60,7 +60,7 @@ export async function acknowledgeFinding(
   subjectId: string,
   givenNote: string,
 ): Promise<void> {
-  const note = parse(noteSchema, givenNote);
+  const note = parse(noteSchema, givenNote, 'note');
   await db().$transaction(async (tx) => {
     const [finding] = await tx.finding.updateManyAndReturn({
       where: { environment: scope.environment, kind, subject_id: subjectId, acknowledged_at: null },
@@ -98,11 +98,16 @@ export async function listFindings(
   return pageOf(rows as Finding[], limit, (finding) => `${finding.subject_id} ${finding.kind}`);
 }
 
-export async function countOpenFindings(environment: Environment): Promise<Record<string, number>> {
-  const groups = await db().finding.groupBy({
-    by: ['kind'],
-    where: { environment, acknowledged_at: null },
-    _count: true,
-  });
-  return Object.fromEntries(groups.map(({ kind, _count }) => [kind, _count]));
+export interface FindingCount {
+  kind: FindingKind;
+  open: number;
+  acknowledged: number;
+}
+
+/** Acknowledged findings for review are left out, because nothing counts them and they only grow. */
+export function countFindings(environment: Environment): Promise<FindingCount[]> {
+  return db().$queryRaw`
+    SELECT kind, (count(*) - count(acknowledged_at))::int AS open, count(acknowledged_at)::int AS acknowledged FROM findings
+    WHERE environment = ${environment}::environment AND (acknowledged_at IS NULL OR kind = ANY(${[...ATTENTION_KINDS]}::text[]))
+    GROUP BY kind ORDER BY kind`;
 }

@@ -21,6 +21,7 @@ export const TABLES = [
   'deliveries',
   'replays',
   'rejections',
+  'turned_away',
   'subscriptions',
   'customers',
   'erasures',

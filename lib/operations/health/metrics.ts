@@ -1,17 +1,19 @@
 import { Counter, Gauge, Registry } from 'prom-client';
 import { type Counts, tallies } from '../../billing/journal/counts';
 import { listRejections } from '../../billing/journal/rejections';
+import { readTurnedAway } from '../../billing/journal/turned-away';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { ago, HOUR, SECOND } from '../../platform/time';
-import { readStatus } from './status';
+import { readHealth } from './problems';
+import { SEVERITIES } from './source';
 
 async function deliveriesBy(environment: Environment, name: string): Promise<Counts> {
   const rows = await db().traffic.groupBy({ by: ['key'], where: { environment, name }, _sum: { count: true } });
   return Object.fromEntries(rows.map(({ key, _sum }) => [key, _sum.count ?? 0]));
 }
 
-/** Read from the database, so any instance gives the figures of all. */
+/** Read from the database, so any instance gives the figures of all, apart from 503s that another could not yet save. */
 export async function readMetrics(environment: Environment): Promise<{ contentType: string; text: string }> {
   const registry = new Registry();
   registry.setDefaultLabels({ environment });
@@ -30,15 +32,27 @@ export async function readMetrics(environment: Environment): Promise<{ contentTy
   }
   const seconds = (time: Date | null | undefined): number | undefined => (time ? time.getTime() / SECOND : undefined);
 
-  const status = await readStatus(environment);
-  gauge('ok', '1 when nothing needs attention and the last reconciliation was complete.', Number(status.ok));
-  gauge('needs_attention', 'Events and findings that need attention.', status.needs_attention);
-  gauge('last_delivery_timestamp_seconds', 'When Paddle last delivered.', seconds(status.last_delivery_at));
+  const { ok, attention, problems, lastDelivery, lastRun } = await readHealth(environment);
+  gauge('ok', '1 unless a problem is an error.', Number(ok));
+  gauge('needs_attention', 'Events, findings and other problems that need attention.', attention);
+  labelled(
+    Gauge,
+    'problems',
+    'Problems, as the status lists them.',
+    'severity',
+    Object.fromEntries(SEVERITIES.map((each) => [each, problems.filter(({ severity }) => severity === each).length])),
+  );
+  gauge('last_delivery_timestamp_seconds', 'When Paddle last delivered.', seconds(lastDelivery));
   gauge(
     'last_reconciliation_timestamp_seconds',
     'When the last reconciliation finished.',
-    seconds(status.last_reconciliation?.finished_at),
+    seconds(lastRun?.finished_at),
   );
+  new Counter({
+    name: 'oarlock_deliveries_turned_away_total',
+    help: 'Deliveries that were answered 503.',
+    registers: [registry],
+  }).inc((await readTurnedAway(environment)).count);
   gauge(
     'webhook_messages_pending',
     'Outbound webhooks still to be delivered.',

@@ -1,59 +1,39 @@
-import { countAttention } from '../desk/attention';
 import { sumByKey, traffic } from '../../billing/journal/counts';
 import { countEvents } from '../../billing/journal/read';
-import type { Environment } from '../../platform/environment';
-import { formatNumber, formatSpan, plural } from '../../platform/format';
-import { ago, DAY, HOUR, now } from '../../platform/time';
+import { formatNumber, plural } from '../../platform/format';
+import { ago, DAY, HOUR } from '../../platform/time';
 import { describeHealing } from '../reconcile/report';
-import { fellShort, healedSince, lastReconciliation, type Run } from '../reconcile/runs';
-import { settingsOf } from '../../admin/settings/environment-settings';
+import { healedSince } from '../reconcile/runs';
+import type { Health } from './problems';
 
 /** The morning's answer to "were all of last night's events applied?", for the overview and the digest alike. */
 export interface Proof {
-  verdict: 'well' | 'attention' | 'unchecked';
   sentence: string;
-  /** What was healed, or why Paddle could not be asked. */
+  /** The last day's figures if a problem took their place, why Paddle could not be asked, and what was healed. */
   notes: string[];
 }
 
-function whyUnchecked(hasKey: boolean, run: Run | null): string | null {
-  if (!hasKey) return 'No Paddle API key is saved.';
-  if (!run?.finished_at) return 'No reconciliation has run yet.';
-  if (fellShort(run)) return run.reason;
-  return run.finished_at < ago(HOUR)
-    ? `The last reconciliation was ${formatSpan(now().getTime() - run.finished_at.getTime())} ago.`
-    : null;
-}
-
-export async function readProof(environment: Environment): Promise<Proof> {
+export async function readProof({ environment, problems, attention, unchecked }: Health): Promise<Proof> {
   // Arrivals are counted by the hour, so the day starts on one.
   const since = new Date(Math.floor(ago(DAY).getTime() / HOUR) * HOUR);
-  const [sources, fetched, attention, run, settings, healed] = await Promise.all([
+  const [sources, fetched, healed] = await Promise.all([
     traffic(environment, 'source', since),
     countEvents(environment, { source: 'fetched', from: since.toISOString() }),
-    countAttention(environment),
-    lastReconciliation(environment),
-    settingsOf(environment),
     healedSince(environment, since),
   ]);
   const arrived = sumByKey(sources).delivered ?? 0;
-  const { open } = attention;
-  const needs =
-    open === 0 ? 'none needs attention' : `${formatNumber(open)} ${open === 1 ? 'needs' : 'need'} attention`;
   const healing = describeHealing(healed);
-  const notes = healing ? [`Reconciliation ${healing}.`] : [];
-
-  const unchecked = whyUnchecked(settings.paddle_key !== null, run);
-  if (unchecked) {
-    return {
-      verdict: open > 0 ? 'attention' : 'unchecked',
-      sentence: `Last 24 hours: ${plural(arrived, 'event')} arrived and ${needs}, but Oarlock could not confirm with Paddle that nothing is missing.`,
-      notes: [unchecked, ...notes],
-    };
-  }
+  const notes = [unchecked, healing && `Reconciliation ${healing}.`].flatMap((note) => note || []);
+  const clear = problems.length === 0;
+  const day = unchecked
+    ? `Last 24 hours: ${plural(arrived, 'event')} arrived${clear ? ' and none needs attention' : ''}, but Oarlock could not confirm with Paddle that nothing is missing.`
+    : `Last 24 hours: Paddle sent ${plural(arrived + fetched, 'event')}. ${formatNumber(arrived)} arrived, ${formatNumber(fetched)} ${fetched === 1 ? 'was' : 'were'} fetched${clear ? ', none needs attention' : ''}.`;
+  if (clear) return { sentence: day, notes };
   return {
-    verdict: open > 0 ? 'attention' : 'well',
-    sentence: `Last 24 hours: Paddle sent ${plural(arrived + fetched, 'event')}. ${formatNumber(arrived)} arrived, ${formatNumber(fetched)} ${fetched === 1 ? 'was' : 'were'} fetched, ${needs}.`,
-    notes,
+    sentence:
+      attention > 0
+        ? `${plural(attention, 'item needs', 'items need')} attention now.`
+        : 'What was acknowledged is not mended yet.',
+    notes: [day, ...notes],
   };
 }

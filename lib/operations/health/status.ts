@@ -1,30 +1,22 @@
-import { countAttention } from '../desk/attention';
-import { lastDeliveryAt } from '../../billing/journal/read';
-import type { Environment } from '../../platform/environment';
 import type { RunKind } from '../reconcile/reconcile';
 import type { Result } from '../reconcile/report';
-import { lastReconciliation, shortfall } from '../reconcile/runs';
-import { credentials } from '../../admin/settings/credentials';
+import type { Health } from './problems';
+import type { HealthProblem } from './source';
 
 export interface Status {
   ok: boolean;
   needs_attention: number;
+  problems: Pick<HealthProblem, 'code' | 'severity' | 'message' | 'fix'>[];
   last_delivery_at: Date | null;
   last_reconciliation: { kind: RunKind; result: Result | null; reason: string | null; finished_at: Date | null } | null;
 }
 
-export async function readStatus(environment: Environment): Promise<Status> {
-  const [attention, last_delivery_at, run, { secretMatches }] = await Promise.all([
-    countAttention(environment),
-    lastDeliveryAt(environment),
-    lastReconciliation(environment),
-    credentials(),
-  ]);
-  const needs_attention = attention.open;
+export function statusOf({ ok, attention, problems, lastDelivery, lastRun: run }: Health): Status {
   return {
-    ok: needs_attention === 0 && !(await shortfall(environment)) && secretMatches,
-    needs_attention,
-    last_delivery_at,
+    ok,
+    needs_attention: attention,
+    problems: problems.map(({ code, severity, message, fix }) => ({ code, severity, message, fix })),
+    last_delivery_at: lastDelivery,
     last_reconciliation: run && {
       kind: run.kind,
       result: run.result,

@@ -1,4 +1,3 @@
-import { countAttention } from '../desk/attention';
 import { config } from '../../platform/config';
 import { db } from '../../platform/database';
 import { ENVIRONMENTS } from '../../platform/environment';
@@ -7,35 +6,35 @@ import { wakeWorker } from '../../platform/jobs';
 import { isProblem, messageOf, Problem } from '../../platform/problem';
 import { now } from '../../platform/time';
 import { type Installation, installation } from '../../admin/settings/installation';
-import { readChecklist } from '../health/checklist';
+import { type HealthVerdict, readHealth } from '../health/problems';
 import { readProof } from '../health/proof';
 import { bullets } from './alerts';
-import { currentCauses } from './causes';
 import { type Channel, channelsOf, send, type Text } from './channels';
 import { queueNotice } from './notices';
+
+const VERDICTS: Record<HealthVerdict, string> = {
+  error: 'needs attention',
+  warning: 'has a warning',
+  unchecked: 'could not be checked',
+  well: 'is well',
+};
 
 export async function composeDigest(): Promise<Text> {
   const sections: string[] = [];
   const verdicts: string[] = [];
   for (const environment of ENVIRONMENTS.toReversed()) {
-    const { destination, event } = await readChecklist(environment);
-    if (!destination && !event) continue;
-    const [proof, causes, { review }] = await Promise.all([
-      readProof(environment),
-      currentCauses(environment),
-      countAttention(environment),
-    ]);
-    const well = proof.verdict === 'well' && causes.length === 0;
-    verdicts.push(
-      `${environment} ${well ? 'is well' : proof.verdict === 'unchecked' ? 'could not be checked' : 'needs attention'}`,
-    );
+    const health = await readHealth(environment);
+    const { inUse, verdict, problems, review } = health;
+    if (!inUse) continue;
+    const proof = await readProof(health);
+    verdicts.push(`${environment} ${VERDICTS[verdict]}`);
     const toReview = review > 0 ? [`Money and access disagree on ${plural(review, 'subscription')}.`] : [];
     sections.push(
       [
         sentenceCase(environment),
         proof.sentence,
+        ...bullets(problems),
         ...proof.notes,
-        ...bullets(causes),
         ...toReview,
         `${config().OARLOCK_URL}/${environment}`,
       ].join('\n'),

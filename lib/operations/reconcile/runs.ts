@@ -3,7 +3,6 @@ import type { Environment } from '../../platform/environment';
 import type { Run as RunRow } from '../../platform/generated/client';
 import { type Page, pageOf } from '../../platform/page';
 import { sql } from '../../platform/sql';
-import { settingsOf } from '../../admin/settings/environment-settings';
 import type { RunKind } from './reconcile';
 import type { Healing, Report, Result } from './report';
 
@@ -42,12 +41,6 @@ export function fellShort(run: Run | null): boolean {
 export async function lastReconciliation(environment: Environment): Promise<Run | null> {
   const full = await lastFinished(environment, ['full', 'force']);
   return fellShort(full) ? full : lastFinished(environment, ['full', 'force', 'catch_up']);
-}
-
-/** The last run, if it fell short and a key is saved. Without a key no later run could ever clear it. */
-export async function shortfall(environment: Environment): Promise<Run | null> {
-  const run = await lastReconciliation(environment);
-  return fellShort(run) && (await settingsOf(environment)).paddle_key ? run : null;
 }
 
 /** `notable` leaves out the clean catch-ups, of which there are hundreds a day. */

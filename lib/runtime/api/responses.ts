@@ -4,6 +4,7 @@ import { CAUSES } from '../../billing/feed/publish';
 import type { EventDetail, JournalEvent } from '../../billing/journal/read';
 import { REPLAY_OUTCOMES } from '../../billing/journal/replays';
 import { SOURCES, STATES } from '../../billing/journal/states';
+import { SEVERITIES } from '../../operations/health/source';
 import { RUN_KINDS } from '../../operations/reconcile/reconcile';
 import { RESULTS } from '../../operations/reconcile/report';
 
@@ -99,8 +100,9 @@ export const erasedResponse = z.object({ erased: z.literal(true) });
 export const errorResponse = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
 
 export const statusResponse = z.object({
-  ok: z.boolean(),
+  ok: z.boolean().describe('False exactly when a problem is an error.'),
   needs_attention: z.int(),
+  problems: z.array(z.object({ code: z.string(), severity: z.enum(SEVERITIES), message: z.string(), fix: z.string() })),
   last_delivery_at: time.nullable(),
   last_reconciliation: z
     .object({ kind: z.enum(RUN_KINDS), result: z.enum(RESULTS), reason: text, finished_at: time })

@@ -2,7 +2,7 @@ import type PgBoss from 'pg-boss';
 import type { Installation } from '../../admin/settings/installation';
 import { BULK_WAITING } from '../../billing/ingest/bulk';
 import { RETRY_DUE } from '../../billing/ingest/retry';
-import { ATTENTION_KINDS } from '../../billing/journal/findings';
+import { PROBLEMS_CHANGE_WITH } from '../../operations/health/problems';
 import { channelsOf } from '../../operations/notify/channels';
 import { isDigestDue } from '../../operations/notify/digest';
 import { NOTICE_OVERDUE } from '../../operations/notify/notices';
@@ -51,15 +51,11 @@ function survey(): Promise<Survey[]> {
       EXISTS (SELECT FROM bulk_actions WHERE ${BULK_WAITING}) AS bulk,
       EXISTS (SELECT FROM notices WHERE ${NOTICE_OVERDUE}) AS overdue_notices,
       concat_ws(' ', feed_head, (SELECT sum(count) FROM tallies WHERE ${here} AND name = 'state')) AS activity,
-      md5(concat_ws(' ', paddle_key_saved_at, last_results,
-        (SELECT array_agg(key ORDER BY key) FROM tallies WHERE ${here} AND name = 'cause' AND count > 0),
-        (SELECT array_agg(DISTINCT kind) FROM findings
-          WHERE ${here} AND kind = ANY(${[...ATTENTION_KINDS]}::text[]) AND acknowledged_at IS NULL),
-        (SELECT sum(count) FROM rejections WHERE ${here}))) AS troubles
+      md5(ROW(${PROBLEMS_CHANGE_WITH})::text) AS troubles
     FROM environments e, LATERAL (
-      SELECT max(finished_at) AS last_run_at, array_agg(result ORDER BY finished_at) AS last_results
+      SELECT max(finished_at) AS last_run_at
       FROM unnest(ARRAY['catch_up', 'full', 'force']) wanted, LATERAL (
-        SELECT finished_at, result FROM runs WHERE ${here} AND kind = wanted AND ${HAS_FINISHED}
+        SELECT finished_at FROM runs WHERE ${here} AND kind = wanted AND ${HAS_FINISHED}
         ORDER BY finished_at DESC LIMIT 1) run) last_runs`);
 }
 

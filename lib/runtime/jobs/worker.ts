@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { credentials } from '../../admin/settings/credentials';
 import { requestRepublish } from '../../billing/feed/republish';
+import { saveTurnedAway } from '../../billing/journal/turned-away';
 import { ENVIRONMENTS } from '../../platform/environment';
 import { jobSignal } from '../../platform/jobs';
 import { logFault } from '../../platform/log';
@@ -50,4 +51,5 @@ export async function runBackgroundWork(): Promise<void> {
   }
   jobSignal().off('sent', wake);
   await queue?.idle();
+  await saveTurnedAway();
 }

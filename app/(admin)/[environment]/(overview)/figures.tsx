@@ -3,20 +3,12 @@ import { STATUSES } from '@/client/src/types';
 import { StateBadge } from '@/components/billing/badges';
 import { Link } from '@/components/ui/link';
 import { Time } from '@/components/ui/time';
-import type { AttentionCounts } from '@/lib/operations/desk/attention';
 import { type Counts, total } from '@/lib/billing/journal/counts';
 import { formatNumber, sentenceCase } from '@/lib/platform/format';
-import type { Run } from '@/lib/operations/reconcile/runs';
+import type { Health } from '@/lib/operations/health/problems';
 
-interface Props {
-  environment: string;
-  lastDelivery: Date | null;
-  lastRun: Run | null;
-  attention: AttentionCounts;
-  statuses: Counts;
-}
-
-export function Figures({ environment, lastDelivery, lastRun, attention, statuses }: Props): ReactNode {
+export function Figures({ health, statuses }: { health: Health; statuses: Counts }): ReactNode {
+  const { environment, lastDelivery, lastRun, review } = health;
   const figures = [
     { label: 'Last delivery', path: 'events', value: lastDelivery ? <Time at={lastDelivery} /> : 'None yet' },
     {
@@ -35,7 +27,7 @@ export function Figures({ environment, lastDelivery, lastRun, attention, statuse
       path: 'subscriptions',
       value: formatNumber(total(statuses, ['active', 'trialing', 'past_due'])),
     },
-    { label: 'Money and access disagree', path: 'attention/review', value: formatNumber(attention.review) },
+    { label: 'Money and access disagree', path: 'attention/review', value: formatNumber(review) },
   ];
   return (
     <div className="grid grid-cols-2 gap-px overflow-hidden rounded-b-xl border-t bg-line lg:grid-cols-4">
@@ -53,7 +45,7 @@ export function Figures({ environment, lastDelivery, lastRun, attention, statuse
   );
 }
 
-export function StatusBars({ environment, statuses }: Pick<Props, 'environment' | 'statuses'>): ReactNode {
+export function StatusBars({ environment, statuses }: { environment: string; statuses: Counts }): ReactNode {
   const most = Math.max(1, ...Object.values(statuses));
   const colours = { active: 'main', trialing: 'main', past_due: 'warn', paused: 'quiet', canceled: 'quiet' };
   return (

@@ -2,31 +2,28 @@ import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { AutoRefresh } from '@/components/ui/auto-refresh';
 import { LinkButton } from '@/components/ui/button';
-import { Headline } from '@/components/ui/callout';
 import { Card } from '@/components/ui/card';
 import { PageHeader } from '@/components/ui/page-header';
 import { guardPage } from '@/lib/admin/auth/guard';
-import { countAttention } from '@/lib/operations/desk/attention';
 import { tallies } from '@/lib/billing/journal/counts';
-import { lastDeliveryAt } from '@/lib/billing/journal/read';
-import { lastReconciliation, listRuns } from '@/lib/operations/reconcile/runs';
+import { listRuns } from '@/lib/operations/reconcile/runs';
 import { readActivity } from '@/lib/operations/health/activity';
 import { readChecklist } from '@/lib/operations/health/checklist';
-import { readProof } from '@/lib/operations/health/proof';
+import { readHealth } from '@/lib/operations/health/problems';
 import { type PageProps, queryOf } from '../../query';
+import { KeepUp } from '../attention/keep-up';
 import { RunsTable } from '../reconciliation/runs-table';
 import { AnswerTimesChart, DeliveriesChart } from './charts';
 import { SetupChecklist } from './checklist';
 import { Figures, StatusBars } from './figures';
+import { Summary } from './summary';
 
 export const metadata: Metadata = { title: 'Overview' };
-
-const TONES = { well: 'good', attention: 'warn', unchecked: 'neutral' } as const;
 
 export default async function OverviewPage(props: PageProps): Promise<ReactNode> {
   const visit = await guardPage(props.params);
   const { environment } = visit;
-  const checklist = await readChecklist(environment);
+  const [checklist, health] = await Promise.all([readChecklist(environment), readHealth(environment)]);
   if (!checklist.event) {
     return (
       <>
@@ -34,6 +31,11 @@ export default async function OverviewPage(props: PageProps): Promise<ReactNode>
           title={`Set up ${environment}`}
           lead="A few steps take you from Paddle to your site’s first answer."
         />
+        {health.problems.length > 0 && (
+          <div className="panel">
+            <Summary health={health} />
+          </div>
+        )}
         <SetupChecklist visit={visit} checklist={checklist} />
         <AutoRefresh everyMs={5000} />
       </>
@@ -41,11 +43,7 @@ export default async function OverviewPage(props: PageProps): Promise<ReactNode>
   }
 
   const span = (await queryOf(props)).span === 'day' ? 'day' : 'month';
-  const [proof, attention, lastDelivery, lastRun, statuses, activity, runs] = await Promise.all([
-    readProof(environment),
-    countAttention(environment),
-    lastDeliveryAt(environment),
-    lastReconciliation(environment),
+  const [statuses, activity, runs] = await Promise.all([
     tallies(environment, 'status'),
     readActivity(environment, span),
     listRuns(environment, { notable: true }, undefined, 4),
@@ -54,26 +52,8 @@ export default async function OverviewPage(props: PageProps): Promise<ReactNode>
     <>
       <h1 className="sr-only">Overview</h1>
       <div className="panel">
-        <Headline
-          tone={TONES[proof.verdict]}
-          title={proof.sentence}
-          actions={
-            attention.open > 0 && (
-              <LinkButton tone="primary" href={`/${environment}/attention`}>
-                See what needs attention
-              </LinkButton>
-            )
-          }
-        >
-          {proof.notes.length > 0 && <p>{proof.notes.join(' ')}</p>}
-        </Headline>
-        <Figures
-          environment={environment}
-          lastDelivery={lastDelivery}
-          lastRun={lastRun}
-          attention={attention}
-          statuses={statuses}
-        />
+        <Summary health={health} />
+        <Figures health={health} statuses={statuses} />
       </div>
       <SetupChecklist visit={visit} checklist={checklist} />
       <div className="grid gap-5 xl:grid-cols-[3fr_2fr]">
@@ -107,6 +87,7 @@ export default async function OverviewPage(props: PageProps): Promise<ReactNode>
           <StatusBars environment={environment} statuses={statuses} />
         </Card>
       </div>
+      <KeepUp digest={health.digest} />
       <AutoRefresh everyMs={30_000} />
     </>
   );

@@ -1,29 +1,32 @@
 import type { ReactNode } from 'react';
 import { Tabs } from '@/components/ui/tabs';
-import { countAttention } from '@/lib/operations/desk/attention';
-import type { Environment } from '@/lib/platform/environment';
+import type { Health } from '@/lib/operations/health/problems';
+import { KeepUp } from './keep-up';
 
-export async function AttentionTabs({
-  environment,
-  review,
+export function AttentionTabs({
+  health: { environment, attention, review, problems, digest },
+  current,
 }: {
-  environment: Environment;
-  review: boolean;
-}): Promise<ReactNode> {
-  const counts = await countAttention(environment);
+  health: Health;
+  current: '' | '/acknowledged' | '/review';
+}): ReactNode {
+  const acknowledged = problems.reduce((sum, { findings }) => sum + (findings?.acknowledged ?? 0), 0);
+  const tabs = [
+    { path: '', label: 'Needs attention', count: attention, urgent: true },
+    { path: '/acknowledged', label: 'Acknowledged', count: acknowledged },
+    { path: '/review', label: 'Money and access', count: review },
+  ];
   return (
-    <Tabs
-      label="Lists"
-      tabs={[
-        {
-          href: `/${environment}/attention`,
-          label: 'Needs attention',
-          count: counts.open,
-          urgent: true,
-          current: !review,
-        },
-        { href: `/${environment}/attention/review`, label: 'Money and access', count: counts.review, current: review },
-      ]}
-    />
+    <>
+      <Tabs
+        label="Lists"
+        tabs={tabs.map(({ path, ...tab }) => ({
+          ...tab,
+          href: `/${environment}/attention${path}`,
+          current: path === current,
+        }))}
+      />
+      <KeepUp digest={digest} />
+    </>
   );
 }

@@ -10,7 +10,7 @@ import { acknowledge } from './actions';
 
 export function FindingFixes({
   visit,
-  finding: { kind, subject_id: id },
+  finding: { kind, subject_id: id, acknowledged_at },
 }: {
   visit: Visit;
   finding: Finding;
@@ -27,16 +27,18 @@ export function FindingFixes({
           See attempts
         </LinkButton>
       )}
-      <ActionDialog
-        small
-        label="Acknowledge"
-        title={FINDING_TITLES[kind]}
-        lead="It leaves the list until something new happens. Nobody’s access changes."
-        action={acknowledge}
-        values={{ kind, id }}
-      >
-        <Field label="Note" name="note" hint="What you decided, for whoever looks next." required />
-      </ActionDialog>
+      {!acknowledged_at && (
+        <ActionDialog
+          small
+          label="Acknowledge"
+          title={FINDING_TITLES[kind]}
+          lead="It moves to the acknowledged list until something new happens. Nobody’s access changes."
+          action={acknowledge}
+          values={{ kind, id }}
+        >
+          <Field label="Note" name="note" hint="What you decided, for whoever looks next." required />
+        </ActionDialog>
+      )}
     </>
   );
 }

@@ -17,7 +17,7 @@ export async function FindingRows({ visit, findings }: { visit: Visit; findings:
     const { kind, subject_id, detail, found_at, acknowledged_at } = finding;
     const owner = owners[subject_id];
     return (
-      <Row key={kind + subject_id} actions={!acknowledged_at && <FindingFixes visit={visit} finding={finding} />}>
+      <Row key={kind + subject_id} actions={<FindingFixes visit={visit} finding={finding} />}>
         <p className="font-medium">{FINDING_TITLES[kind]}</p>
         <p className="text-muted">{detail}</p>
         <p className="flex flex-wrap items-center gap-x-3 text-xs text-muted">

@@ -1,5 +1,6 @@
 import { keyed } from '@/lib/runtime/api/guard';
 import { json } from '@/lib/platform/http';
-import { readStatus } from '@/lib/operations/health/status';
+import { readHealth } from '@/lib/operations/health/problems';
+import { statusOf } from '@/lib/operations/health/status';
 
-export const GET = keyed('manage', async ({ environment }) => json(await readStatus(environment)));
+export const GET = keyed('manage', async ({ environment }) => json(statusOf(await readHealth(environment))));

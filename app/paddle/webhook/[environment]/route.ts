@@ -1,6 +1,6 @@
 import { receive } from '@/lib/billing/ingest/receive';
 import { isEnvironment } from '@/lib/platform/environment';
-import { errorResponse, json, respond } from '@/lib/platform/http';
+import { errorResponse, json } from '@/lib/platform/http';
 import { Problem } from '@/lib/platform/problem';
 
 export async function POST(
@@ -10,16 +10,9 @@ export async function POST(
   const { environment } = await params;
   if (!isEnvironment(environment))
     return errorResponse(new Problem('not_found', 'The URL must end in /sandbox or /production.'));
-  return respond(
-    receive(environment, request).then((outcome) => {
-      if (outcome !== 'failed') return json({ outcome });
-      return json(
-        {
-          outcome,
-          error: { code: 'internal', message: 'Applying the event failed and was rolled back. It is in the journal.' },
-        },
-        500,
-      );
-    }),
-  );
+  return receive(environment, request).then((outcome) => {
+    if (outcome !== 'failed') return json({ outcome });
+    const message = 'Applying the event failed and was rolled back. It is in the journal.';
+    return json({ outcome, error: { code: 'internal', message } }, 500);
+  }, errorResponse);
 }

@@ -6,6 +6,7 @@ import { Empty } from '@/components/ui/card';
 import { PageHeader } from '@/components/ui/page-header';
 import { guardPage } from '@/lib/admin/auth/guard';
 import { reviewFilterSchema } from '@/lib/operations/desk/review';
+import { readHealth } from '@/lib/operations/health/problems';
 import { FINDING_TITLES, listFindings, REVIEW_KINDS } from '@/lib/billing/journal/findings';
 import { filterOf, PAGE_SIZE, type PageProps, queryOf, withQuery } from '../../../query';
 import { AttentionTabs } from '../attention-tabs';
@@ -31,7 +32,7 @@ export default async function ReviewPage(props: PageProps): Promise<ReactNode> {
         lead="Where the two disagree. Oarlock lists these for you, and never changes access by itself."
         actions={<ExportButton href={withQuery(`/${environment}/export/review`, filter)} />}
       />
-      <AttentionTabs environment={environment} review />
+      <AttentionTabs health={await readHealth(environment)} current="/review" />
       <Filters
         filters={[
           {

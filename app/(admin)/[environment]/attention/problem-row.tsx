@@ -1,0 +1,80 @@
+import type { ReactNode } from 'react';
+import { Badge } from '@/components/ui/badge';
+import { LinkButton } from '@/components/ui/button';
+import { Row } from '@/components/ui/card';
+import { Link } from '@/components/ui/link';
+import { Time } from '@/components/ui/time';
+import type { Visit } from '@/lib/admin/auth/guard';
+import { isMapped } from '@/lib/billing/catalogue/prices';
+import type { Rules } from '@/lib/billing/rules/rules';
+import type { HealthProblem, Severity } from '@/lib/operations/health/source';
+import { plural, sentenceCase } from '@/lib/platform/format';
+import { withQuery } from '../../query';
+import { BulkButton } from '../events/bulk';
+import { MapPrice } from '../plans/map-price';
+
+interface Props {
+  visit: Visit;
+  rules: Rules;
+  problem: HealthProblem;
+  span?: { first_at: Date; last_at: Date };
+}
+
+export function SeverityBadge({ severity }: { severity: Severity }): ReactNode {
+  return <Badge tone={severity === 'error' ? 'bad' : 'warn'}>{sentenceCase(severity)}</Badge>;
+}
+
+/** True between the mapping of a price and the background work that takes it off the list. */
+export function isClearing(rules: Rules, { price }: HealthProblem): boolean {
+  return price !== undefined && isMapped(rules.mapping, price);
+}
+
+function Fixes({ visit, rules, problem }: Props): ReactNode {
+  const { price, events, link } = problem;
+  if (isClearing(rules, problem)) return <span className="text-muted">Mapped. Its events are being replayed…</span>;
+  return (
+    <>
+      {price && <MapPrice visit={visit} rules={rules} price={price} />}
+      {events && !price && <BulkButton kind="replay" filter={{ cause: events.cause }} label="Replay" />}
+      {events && <BulkButton kind="dismiss" filter={{ cause: events.cause }} label="Dismiss" />}
+      {link &&
+        (link.adminOnly && !visit.isAdmin ? (
+          <span className="py-1 text-muted">An admin can put it right.</span>
+        ) : (
+          <LinkButton small href={`/${visit.environment}/${link.path}`}>
+            {link.label}
+          </LinkButton>
+        ))}
+    </>
+  );
+}
+
+export function ProblemRow(props: Props): ReactNode {
+  const { visit, problem, span } = props;
+  const { severity, message, fix, clears, events } = problem;
+  return (
+    <Row actions={<Fixes {...props} />}>
+      <p className="flex flex-wrap items-center gap-2 font-medium">
+        <SeverityBadge severity={severity} />
+        {message}
+        {events && (
+          <Link
+            className="link font-normal"
+            href={withQuery(`/${visit.environment}/events`, { state: 'needs_attention', cause: events.cause })}
+          >
+            {plural(events.count, 'event')}
+          </Link>
+        )}
+      </p>
+      <p className="text-muted">{fix}</p>
+      <p className="text-xs text-muted">
+        It clears when {clears}.{' '}
+        {span && (
+          <>
+            First seen <Time at={span.first_at} /> · last seen <Time at={span.last_at} />
+          </>
+        )}
+      </p>
+    </Row>
+  );
+}

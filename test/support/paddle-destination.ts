@@ -1,0 +1,13 @@
+import { webhookUrl } from '@/lib/admin/settings/destinations';
+import { NEEDED_EVENTS } from '@/lib/paddle/event-types';
+import { paddle } from './oarlock';
+
+/** Gives the account at Paddle the destination that a full comparison looks for. */
+export function pointPaddleHere() {
+  paddle.destinations.push({
+    id: 'ntfset_01here',
+    destination: webhookUrl('production'),
+    active: true,
+    subscribed_events: NEEDED_EVENTS.map((name) => ({ name })),
+  });
+}
