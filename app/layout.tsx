@@ -11,7 +11,7 @@ export const metadata: Metadata = { title: { default: 'Oarlock', template: '%s Â
 
 export default async function RootLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
   return (
-    <html lang="en" data-theme={(await cookies()).get('theme')?.value}>
+    <html lang="en" data-theme={(await cookies()).get('oarlock-theme')?.value}>
       <body>
         <NuqsAdapter>{children}</NuqsAdapter>
         <Toaster

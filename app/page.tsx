@@ -1,7 +1,7 @@
 import { redirect } from 'next/navigation';
 import { currentUser } from '@/lib/admin/auth/guard';
-import { installation } from '@/lib/admin/settings/installation';
+import { environmentInUse } from '@/lib/admin/auth/landing';
 
 export default async function Home(): Promise<never> {
-  redirect((await currentUser()) ? `/${(await installation()).default_environment}` : '/sign-in');
+  redirect((await currentUser()) ? `/${await environmentInUse()}` : '/sign-in');
 }

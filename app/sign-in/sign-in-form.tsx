@@ -7,7 +7,13 @@ import type { Action } from '@/components/actions/outcome';
 import { Field } from '@/components/ui/field';
 
 /** With `first`, the account is made before it is signed in to. */
-export function SignInForm({ first }: { first?: { create: Action; token: string } }): ReactNode {
+export function SignInForm({
+  next = '/',
+  first,
+}: {
+  next?: string;
+  first?: { create: Action; token: string };
+}): ReactNode {
   const submit: Action = async (form) => {
     const created = await first?.create(form);
     if (created?.error) return created;
@@ -16,11 +22,12 @@ export function SignInForm({ first }: { first?: { create: Action; token: string 
       password: form.get('password'),
       redirect: false,
     });
-    if (result?.ok && !result.error) return { redirect: '/' };
-    return {
-      error:
-        result?.error && result.error !== 'CredentialsSignin' ? result.error : 'That email and password do not match.',
-    };
+    if (result?.error === 'CredentialsSignin')
+      return { error: 'That email and password do not match.', field: 'password' };
+    if (!result?.ok || result.error) return { error: result?.error ?? 'Signing in failed. Try again.' };
+    // A new document keeps none of the last user's pages. The button stays busy until it has loaded.
+    location.replace(next);
+    return new Promise(() => undefined);
   };
   return (
     <ActionForm action={submit} values={{ token: first?.token ?? '' }} submit={first ? 'Create admin' : 'Sign in'}>

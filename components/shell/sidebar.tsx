@@ -17,7 +17,6 @@ import {
   Users,
 } from 'lucide-react';
 import { usePathname } from 'next/navigation';
-import { signOut } from 'next-auth/react';
 import { type ReactNode, useState } from 'react';
 import { formatNumber, sentenceCase } from '@/lib/platform/format';
 import { Badge } from '../ui/badge';
@@ -25,6 +24,7 @@ import { Button } from '../ui/button';
 import { Logo } from '../ui/doorway';
 import { Link } from '../ui/link';
 import { usePulse } from './pulse';
+import { endSession } from './session';
 
 const SECTIONS = [
   { path: '', label: 'Overview', Icon: Gauge },
@@ -45,7 +45,7 @@ function switchTheme(): void {
   const { dataset } = document.documentElement;
   const dark = dataset.theme ? dataset.theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
   dataset.theme = dark ? 'light' : 'dark';
-  document.cookie = `theme=${dataset.theme}; path=/; max-age=31536000; samesite=lax`;
+  document.cookie = `oarlock-theme=${dataset.theme}; path=/; max-age=31536000; samesite=lax`;
 }
 
 export function Sidebar({
@@ -123,11 +123,7 @@ export function Sidebar({
             <SunMoon aria-hidden />
             Light or dark
           </button>
-          <button
-            type="button"
-            onClick={() => void signOut({ redirect: false }).then(() => location.assign('/sign-in'))}
-            className={clsx(ITEM, RESTING)}
-          >
+          <button type="button" onClick={() => void endSession(environment)} className={clsx(ITEM, RESTING)}>
             <LogOut aria-hidden />
             Sign out
           </button>

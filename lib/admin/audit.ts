@@ -41,13 +41,16 @@ export async function listAudit(
   after: string | undefined,
   limit: number,
 ): Promise<Page<AuditEntry>> {
-  const has = filter.q ? ({ contains: escapeLike(filter.q), mode: 'insensitive' } as const) : null;
+  // Each word is looked for alone, so "User added", as the page shows it, finds `user.added`.
+  const words = (filter.q?.match(/\S+/g) ?? []).map(
+    (word) => ({ contains: escapeLike(word), mode: 'insensitive' }) as const,
+  );
   const rows = await db().auditEntry.findMany({
     where: {
       id: after && /^\d{1,18}$/.test(after) ? { lt: BigInt(after) } : undefined,
       AND: [
         { OR: [{ environment }, { environment: null }] },
-        has ? { OR: [{ actor: has }, { action: has }, { subject: has }] } : {},
+        ...words.map((word) => ({ OR: [{ actor: word }, { action: word }, { subject: word }, { detail: word }] })),
       ],
     },
     orderBy: { id: 'desc' },

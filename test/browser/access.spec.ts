@@ -1,16 +1,15 @@
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
 import { adminPaths, serverActions } from '../support/app-map';
-import { button, expect, inDialog, sees, signIn, test } from '../support/browser';
-import { PASSWORD } from '../support/instance';
+import { button, expect, inDialog, sees, signIn, submitSignIn, test } from '../support/browser';
+import { newInstallation, PASSWORD } from '../support/instance';
 
 const FOR_ADMINS = /\/(settings|audit)/;
 const SUPPORT_MAY = [
   'attention acknowledge',
   'customers grant',
   'customers revoke',
-  'events beginBulk',
-  'events countForBulk',
+  'events bulk',
   'events dismiss',
   'events readBulk',
   'events replay',
@@ -37,7 +36,11 @@ test('nobody reaches no page, route or action', async ({ page, shop: { oarlock, 
   for (const path of adminPaths('page.tsx')) {
     const url = oarlock.url + path.replace('[id]', customer);
     const response = await page.request.get(url, { maxRedirects: 0 });
-    expect([path, response.status(), response.headers().location?.split(/[,\n]/)[0]]).toEqual([path, 307, '/sign-in']);
+    expect([path, response.status(), response.headers().location?.split(/[,\n]/)[0]]).toEqual([
+      path,
+      307,
+      `/sign-in?next=${encodeURIComponent(new URL(url).pathname)}`,
+    ]);
     expect(
       (await response.text()) + (await (await page.request.get(url, { headers: { rsc: '1' } })).text()),
     ).not.toContain('private@');
@@ -76,7 +79,7 @@ test('support reaches the desk, and never settings, keys or users', async ({ pag
     await call(
       page,
       oarlock.url,
-      serverActions().find(({ name }) => name === 'events beginBulk'),
+      serverActions().find(({ name }) => name === 'events bulk'),
       { kind: 'void' },
     ),
   ).toContain('Only an admin');
@@ -87,6 +90,8 @@ test('an admin who is demoted or removed is refused at the next request', async 
   await page.goto(`${url}/settings/users`);
   await inDialog(page, 'Change role', { Role: 'admin' });
   await sees(page, 'Role changed');
+  // This window is kept from learning of the change, so that its form can still be sent.
+  await page.route('**/pulse', (route) => route.abort());
   await page.goto(`${url}/settings`);
 
   const other = await browser.newPage();
@@ -115,8 +120,11 @@ test('a new password signs one out, and the old one stops working', async ({ pag
   await button(page, 'Sign in').click();
   await sees(page, 'That email and password do not match');
   await signIn(page, url, 'support', 'a different password');
+  await page.route('**/api/auth/signout', (route) => route.abort(), { times: 1 });
   await button(page, 'Sign out').click();
-  await page.waitForURL('**/sign-in');
+  await sees(page, 'Signing out failed');
+  await button(page, 'Sign out').click();
+  await page.waitForURL(/sign-in/);
   expect((await page.request.get(`${url}/pulse`)).status()).toBe(401);
 });
 
@@ -138,12 +146,93 @@ test('behind a proxy that rewrites the host, redirects, actions and the webhook 
   await oarlock.start({ OARLOCK_URL: origin });
 
   await page.goto(`${origin}/production/settings`);
-  await expect(page).toHaveURL(`${origin}/sign-in`);
-  await signIn(page, origin, 'admin');
-  await expect(page).toHaveURL(`${origin}/sandbox`);
-  await page.goto(`${origin}/production/settings`);
+  await expect(page).toHaveURL(`${origin}/sign-in?next=%2Fproduction%2Fsettings`);
+  await submitSignIn(page, 'admin');
+  await expect(page).toHaveURL(`${origin}/production/settings`);
   await sees(page, `${origin}/paddle/webhook/production`);
   await button(page, 'Save tolerance').click();
   await sees(page, 'Tolerance saved');
   proxy.close().closeAllConnections();
+});
+
+test('an open window follows a changed role and a removal, and Back does not show the keys', async ({
+  page,
+  browser,
+  shop: { url },
+}) => {
+  const other = await browser.newPage();
+  await signIn(other, url, 'admin');
+  await other.goto(`${url}/settings/users`);
+  async function setRole(Role) {
+    await expect(await inDialog(other, 'Change role', { Role })).toHaveCount(0);
+  }
+  await signIn(page, url, 'support');
+  await setRole('admin');
+  const main = page.getByRole('navigation', { name: 'Main' });
+  await main.getByRole('link', { name: 'Settings' }).click();
+  await page.locator('a[href$="/settings/site"]').first().click();
+  const keys = page.getByRole('heading', { name: 'Site keys' });
+  async function leaveAndGoBack(meanwhile?) {
+    await expect(keys).toBeVisible();
+    await main.getByRole('link', { name: 'Customers' }).click();
+    await sees(page, 'Who pays, as Paddle knows them');
+    await meanwhile?.();
+    await page.goBack();
+  }
+  await leaveAndGoBack();
+  await leaveAndGoBack(async () => {
+    await page.route('**/pulse', (route) => route.abort());
+    await setRole('support');
+  });
+  await expect(page.getByText('Site keys', { exact: true })).toBeAttached();
+  await expect(keys).toBeHidden();
+  await page.unroute('**/pulse');
+  await sees(page, 'This page is for admins');
+  await expect(main.getByRole('link', { name: 'Settings' })).toHaveCount(0);
+
+  await inDialog(other, 'Remove');
+  await page.waitForURL(/sign-in/);
+  await other.close();
+});
+
+test('sign-in returns to the page asked for, and otherwise to the environment in use', async ({
+  page,
+  shop: { oarlock, url },
+}) => {
+  for (const [asked, reached] of [
+    [`${url}/events?state=failed`, `${url}/events?state=failed`],
+    [oarlock.url, url],
+    [`${oarlock.url}/sign-in?next=${oarlock.url.replace('localhost', '127.0.0.1')}/sandbox`, url],
+  ]) {
+    await page.context().clearCookies();
+    await page.goto(asked);
+    await submitSignIn(page, 'admin');
+    await expect(page).toHaveURL(reached);
+  }
+});
+
+test('a next-auth site and a second Oarlock on the same host keep their own cookies', async ({
+  page,
+  shop: { oarlock, url },
+}) => {
+  const sellers = ['session-token', 'csrf-token', 'callback-url'].map((name) => ({
+    name: `next-auth.${name}`,
+    value: 'sellers',
+    url: oarlock.url,
+  }));
+  await page.context().addCookies(sellers);
+  const second = await newInstallation();
+  try {
+    await second.must('user add admin@example.com --role admin', PASSWORD);
+    await second.start();
+    await signIn(page, url, 'admin');
+    await signIn(page, second.url, 'admin');
+    await button(page, 'Sign out').click();
+    await page.waitForURL(/sign-in/);
+    expect((await page.request.get(`${url}/pulse`)).status()).toBe(200);
+    const kept = (await page.context().cookies()).filter(({ name }) => name.includes('next-auth'));
+    expect(kept.map(({ value }) => value)).toEqual(['sellers', 'sellers', 'sellers']);
+  } finally {
+    await second.remove();
+  }
 });

@@ -1,13 +1,24 @@
-import { expect, it } from 'vitest';
+import { scrypt } from 'node:crypto';
+import { expect, it, vi } from 'vitest';
+import { listAudit } from '@/lib/admin/audit';
 import { createFirstAdmin, setupLink } from '@/lib/admin/auth/first-admin';
+import { adminPath, environmentInUse } from '@/lib/admin/auth/landing';
 import { checkPassword, startSession, userOfSession } from '@/lib/admin/auth/sessions';
 import { addUser, listUsers, removeUser, setPassword, setRole } from '@/lib/admin/auth/users';
+import { setDefaultEnvironment } from '@/lib/admin/settings/installation';
+import { forgetShared } from '@/lib/platform/shared';
 import { PASSWORD } from '../support/instance';
 import { sql, withOarlock } from '../support/oarlock';
 
+// The real hash runs; the spy only counts it.
+vi.mock('node:crypto', async (original) => {
+  const crypto = await original();
+  return { ...crypto, scrypt: vi.fn(crypto.scrypt) };
+});
 withOarlock();
 
 const add = (email, role) => addUser('test', { email, role, password: PASSWORD });
+const guess = (email, times) => Promise.all(Array.from({ length: times }, () => checkPassword(email, 'wrong')));
 
 it('makes exactly one admin from the link, even when it is used twice at once', async () => {
   const token = new URL(await setupLink()).searchParams.get('token');
@@ -20,7 +31,7 @@ it('makes exactly one admin from the link, even when it is used twice at once', 
 it('stops after ten wrong passwords, for that address alone and for a while', async () => {
   await add('a@example.com', 'admin');
   await add('b@example.com', 'support');
-  for (let guess = 0; guess < 10; guess += 1) expect(await checkPassword('a@example.com', 'wrong')).toBeNull();
+  expect(await guess('a@example.com', 10)).toEqual(Array(10).fill(null));
   await expect(checkPassword(' A@example.com', PASSWORD)).rejects.toThrow('Too many attempts');
   expect(await checkPassword('b@example.com', PASSWORD)).toMatchObject({ role: 'support' });
   await sql(`UPDATE sign_in_attempts SET since = now() - interval '16 minutes'`);
@@ -30,10 +41,94 @@ it('stops after ten wrong passwords, for that address alone and for a while', as
 it('ends sessions with a new password or a removal, and keeps the last admin', async () => {
   await add('a@example.com', 'admin');
   await add('b@example.com', 'support');
-  const sessions = await Promise.all((await listUsers()).map(startSession));
+  const sessions = await Promise.all(
+    (await listUsers()).map(({ email }) => checkPassword(email, PASSWORD).then(startSession)),
+  );
+  expect(await Promise.all(sessions.map(userOfSession))).toMatchObject([{ role: 'admin' }, { role: 'support' }]);
   await setPassword('test', 'a@example.com', 'another long password');
   await removeUser('test', 'b@example.com');
   expect(await Promise.all(sessions.map(userOfSession))).toEqual([null, null]);
   await expect(setRole('test', 'a@example.com', 'support')).rejects.toThrow('no admin');
   await expect(removeUser('test', 'a@example.com')).rejects.toThrow('no admin');
+});
+
+it('gives no session to a sign-in that was under way when the password changed, and lets it change nothing', async () => {
+  await add('a@example.com', 'admin');
+  const underWay = await checkPassword('a@example.com', PASSWORD);
+  await setPassword('test', 'a@example.com', 'another long password');
+  expect(await startSession(underWay)).toBeNull();
+  await expect(setPassword('a', 'a@example.com', 'the thief’s password', underWay.password_hash)).rejects.toThrow(
+    'just been changed',
+  );
+  expect(await checkPassword('a@example.com', 'another long password')).not.toBeNull();
+});
+
+it('lifts a lock-out with a new password, or when the address becomes a user', async () => {
+  await add('a@example.com', 'admin');
+  const emails = ['a@example.com', 'b@example.com'];
+  await Promise.all(emails.map((email) => guess(email, 1)));
+  await sql('UPDATE sign_in_attempts SET attempts = 10');
+  for (const email of emails) await expect(checkPassword(email, PASSWORD)).rejects.toThrow('Too many attempts');
+  await setPassword('test', 'A@example.com', PASSWORD);
+  await add('b@example.com', 'support');
+  for (const email of emails) expect(await checkPassword(email, PASSWORD)).toMatchObject({ email });
+});
+
+it('lets a user in during guesses at made-up addresses, which cost no hash and are forgotten', async () => {
+  await add('a@example.com', 'admin');
+  scrypt.mockClear();
+  const guesses = Array.from({ length: 240 }, (_, n) => checkPassword(`nobody-${n}@example.com`, 'wrong'));
+  expect(await checkPassword('a@example.com', PASSWORD)).toMatchObject({ role: 'admin' });
+  expect(await Promise.all(guesses)).toEqual(Array(240).fill(null));
+  expect(scrypt).toHaveBeenCalledOnce();
+
+  await sql(`UPDATE sign_in_attempts SET since = now() - interval '16 minutes'`);
+  forgetShared('sign-in attempts pruned');
+  await checkPassword('a@example.com', PASSWORD);
+  expect(await sql('SELECT bucket FROM sign_in_attempts')).toEqual([]);
+});
+
+it('holds a refusal back, whether or not the address has an account', async () => {
+  await add('a@example.com', 'admin');
+  const start = performance.now();
+  const waits = await Promise.all(
+    ['a', 'nobody'].map((name) => guess(`${name}@example.com`, 2).then(() => performance.now() - start)),
+  );
+  // Only the least wait is asserted, which a slow machine cannot break.
+  expect(Math.min(...waits)).toBeGreaterThan(1900);
+});
+
+it('returns after sign-in only to an admin page of this origin', () => {
+  expect(adminPath('/production/events?state=failed&_rsc=1')).toBe('/production/events?state=failed');
+  for (const asked of [
+    'https://other.invalid/sandbox',
+    '//other.invalid/sandbox',
+    '/\\other.invalid/sandbox',
+    '/\t/other.invalid/sandbox',
+    '/sandbox/..//other.invalid',
+    'javascript:/sandbox',
+    '/api/auth/signout',
+    '/sign-in',
+    ['/sandbox'],
+    undefined,
+  ])
+    expect([asked, adminPath(asked)]).toEqual([asked, null]);
+});
+
+it('opens production once it has a destination, unless an admin has chosen', async () => {
+  expect(await environmentInUse()).toBe('production');
+  await sql(`UPDATE destinations SET revoked_at = now() WHERE environment = 'production'`);
+  expect(await environmentInUse()).toBe('sandbox');
+  await sql('UPDATE destinations SET revoked_at = NULL');
+  await setDefaultEnvironment('test', 'sandbox');
+  expect(await environmentInUse()).toBe('sandbox');
+});
+
+it('finds an audit entry by the words that the page shows, and by its detail', async () => {
+  await add('a@example.com', 'admin');
+  await add('b@example.com', 'support');
+  const found = async (q) => (await listAudit('production', { q }, undefined, 9)).rows.map(({ subject }) => subject);
+  for (const q of ['User added', 'user.added']) expect(await found(q)).toEqual(['b@example.com', 'a@example.com']);
+  for (const q of ['Role: support', 'user added b@']) expect(await found(q)).toEqual(['b@example.com']);
+  for (const q of ['User removed', '%']) expect(await found(q)).toEqual([]);
 });

@@ -52,11 +52,15 @@ export const test = base.extend({
   ],
 });
 
-export async function signIn(page, url, role, password = PASSWORD) {
-  await page.goto(new URL('/sign-in', url).href);
+export async function submitSignIn(page, role, password = PASSWORD) {
   await page.getByLabel('Email').fill(`${role}@example.com`);
   await page.getByLabel('Password').fill(password);
   await button(page, 'Sign in').click();
+}
+
+export async function signIn(page, url, role, password = PASSWORD) {
+  await page.goto(new URL('/sign-in', url).href);
+  await submitSignIn(page, role, password);
   await page.waitForURL(/sandbox|production/);
 }
 
@@ -84,4 +88,19 @@ export async function leaveDialog(page) {
 
 export async function sees(page, text) {
   await expect(page.getByText(text).first()).toBeVisible();
+}
+
+export async function seesBeside(within, label, error) {
+  const field = within.getByLabel(label, { exact: true });
+  await expect(field).toHaveAttribute('aria-invalid', 'true');
+  await expect(field).toHaveAccessibleDescription(new RegExp(`^${error}`));
+}
+
+/** Leaves a wide and a narrow picture, if TEST_SCREENSHOTS names a folder. */
+export async function photograph(page, name) {
+  if (!process.env.TEST_SCREENSHOTS) return;
+  for (const width of [390, 1280]) {
+    await page.setViewportSize({ width, height: 720 });
+    await page.screenshot({ path: `${process.env.TEST_SCREENSHOTS}/${name}-${width}.png`, animations: 'disabled' });
+  }
 }

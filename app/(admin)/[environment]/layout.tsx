@@ -4,7 +4,7 @@ import { SearchBox } from '@/components/shell/search-box';
 import { Sidebar } from '@/components/shell/sidebar';
 import { Badge } from '@/components/ui/badge';
 import { Callout } from '@/components/ui/callout';
-import { guardPage } from '@/lib/admin/auth/guard';
+import { guardPage, viewerOf } from '@/lib/admin/auth/guard';
 import { readPulse } from '@/lib/operations/desk/attention';
 import { sentenceCase } from '@/lib/platform/format';
 import { credentials, WRONG_SECRET } from '@/lib/admin/settings/credentials';
@@ -14,10 +14,11 @@ export default async function Frame({
   params,
   children,
 }: Pick<PageProps, 'params'> & { children: ReactNode }): Promise<ReactNode> {
-  const { environment, actor, isAdmin } = await guardPage(params);
+  const visit = await guardPage(params);
+  const { environment, actor, isAdmin } = visit;
   const [pulse, { secretMatches }] = await Promise.all([readPulse(environment), credentials()]);
   return (
-    <PulseProvider key={environment} environment={environment} rendered={pulse}>
+    <PulseProvider key={environment} environment={environment} viewer={viewerOf(visit)} rendered={pulse}>
       <a href="#content" className="panel fixed -top-20 left-3 z-50 px-3 py-2 focus:top-3">
         Skip to the page
       </a>

@@ -1,8 +1,10 @@
+import { headers } from 'next/headers';
 import { forbidden, notFound, redirect } from 'next/navigation';
 import { cache } from 'react';
 import type { Scope } from '../audit';
 import { environmentSchema, isEnvironment } from '../../platform/environment';
 import { parse, Problem } from '../../platform/problem';
+import { adminPath, PATH_HEADER } from './landing';
 import { currentSessionId } from './next-auth';
 import { userOfSession } from './sessions';
 import type { Role, User } from './users';
@@ -16,12 +18,20 @@ export const currentUser: () => Promise<User | null> = cache(async () => {
   return id ? userOfSession(id) : null;
 });
 
+/** An open window compares this with the one that it was rendered for. */
+export function viewerOf({ actor, isAdmin }: Visit): string {
+  return `${isAdmin ? 'admin' : 'support'} ${actor}`;
+}
+
 /** A page gets its environment only from here, so one that forgot to check has nothing to query with. */
 export async function guardPage(params: Promise<{ environment: string }>, role: Role = 'support'): Promise<Visit> {
   const { environment } = await params;
   if (!isEnvironment(environment)) notFound();
   const user = await currentUser();
-  if (!user) redirect('/sign-in');
+  if (!user) {
+    const next = adminPath((await headers()).get(PATH_HEADER)) ?? `/${environment}`;
+    redirect(`/sign-in?${new URLSearchParams({ next }).toString()}`);
+  }
   if (role === 'admin' && user.role !== 'admin') forbidden();
   return { environment, actor: user.email, isAdmin: user.role === 'admin' };
 }

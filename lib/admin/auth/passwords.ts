@@ -4,7 +4,7 @@ import { shared } from '../../platform/shared';
 
 // One of OWASP's settings for scrypt: 32 MiB a hash.
 const COST = { N: 2 ** 15, r: 8, p: 3 };
-const MOST_WAITING = 20;
+const MOST_WAITING = 200;
 
 /** One at a time, so that a flood of sign-ins takes neither the memory nor the threads that deliveries need. */
 function derive(password: string, salt: Buffer, cost: typeof COST): Promise<Buffer> {
@@ -26,19 +26,14 @@ function derive(password: string, salt: Buffer, cost: typeof COST): Promise<Buff
 
 export async function hashPassword(password: string): Promise<string> {
   if (password.length < 10 || password.length > 1000)
-    throw new Problem('invalid_request', 'A password needs 10 to 1,000 characters.');
+    throw new Problem('invalid_request', 'A password needs 10 to 1,000 characters.', 'password');
   const salt = randomBytes(16);
   const key = await derive(password, salt, COST);
   return ['scrypt', COST.N, COST.r, COST.p, salt.toString('base64url'), key.toString('base64url')].join('$');
 }
 
-/** Hashes even when there is no such user, so that timing does not tell who has an account. */
-export async function matchesPassword(password: string, hash: string | undefined): Promise<boolean> {
-  const [, N, r, p, salt = '', key = ''] = hash?.split('$') ?? [];
-  const derived = await derive(
-    password,
-    Buffer.from(salt, 'base64url'),
-    hash ? { N: Number(N), r: Number(r), p: Number(p) } : COST,
-  );
-  return Boolean(hash) && timingSafeEqual(derived, Buffer.from(key, 'base64url'));
+export async function matchesPassword(password: string, hash: string): Promise<boolean> {
+  const [, N, r, p, salt = '', key = ''] = hash.split('$');
+  const derived = await derive(password, Buffer.from(salt, 'base64url'), { N: Number(N), r: Number(r), p: Number(p) });
+  return timingSafeEqual(derived, Buffer.from(key, 'base64url'));
 }

@@ -1,43 +1,42 @@
-import { randomToken, sign } from '../../platform/crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { randomToken } from '../../platform/crypto';
 import { db } from '../../platform/database';
-import { Problem } from '../../platform/problem';
-import { DAY, fromNow, now } from '../../platform/time';
+import { DAY, fromNow, now, SECOND } from '../../platform/time';
+import { countAttempt, forgetAttempts } from './attempts';
 import { matchesPassword } from './passwords';
-import { emailSchema, type User } from './users';
+import { emailSchema, type User, type VerifiedUser } from './users';
 
 export const SESSION_MS = 14 * DAY;
-const MOST_ATTEMPTS = 10;
 
-/** Addresses share 65,536 counters, so guessing at addresses cannot grow the table without bound. */
-function bucketOf(email: string): number {
-  return Buffer.from(sign('sign-in', email), 'base64url').readUInt16BE();
+/** Longer than a hash takes. It grows with each attempt, because guesses sent together are hashed in turn. */
+function refusalMs(attempt: number): number {
+  return SECOND + (attempt * SECOND) / 2;
 }
 
-/** Counts the attempt before checking it, so that guesses sent together are all counted. */
-export async function checkPassword(givenEmail: string, password: string): Promise<User | null> {
+/**
+ * The attempt is counted before it is checked, so that guesses sent together are all counted. An unknown address is
+ * not hashed, so guessing at addresses delays nobody. Every refusal is instead held until the same moment, so that
+ * timing does not tell who has an account.
+ */
+export async function checkPassword(givenEmail: string, password: string): Promise<VerifiedUser | null> {
   const email = emailSchema.safeParse(givenEmail).data;
   if (!email) return null;
-  const bucket = bucketOf(email);
-  const [{ attempts }] = await db().$queryRaw<[{ attempts: number }]>`
-    INSERT INTO sign_in_attempts AS held (bucket, attempts, since) VALUES (${bucket}, 1, now())
-    ON CONFLICT (bucket) DO UPDATE SET
-      attempts = CASE WHEN held.since NOT BETWEEN now() - interval '15 minutes' AND now() + interval '1 minute' THEN 1 ELSE held.attempts + 1 END,
-      since = CASE WHEN held.since NOT BETWEEN now() - interval '15 minutes' AND now() + interval '1 minute' OR held.attempts < ${MOST_ATTEMPTS} THEN now() ELSE held.since END
-    RETURNING attempts`;
-  if (attempts > MOST_ATTEMPTS) throw new Problem('forbidden', 'Too many attempts. Try again in 15 minutes.');
-
+  const refusal = sleep(refusalMs(await countAttempt(email)), null, { ref: false });
   const user = await db().user.findUnique({ where: { email } });
-  if (!(await matchesPassword(password, user?.password_hash))) return null;
-  await db().signInAttempt.deleteMany({ where: { bucket } });
-  return user as User;
+  if (!user || !(await matchesPassword(password, user.password_hash))) return refusal;
+  await forgetAttempts(db(), email);
+  return user as VerifiedUser;
 }
 
-export async function startSession(user: User): Promise<string> {
+/** Returns null if the password has changed since it was checked. The row lock orders this against a change. */
+export async function startSession({ id, password_hash }: VerifiedUser): Promise<string | null> {
   await db().session.deleteMany({ where: { expires_at: { lt: now() } } });
-  const { id } = await db().session.create({
-    data: { id: randomToken(), user_id: user.id, expires_at: fromNow(SESSION_MS) },
-  });
-  return id;
+  const [session] = await db().$queryRaw<{ id: string }[]>`
+    INSERT INTO sessions (id, user_id, expires_at)
+    SELECT ${randomToken()}, id, ${fromNow(SESSION_MS)} FROM users
+    WHERE id = ${id} AND password_hash = ${password_hash} FOR SHARE
+    RETURNING id`;
+  return session?.id ?? null;
 }
 
 export async function endSession(id: string): Promise<void> {

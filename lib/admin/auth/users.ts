@@ -3,6 +3,7 @@ import { audit } from '../audit';
 import { db, type Tx } from '../../platform/database';
 import { newId } from '../../platform/ids';
 import { parse, Problem } from '../../platform/problem';
+import { forgetAttempts } from './attempts';
 import { hashPassword } from './passwords';
 
 export const ROLES = ['admin', 'support'] as const;
@@ -15,11 +16,20 @@ export interface User {
   created_at: Date;
 }
 
+/** A user whose password was checked, with the hash that it matched. */
+export interface VerifiedUser extends User {
+  password_hash: string;
+}
+
 export const emailSchema = z
   .string()
   .trim()
   .toLowerCase()
-  .pipe(z.email({ pattern: z.regexes.html5Email, error: 'That is not an email address.' }).max(254));
+  .pipe(
+    z
+      .email({ pattern: z.regexes.html5Email, error: 'That is not an email address.' })
+      .max(254, 'An email address has at most 254 characters.'),
+  );
 
 /** Changes to users take turns, so that two admins cannot remove each other, nor two people both be first. */
 function withUsers(work: (tx: Tx) => Promise<void>): Promise<void> {
@@ -45,23 +55,31 @@ export async function addUser(
   given: { email: string; role: Role; password: string },
   { onlyIfFirst = false } = {},
 ): Promise<void> {
-  const email = parse(emailSchema, given.email);
+  const email = parse(emailSchema, given.email, 'email');
   const password_hash = await hashPassword(given.password);
   await withUsers(async (tx) => {
     if (onlyIfFirst && (await tx.user.count({ where: { role: 'admin' } })) > 0)
       throw new Problem('gone', 'This link has been used. Sign in instead.');
-    if (await tx.user.findUnique({ where: { email } })) throw new Problem('conflict', `${email} is already a user.`);
+    if (await tx.user.findUnique({ where: { email } }))
+      throw new Problem('conflict', `${email} is already a user.`, 'email');
     await tx.user.create({ data: { id: newId('usr'), email, role: given.role, password_hash } });
+    await forgetAttempts(tx, email);
     await audit(tx, { actor }, 'user.added', email, `Role: ${given.role}`);
   });
 }
 
-/** Signs the user out everywhere. */
-export async function setPassword(actor: string, email: string, password: string): Promise<void> {
+/** Signs the user out everywhere and lifts their lock-out. With `replacing`, only if that is still their hash. */
+export async function setPassword(actor: string, email: string, password: string, replacing?: string): Promise<void> {
   const password_hash = await hashPassword(password);
   await withUsers(async (tx) => {
     const user = await findUser(tx, email);
-    await tx.user.update({ where: { id: user.id }, data: { password_hash, sessions: { deleteMany: {} } } });
+    const { count } = await tx.user.updateMany({
+      where: { id: user.id, password_hash: replacing },
+      data: { password_hash },
+    });
+    if (count === 0) throw new Problem('conflict', 'Your password has just been changed by someone else.');
+    await tx.session.deleteMany({ where: { user_id: user.id } });
+    await forgetAttempts(tx, user.email);
     await audit(tx, { actor }, 'user.password_changed', user.email);
   });
 }

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { PATH_HEADER } from '../../admin/auth/landing';
 import { config } from '../../platform/config';
 
 const FOR_PROGRAMS = /^\/(paddle\/webhook\/|api\/(v1\/|ping|health)|_next\/static\/)/;
@@ -22,6 +23,7 @@ export function secureHeaders(request: IncomingMessage, response: ServerResponse
   response.setHeader('x-content-type-options', 'nosniff');
   if (FOR_PROGRAMS.test(request.url ?? '')) return;
 
+  request.headers[PATH_HEADER] = request.url;
   const origin = new URL(config().OARLOCK_URL);
   const policy = contentPolicy(randomBytes(16).toString('base64'), dev);
   // Next takes the nonce for its scripts from the request.

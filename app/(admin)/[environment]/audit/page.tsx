@@ -15,17 +15,17 @@ export default async function AuditPage(props: PageProps): Promise<ReactNode> {
   const { q, after } = await queryOf(props);
   const { rows, next } = await listAudit(environment, { q }, after, PAGE_SIZE);
   return (
-    <>
+    <div className="admin-only space-y-5">
       <PageHeader
         title="Audit log"
         lead="Who changed what, in this environment and in the settings that both share."
         actions={<ExportButton href={withQuery(`/${environment}/export/audit`, { q })} />}
       />
-      <Filters filters={[{ name: 'q', label: 'Person, action or id', type: 'search' }]} />
+      <Filters filters={[{ name: 'q', label: 'Person, action, id or detail', type: 'search' }]} />
       <div className="panel overflow-hidden">
         <AuditTable rows={rows} />
         <Pager next={next} />
       </div>
-    </>
+    </div>
   );
 }

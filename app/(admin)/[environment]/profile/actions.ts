@@ -7,10 +7,10 @@ import { Problem } from '@/lib/platform/problem';
 import { act } from '../../act';
 
 export async function changePassword(form: FormData): Promise<Outcome> {
-  return act('support', form, async ({ actor }, field) => {
-    if (!(await checkPassword(actor, field('current'))))
-      throw new Problem('forbidden', 'That is not your current password.');
-    await setPassword(actor, actor, field('password'));
-    return { message: 'Password changed. Sign in with the new one.', redirect: '/sign-in' };
+  return act('support', form, async ({ actor, environment }, field) => {
+    const user = await checkPassword(actor, field('current'));
+    if (!user) throw new Problem('forbidden', 'That is not your current password.', 'current');
+    await setPassword(actor, actor, field('password'), user.password_hash);
+    return { message: 'Password changed. Sign in with the new one.', redirect: `/sign-in?next=/${environment}` };
   });
 }

@@ -1,4 +1,4 @@
-import { guardAction } from '@/lib/admin/auth/guard';
+import { guardAction, viewerOf } from '@/lib/admin/auth/guard';
 import { readPulse } from '@/lib/operations/desk/attention';
 import { json, respond } from '@/lib/platform/http';
 
@@ -8,7 +8,7 @@ export async function GET(
 ): Promise<Response> {
   return respond(
     guardAction((await params).environment, 'support')
-      .then(({ environment }) => readPulse(environment))
+      .then(async (visit) => ({ ...(await readPulse(visit.environment)), viewer: viewerOf(visit) }))
       .then(json),
   );
 }

@@ -13,7 +13,7 @@ export default async function SettingsLayout({
 }: Pick<PageProps, 'params'> & { children: ReactNode }): Promise<ReactNode> {
   const { environment } = await guardPage(params, 'admin');
   return (
-    <div className="max-w-4xl space-y-5">
+    <div className="admin-only max-w-4xl space-y-5">
       <PageHeader
         title="Settings"
         lead={`For ${environment}. Users and notifications are shared by both environments.`}
