@@ -5,6 +5,7 @@ import { guardAction, type Visit } from '@/lib/admin/auth/guard';
 import type { Role } from '@/lib/admin/auth/users';
 import { labelImpact } from '@/lib/operations/desk/lists';
 import { toProblem } from '@/lib/platform/faults';
+import { isProblem, Problem } from '@/lib/platform/problem';
 import { storable } from '@/lib/platform/text';
 
 export type Fields = (name: string) => string;
@@ -14,6 +15,16 @@ export function fieldsOf(form: FormData): Fields {
     const value = form.get(name);
     return typeof value === 'string' ? storable(value) : '';
   };
+}
+
+/** Puts bad input that names no field beside this one. */
+export async function besideField<T>(field: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    const aboutInput = isProblem(error) && ['invalid_request', 'too_large'].includes(error.code);
+    throw aboutInput ? new Problem(error.code, error.message, error.field ?? field) : error;
+  }
 }
 
 /** A string is the message for a success. */

@@ -49,7 +49,7 @@ export function ActionForm({
 
   function send(form: HTMLFormElement, confirmed: Preview | undefined): void {
     const data = new FormData(form);
-    if (oversized(form)) return setOutcome({ error: oversized(form) });
+    if (oversized(form)) return setOutcome({ error: oversized(form), field: 'file' });
     if (confirmed) data.set('confirmed', confirmed.digest);
     const editsWhenSent = edits.current;
     run(data, (outcome) => {

@@ -20,7 +20,7 @@ export function EntityLink({ kind, id, short, search = '', children }: Props): R
   const href = pathOf(useParams<{ environment: string }>().environment, kind, id) + search;
   if (!children) return <Id id={id} href={href} short={short} />;
   return (
-    <Link href={href} className={short ? 'block max-w-60 truncate hover:text-accent hover:underline' : 'link'}>
+    <Link href={href} className={short ? 'cell-clipped hover:text-accent hover:underline' : 'link'}>
       {children}
     </Link>
   );

@@ -10,15 +10,25 @@ export const TONES = {
 };
 export type Tone = keyof typeof TONES;
 
+/** A label longer than any of ours is someone's own text. It wraps on a card, and is cut short in a table. */
+const LONGEST_LABEL = 20;
+
 export function Badge({ tone = 'neutral', children }: { tone?: Tone; children: ReactNode }): ReactNode {
+  const long = typeof children === 'string' && children.length > LONGEST_LABEL;
   return (
     <span
       className={clsx(
-        'inline-flex h-5.5 items-center gap-1 rounded-md px-1.5 text-xs font-medium whitespace-nowrap tabular-nums [&_svg]:size-3',
+        'inline-flex min-h-5.5 items-center gap-1 rounded-md px-1.5 text-xs font-medium whitespace-nowrap tabular-nums [&_svg]:size-3',
         TONES[tone],
       )}
     >
-      {children}
+      {long ? (
+        <span title={children} className="py-0.5 whitespace-normal in-[td]:max-w-32 in-[td]:truncate">
+          {children}
+        </span>
+      ) : (
+        children
+      )}
     </span>
   );
 }

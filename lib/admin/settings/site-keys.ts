@@ -22,7 +22,7 @@ const LAST_USE_MIGRATION = '0002_resumable_work';
 
 /** Returns the key, which is not kept. It is random enough that a plain hash protects it. */
 export async function createSiteKey(scope: Scope, givenName: string, keyScope: KeyScope): Promise<string> {
-  const name = parse(nameSchema, givenName);
+  const name = parse(nameSchema, givenName, 'name');
   const key = `oar_${scope.environment}_${randomToken()}`;
   await db().$transaction(async (tx) => {
     await tx.siteKey.create({

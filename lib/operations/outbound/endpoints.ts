@@ -17,8 +17,16 @@ const SHOWN = { id: true, url: true, failing_since: true, created_at: true } as 
 /** Returns the signing secret, which is shown once. The endpoint hears of changes from now on. */
 export function addEndpoint(scope: Scope, givenUrl: string): Promise<string> {
   const url = checkTarget(givenUrl.trim());
+  // A fragment is never sent, so it does not make another endpoint.
+  url.hash = '';
   const secret = `whsec_${randomBytes(24).toString('base64')}`;
   return withLock(scope.environment, async ({ tx, environment, head }) => {
+    if (await tx.endpoint.findFirst({ where: { environment, url: url.href } }))
+      throw new Problem(
+        'conflict',
+        'That endpoint is already added, and would get every message twice. For a new secret, remove it first.',
+        'url',
+      );
     const { id } = await tx.endpoint.create({
       data: { id: newId('end'), environment, url: url.href, secret: encrypt(secret), cursor: head },
     });

@@ -17,7 +17,7 @@ const KINDS: Record<string, 'subscription' | 'customer' | 'event'> = {
 
 function subjectOf({ subject }: AuditEntry): ReactNode {
   const prefix = /^([a-z]+)_\w{26}$/.exec(subject ?? '')?.[1];
-  if (!subject || !prefix) return subject;
+  if (!subject || !prefix) return subject && <span className="cell-wrapped">{subject}</span>;
   const kind = KINDS[prefix];
   return kind ? <EntityLink short kind={kind} id={subject} /> : <Id short id={subject} />;
 }
@@ -27,8 +27,15 @@ const COLUMNS = [
     <span className="font-medium whitespace-nowrap">{sentenceCase(entry.action)}</span>
   )),
   column<AuditEntry>('Of', subjectOf),
-  column<AuditEntry>('Detail', (entry) => <span className="text-muted">{entry.detail}</span>),
-  column<AuditEntry>('Who', (entry) => entry.actor),
+  column<AuditEntry>(
+    'Detail',
+    (entry) => entry.detail && <span className="cell-wrapped text-muted">{entry.detail}</span>,
+  ),
+  column<AuditEntry>('Who', (entry) => (
+    <span title={entry.actor} className="cell-clipped md:min-w-36">
+      {entry.actor}
+    </span>
+  )),
   column<AuditEntry>('When', (entry) => (
     <span className="text-muted">
       <Time at={entry.at} />

@@ -12,12 +12,16 @@ import { plural } from '@/lib/platform/format';
 const COLUMNS = [
   column<Row>('Email', (row) => (
     <EntityLink short kind="customer" id={row.id}>
-      <span className="font-medium">{row.email ?? (row.erased_at ? 'Erased customer' : 'No email')}</span>
+      <span title={row.email ?? undefined} className="font-medium">
+        {row.email ?? (row.erased_at ? 'Erased customer' : 'No email')}
+      </span>
     </EntityLink>
   )),
   column<Row>('Name', (row) => (
     <span className="flex items-center gap-2">
-      <span className="max-w-60 truncate">{row.name}</span>
+      <span title={row.name ?? undefined} className="cell-clipped">
+        {row.name}
+      </span>
       {row.status === 'archived' && <Badge>Archived</Badge>}
     </span>
   )),
@@ -26,7 +30,9 @@ const COLUMNS = [
       <Id short id={row.id} />
     </span>
   )),
-  column<Row>('Holds', (row) => <span className="text-muted">{plural(row.subscriptions, 'subscription')}</span>),
+  column<Row>('Holds', (row) => (
+    <span className="whitespace-nowrap text-muted">{plural(row.subscriptions, 'subscription')}</span>
+  )),
   column<Row>('Access', (row) => <AccessFlag entitled={row.entitled} />),
 ];
 

@@ -21,14 +21,23 @@ const BRIEF = [
   column<Run>('Result', (run) => (
     <StateBadge state={run.report.impact && run.report.ran_to_end ? 'nothing written' : (run.result ?? run.state)} />
   )),
-  column<Run>('Found', (run) => <span className="text-muted">{run.reason ?? describeReport(run.report)}</span>),
+  column<Run>('Found', (run) => (
+    <span className="cell-wrapped max-w-none text-muted">{run.reason ?? describeReport(run.report)}</span>
+  )),
   column<Run>('Started', (run) => (
     <span className="text-muted">
       <Time at={run.created_at} />
     </span>
   )),
 ];
-const FULL = [...BRIEF, column<Run>('By', (run) => <span className="text-muted">{run.actor}</span>)];
+const FULL = [
+  ...BRIEF,
+  column<Run>('By', (run) => (
+    <span title={run.actor} className="cell-clipped text-muted">
+      {run.actor}
+    </span>
+  )),
+];
 
 export function RunsTable({ runs, brief }: { runs: Run[]; brief?: boolean }): ReactNode {
   return (

@@ -8,7 +8,7 @@ import { digestOf } from '@/lib/platform/digest';
 import { formatNumber, plural } from '@/lib/platform/format';
 import { parse, Problem } from '@/lib/platform/problem';
 import { fetchSubscription } from '@/lib/operations/reconcile/fetch';
-import { act, ifConfirmed } from '../../act';
+import { act, besideField, ifConfirmed } from '../../act';
 
 const MOST_SHOWN = 500;
 
@@ -58,7 +58,7 @@ export async function uploadLinks(form: FormData): Promise<Outcome> {
     const file = form.get('file');
     if (!(file instanceof File)) throw new Problem('invalid_request', 'Choose a file.', 'file');
     const bytes = Buffer.from(await file.arrayBuffer());
-    const plan = await planLinks(visit.environment, bytes);
+    const plan = await besideField('file', () => planLinks(visit.environment, bytes));
     return ifConfirmed(field, { links: previewOf(plan), digest: digestOf(plan) }, async () => {
       await importLinks(visit, plan);
       const changed = plan.links.filter(({ unchanged }) => !unchanged).length;

@@ -11,10 +11,14 @@ const COLUMNS = [
   column<Row>('Customer', (row) => (
     <>
       <EntityLink short kind="customer" id={row.customer_id}>
-        {(row.email ?? row.name) && <span className="font-medium">{row.email ?? row.name}</span>}
+        {(row.email ?? row.name) && (
+          <span title={row.email ?? undefined} className="font-medium">
+            {row.email ?? row.name}
+          </span>
+        )}
       </EntityLink>
       {row.account && (
-        <p className="max-w-60 truncate text-xs text-muted">
+        <p title={row.account} className="cell-clipped text-xs text-muted">
           {[row.account, row.resource].filter(Boolean).join(' · ')}
         </p>
       )}
@@ -28,7 +32,15 @@ const COLUMNS = [
     </span>
   )),
   column<Row>('Plan', (row) => <PlanBadges holding={row} />),
-  column<Row>('Billing period', (row) => <span className="whitespace-nowrap text-muted">{periodOf(row)}</span>),
+  column<Row>('Billing period', (row) => (
+    <span className="flex flex-wrap gap-x-1 whitespace-nowrap text-muted">
+      {periodOf(row)
+        ?.split(/(?<=–) /)
+        .map((day) => (
+          <span key={day}>{day}</span>
+        ))}
+    </span>
+  )),
   column<Row>('Access', (row) => <AccessFlag entitled={row.entitled} />),
 ];
 const WITH_LINK = [...COLUMNS, column<Row>('', (row) => <LinkDialog view={row} email={row.email} />)];

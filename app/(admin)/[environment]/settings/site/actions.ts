@@ -5,11 +5,11 @@ import type { Outcome } from '@/components/actions/outcome';
 import { parse } from '@/lib/platform/problem';
 import { KEY_SCOPES } from '@/lib/admin/settings/credentials';
 import { createSiteKey, revokeSiteKey } from '@/lib/admin/settings/site-keys';
-import { act, previewOrSave } from '../../../act';
+import { act, besideField, previewOrSave } from '../../../act';
 
 export async function createKey(form: FormData): Promise<Outcome> {
   return act('admin', form, async (visit, field) => ({
-    secret: await createSiteKey(visit, field('name'), parse(z.enum(KEY_SCOPES), field('scope'))),
+    secret: await createSiteKey(visit, field('name'), parse(z.enum(KEY_SCOPES), field('scope'), 'scope')),
   }));
 }
 
@@ -19,22 +19,24 @@ export async function revokeKey(form: FormData): Promise<Outcome> {
 
 export async function saveTrustedKeys(form: FormData): Promise<Outcome> {
   return act('admin', form, (visit, field) =>
-    previewOrSave(
-      visit,
-      field,
-      {
-        policy: {
-          trusted_account_key: field('account_key').trim() || null,
-          trusted_resource_key: field('resource_key').trim() || null,
+    besideField('trusted_resource_key', () =>
+      previewOrSave(
+        visit,
+        field,
+        {
+          policy: {
+            trusted_account_key: field('trusted_account_key').trim() || null,
+            trusted_resource_key: field('trusted_resource_key').trim() || null,
+          },
         },
-      },
-      'Saved.',
+        'Saved.',
+      ),
     ),
   );
 }
 
 export async function savePastDueLimit(form: FormData): Promise<Outcome> {
   return act('admin', form, (visit, field) =>
-    previewOrSave(visit, field, { policy: { past_due_days: field('days').trim() || null } }, 'Limit saved.'),
+    previewOrSave(visit, field, { policy: { past_due_days: field('past_due_days').trim() || null } }, 'Limit saved.'),
   );
 }

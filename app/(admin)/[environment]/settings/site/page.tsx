@@ -50,7 +50,7 @@ export default async function SiteSettingsPage(props: PageProps): Promise<ReactN
         <ActionForm action={savePastDueLimit} submit="Save limit" submitTone="plain">
           <Field
             label="Days of access while past due"
-            name="days"
+            name="past_due_days"
             type="number"
             min={0}
             max={3650}
@@ -68,16 +68,16 @@ export default async function SiteSettingsPage(props: PageProps): Promise<ReactN
           tokens, which cannot be forged and always win over this key.
         </Callout>
         <ActionForm action={saveTrustedKeys} submit="Save keys" submitTone="plain">
-          <div className="grid gap-4 sm:grid-cols-2">
+          <div className="grid items-start gap-4 sm:grid-cols-2">
             <Field
               label="Account key"
-              name="account_key"
+              name="trusted_account_key"
               placeholder="Off"
               defaultValue={policy.trusted_account_key ?? ''}
             />
             <Field
               label="Resource key"
-              name="resource_key"
+              name="trusted_resource_key"
               placeholder="None"
               defaultValue={policy.trusted_resource_key ?? ''}
             />

@@ -4,10 +4,12 @@ import type { Outcome } from '@/components/actions/outcome';
 import { plural } from '@/lib/platform/format';
 import { addEndpoint, removeEndpoint } from '@/lib/operations/outbound/endpoints';
 import { resendMessage, resendUndelivered, sendTest } from '@/lib/operations/outbound/messages';
-import { act } from '../../../act';
+import { act, besideField } from '../../../act';
 
 export async function add(form: FormData): Promise<Outcome> {
-  return act('admin', form, async (visit, field) => ({ secret: await addEndpoint(visit, field('url')) }));
+  return act('admin', form, async (visit, field) => ({
+    secret: await besideField('url', () => addEndpoint(visit, field('url'))),
+  }));
 }
 
 export async function remove(form: FormData): Promise<Outcome> {

@@ -1,19 +1,33 @@
 'use client';
 
 import type { ReactNode } from 'react';
+import type { Change } from '@/client/src/types';
 import { ActionButton } from '@/components/actions/action-button';
 import { StateBadge } from '@/components/billing/badges';
+import { EntityLink } from '@/components/billing/entity-link';
 import { column, DataTable } from '@/components/data-table/data-table';
 import { Empty } from '@/components/ui/card';
+import { Id } from '@/components/ui/copy';
 import { Json } from '@/components/ui/json';
 import { Time } from '@/components/ui/time';
 import { plural } from '@/lib/platform/format';
 import type { Message } from '@/lib/operations/outbound/messages';
 import { resend } from '../actions';
 
+/** A test message carries no change. */
+function changeIn({ body }: Message): Partial<Change> {
+  return (body as { data: object }).data;
+}
+
+function holdingOf(message: Message): ReactNode {
+  const { subscription, grant } = changeIn(message);
+  if (subscription) return <EntityLink short kind="subscription" id={subscription.id} />;
+  return grant && <Id short id={grant.id} />;
+}
+
 const COLUMNS = [
   column<Message>('Message', ({ body, attempts }) => (
-    <details>
+    <details className="cell-wrapped">
       <summary>
         <span className="font-medium">{(body as { type: string }).type}</span>{' '}
         <span className="text-muted">
@@ -31,6 +45,17 @@ const COLUMNS = [
       <Json text={JSON.stringify(body)} what="Message" />
     </details>
   )),
+  column<Message>('About', holdingOf),
+  column<Message>(
+    'Version',
+    (message) =>
+      changeIn(message).version && (
+        <span className="whitespace-nowrap tabular-nums">
+          <span className="md:hidden">Version </span>
+          {changeIn(message).version}
+        </span>
+      ),
+  ),
   column<Message>('State', ({ state, next_attempt_at }) => (
     <>
       <StateBadge state={state} />

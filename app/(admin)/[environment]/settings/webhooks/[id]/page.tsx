@@ -2,6 +2,7 @@ import { notFound } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { ActionButton } from '@/components/actions/action-button';
 import { ExportButton, Pager } from '@/components/data-table/pager';
+import { AutoRefresh } from '@/components/ui/auto-refresh';
 import { Card } from '@/components/ui/card';
 import { guardPage } from '@/lib/admin/auth/guard';
 import { findEndpoint } from '@/lib/operations/outbound/endpoints';
@@ -34,6 +35,7 @@ export default async function EndpointPage(props: PageProps): Promise<ReactNode>
       <div>
         <MessagesTable rows={rows} />
         <Pager next={next} />
+        <AutoRefresh everyMs={3000} />
       </div>
     </Card>
   );
