@@ -5,14 +5,16 @@ import { afterEach, beforeEach, expect, it } from 'vitest';
 import { changeRules } from '@/lib/billing/rules/change-rules';
 import { assign } from '@/lib/billing/catalogue/edits';
 import { replayNewlyMapped } from '@/lib/billing/ingest/retry';
+import { acknowledgeFinding, clearFindings, raiseFindings } from '@/lib/billing/journal/findings';
 import { saveRejections } from '@/lib/billing/journal/rejections';
 import { raiseAlerts } from '@/lib/operations/notify/alerts';
 import { queueDigestIfDue, sendTestDigest } from '@/lib/operations/notify/digest';
 import { lastNoticeError } from '@/lib/operations/notify/notices';
 import { setVariables } from '@/lib/platform/config';
+import { db } from '@/lib/platform/database';
 import { DAY, fromNow, MINUTE } from '@/lib/platform/time';
 import { setDigestHour, setEmailChannel, setWebhookChannel } from '@/lib/admin/settings/installation';
-import { setPaddleKey } from '@/lib/admin/settings/paddle-key';
+import { removePaddleKey, setPaddleKey } from '@/lib/admin/settings/paddle-key';
 import { setClocks, setDatabaseClock } from '../support/clock';
 import { runJobs, sweepAndRunJobs, withJobs } from '../support/jobs';
 import { ADMIN, bought, deliver, paddle, reconciled, seller, sql, standIn, withOarlock } from '../support/oarlock';
@@ -32,6 +34,7 @@ beforeEach(async () => {
     disabledCommands: ['STARTTLS'],
     disableReverseLookup: true,
     closeTimeout: 100,
+    onRcptTo: ({ address }, _session, done) => done(address.startsWith('gone') ? new Error('No such user') : null),
     onData: (stream, { envelope }, done) =>
       text(stream).then((body) => (mail.push({ to: envelope.rcptTo.map(({ address }) => address), body }), done())),
   });
@@ -142,4 +145,84 @@ it('carries on with the digest and alerts after the clock has been ahead', async
   expect(await told(sweepAndRunJobs)).toEqual(one(/daily digest/));
   await deliver('not JSON');
   expect(await told(sweepAndRunJobs)).toEqual(one(/Unusable event/));
+});
+
+it('sends an all-clear after its alert, although the alert’s first send failed', async () => {
+  await bought({ price: seller.legacy });
+  slack.answer = (response) => response.writeHead(500).end();
+  await told();
+  slack.answer = (response) => response.end();
+  await changeRules(ADMIN, { catalogue: assign('price', seller.legacy.id, 'listing') });
+  await replayNewlyMapped('production');
+  expect(await told()).toEqual([]);
+  await setDatabaseClock(3 * MINUTE);
+  expect(await told()).toEqual([...one(/: alert: /), ...one(/: all clear: /)]);
+});
+
+it('gives no all-clear for an acknowledged endpoint, and alerts again when another dies', async () => {
+  const dies = (subject_id) =>
+    raiseFindings(db(), 'production', 'dead_endpoint', [{ subject_id, occurrence: '1', detail: 'Answered 500' }]);
+  await dies('end_1');
+  expect(await told()).toEqual(one(/alert: A site’s webhook endpoint/));
+  await acknowledgeFinding(ADMIN, 'dead_endpoint', 'end_1', 'Their deploy is stuck');
+  expect(await told()).toEqual([]);
+  await dies('end_2');
+  expect(await told()).toEqual(one(/alert: A site’s webhook endpoint/));
+  await clearFindings(db(), 'production', ['dead_endpoint'], ['end_1', 'end_2']);
+  expect(await told()).toEqual(one(/all clear/));
+});
+
+it('gives no all-clear for removing the key while runs fail, only for a run that works', async () => {
+  standIn.forbidden.add('subscriptions');
+  await reconciled();
+  await told();
+  await removePaddleKey(ADMIN);
+  expect(await told()).toEqual([]);
+  standIn.forbidden.clear();
+  await setPaddleKey(ADMIN, PADDLE_KEY);
+  expect(await told()).toEqual([]);
+  await reconciled();
+  expect(await told()).toEqual(one(/all clear: Reconciliation/));
+});
+
+it('alerts again when an expiring key expires', async () => {
+  await setPaddleKey(ADMIN, PADDLE_KEY, fromNow(2 * DAY));
+  expect(await told()).toEqual(one(/key expires on/));
+  await setClocks(3 * DAY);
+  expect(await told()).toEqual(one(/alert: The Paddle API key expired on/));
+});
+
+it('keeps open the alerts that 0.1.0 left, until each is mended', async () => {
+  await bought({ price: seller.legacy });
+  await sql(`UPDATE events SET state = 'dismissed', causes = '{}'`);
+  await setDatabaseClock(MINUTE);
+  await sql(`INSERT INTO alerts (environment, cause, title, opened_at) SELECT 'production', cause, cause, now()
+    FROM unnest(ARRAY['rejections', 'reconciliation', 'attention unmapped:${seller.legacy.id}']) cause`);
+  await setDatabaseClock(2 * MINUTE);
+  expect(await told()).toEqual([]);
+  await bought();
+  expect(await told()).toEqual(one(/mended: rejections.*Still a problem:\n- Old listing/s));
+});
+
+it('alerts at the next sweep on a problem that comes with no event', async () => {
+  await sql(`UPDATE installation SET digest_hour = 24`);
+  await told(sweepAndRunJobs);
+  await deliver('{}', { secret: 'wrong' }).then(saveRejections);
+  expect(await told(sweepAndRunJobs)).toEqual(one(/being rejected/));
+});
+
+it('names the address that refused a test', async () => {
+  await setEmailChannel('admin', 'ops@example.com, gone@example.com', '');
+  expect(await sendTestDigest('email')).toEqual(['gone@example.com']);
+  expect(mail).toMatchObject([{ to: ['ops@example.com'] }]);
+});
+
+it.each([
+  ['recipients', '“ops” is not an email address.', () => setEmailChannel('admin', 'a@example.com, ops', '')],
+  ['recipients', 'Enter at most 20 addresses.', () => setEmailChannel('admin', 'a@example.com '.repeat(21), '')],
+  ['from', '“me” is not an email address.', () => setEmailChannel('admin', '', 'me')],
+  ['url', expect.stringContaining('Enter an http or https URL'), () => setWebhookChannel('admin', 'slack')],
+  ['hour', 'The hour must be a whole number from 0 to 23.', () => setDigestHour('admin', '24')],
+])('says beside "%s" what is wrong with it', async (field, message, save) => {
+  await expect((async () => save())()).rejects.toMatchObject({ field, message });
 });

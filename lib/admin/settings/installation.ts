@@ -5,7 +5,7 @@ import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import type { Installation } from '../../platform/generated/client';
 import { checkTarget } from '../../platform/post-json';
-import { parse } from '../../platform/problem';
+import { isProblem, parse, Problem } from '../../platform/problem';
 import { wholeNumberSchema } from './environment-settings';
 
 export type { Installation };
@@ -27,24 +27,33 @@ export function setDefaultEnvironment(actor: string, environment: Environment): 
 
 const address = z.email({
   pattern: z.regexes.html5Email,
-  error: ({ input }) => `"${String(input)}" is not an email address.`,
+  error: ({ input }) => `“${String(input).slice(0, 100)}” is not an email address.`,
 });
 
 export function setEmailChannel(actor: string, recipients: string, from: string): Promise<void> {
   const notify_emails = parse(
     z.array(address).max(20, 'Enter at most 20 addresses.'),
     recipients.split(/[\s,;]+/).filter(Boolean),
+    'recipients',
   );
-  const notify_from = from.trim() ? parse(address, from.trim()) : null;
+  const notify_from = from.trim() ? parse(address, from.trim(), 'from') : null;
   return change(actor, { notify_emails, notify_from }, 'email_channel.changed', notify_emails.join(', ') || 'Off');
 }
 
+function webhookTarget(text: string): URL {
+  try {
+    return checkTarget(text.trim());
+  } catch (error) {
+    throw isProblem(error) ? new Problem(error.code, error.message, 'url') : error;
+  }
+}
+
 export function setWebhookChannel(actor: string, text: string | null): Promise<void> {
-  const url = text === null ? null : checkTarget(text.trim());
+  const url = text === null ? null : webhookTarget(text);
   return change(actor, { notify_webhook: url && encrypt(url.href) }, 'webhook_channel.changed', url?.host ?? 'Off');
 }
 
 export function setDigestHour(actor: string, input: unknown): Promise<void> {
-  const hour = parse(wholeNumberSchema('The hour', 0, 23), input);
+  const hour = parse(wholeNumberSchema('The hour', 0, 23), input, 'hour');
   return change(actor, { digest_hour: hour }, 'digest_hour.changed', `${hour}:00 UTC`);
 }

@@ -20,7 +20,7 @@ export function channelsOf({ notify_emails, notify_webhook }: Installation): Cha
   );
 }
 
-async function sendEmail({ notify_emails, notify_from }: Installation, { subject, text }: Text): Promise<void> {
+async function sendEmail({ notify_emails, notify_from }: Installation, { subject, text }: Text): Promise<string[]> {
   const url = config().SMTP_URL;
   if (!url) throw new Problem('conflict', 'Set SMTP_URL and restart Oarlock to send email.');
   if (notify_emails.length === 0) throw new Problem('conflict', 'Save at least one address first.');
@@ -29,17 +29,20 @@ async function sendEmail({ notify_emails, notify_from }: Installation, { subject
   for (const timeout of ['connectionTimeout', 'greetingTimeout', 'socketTimeout'])
     address.searchParams.set(timeout, String(15 * SECOND));
   const from = { name: 'Oarlock', address: notify_from ?? `oarlock@${new URL(config().OARLOCK_URL).hostname}` };
-  await createTransport(address.href).sendMail({ from, to: notify_emails, subject, text });
+  const { rejected } = await createTransport(address.href).sendMail({ from, to: notify_emails, subject, text });
+  return rejected.map((each) => (typeof each === 'string' ? each : each.address));
 }
 
-async function sendWebhook({ notify_webhook }: Installation, { subject, text }: Text): Promise<void> {
+async function sendWebhook({ notify_webhook }: Installation, { subject, text }: Text): Promise<string[]> {
   if (!notify_webhook) throw new Problem('conflict', 'Save a webhook URL first.');
   await requireSecret();
   // Unescaped, a price named "<!channel>" would ring everyone's phone.
   const escaped = `*${subject}*\n${text}`.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
   await postJson(decrypt(notify_webhook), JSON.stringify({ text: escaped }));
+  return [];
 }
 
-export async function send(channel: Channel, text: Text): Promise<void> {
-  await (channel === 'email' ? sendEmail : sendWebhook)(await installation(), text);
+/** Throws if nobody got it. Otherwise returns the addresses that were refused. */
+export async function send(channel: Channel, text: Text): Promise<string[]> {
+  return (channel === 'email' ? sendEmail : sendWebhook)(await installation(), text);
 }

@@ -73,9 +73,10 @@ export async function queueDigestIfDue(): Promise<void> {
   wakeWorker();
 }
 
-export async function sendTestDigest(channel: Channel): Promise<void> {
+/** Returns the addresses that were refused, if others took it. */
+export async function sendTestDigest(channel: Channel): Promise<string[]> {
   const { subject, text } = await composeDigest();
-  await send(channel, { subject: `[Test] ${subject}`, text }).catch((error: unknown) => {
+  return send(channel, { subject: `[Test] ${subject}`, text }).catch((error: unknown) => {
     throw isProblem(error) ? error : new Problem('conflict', `It could not be sent: ${messageOf(error)}`);
   });
 }

@@ -28,7 +28,10 @@ export async function saveHour(form: FormData): Promise<Outcome> {
 }
 
 export async function sendTest(form: FormData): Promise<Outcome> {
-  return act('admin', form, (_visit, field) =>
-    sendTestDigest(parse(z.enum(CHANNELS), field('channel'))).then(() => 'Today’s digest was sent as a test.'),
-  );
+  return act('admin', form, async (_visit, field) => {
+    const refused = await sendTestDigest(parse(z.enum(CHANNELS), field('channel')));
+    return refused.length > 0
+      ? { warning: `The mail server refused ${refused.join(', ')}. The test was sent to the rest.` }
+      : 'Today’s digest was sent as a test.';
+  });
 }
