@@ -2,7 +2,7 @@ import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { startFaultyProxy } from '../support/faulty-proxy';
 import { api, bought, databaseUrl, deliver, journalled, ON_PGLITE, seller, sql, withOarlock } from '../support/oarlock';
-import { startPostgres } from '../support/postgres';
+import { query, startPostgres } from '../support/postgres';
 import { handle } from '../support/routes';
 
 // That these answers come inside Paddle's five seconds is measured by the drill. Here a hang would never end.
@@ -62,6 +62,23 @@ describe.skipIf(ON_PGLITE)('on a pool of two', () => {
     await other.end();
     await recovers(blocked);
   });
+
+  it('is not ok while the database is read-only, even before a delivery is refused', async () => {
+    const name = databaseUrl.split('/').at(-1);
+    const setReadOnly = (value) =>
+      query(postgres.url, `ALTER DATABASE ${name} SET default_transaction_read_only = ${value}`).then(() =>
+        query(postgres.url, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '${name}'`),
+      );
+    const status = () => expect.poll(async () => (await api('/status')).body, { timeout: 60_000 });
+    const event = anEvent();
+    await setReadOnly('on');
+    await status().toMatchObject({ ok: false, problems: [{ code: 'database_read_only' }] });
+    expect((await deliver(event)).status).toBe(503);
+    await setReadOnly('off');
+    await status().toMatchObject({ ok: false, problems: [{ code: 'deliveries_turned_away' }] });
+    await recovers(event);
+    await status().toMatchObject({ ok: true, problems: [] });
+  });
 });
 
 describe('a bug whose words sound like an outage', () => {
@@ -72,9 +89,9 @@ describe('a bug whose words sound like an outage', () => {
     Object.assign(new TypeError('The "timeout" argument must be a number'), { code: 'ERR_INVALID_ARG_TYPE' }),
   ])('fails the event, which then needs attention: %s', async (bug) => {
     const event = seller.event(seller.buy().id);
-    const { query } = pg.Client.prototype;
+    const real = pg.Client.prototype.query;
     const spy = vi.spyOn(pg.Client.prototype, 'query').mockImplementation(function (...given) {
-      return /INSERT INTO "?subscriptions/.test(given[0].text) ? Promise.reject(bug) : query.apply(this, given);
+      return /INSERT INTO "?subscriptions/.test(given[0].text) ? Promise.reject(bug) : real.apply(this, given);
     });
     onTestFinished(() => spy.mockRestore());
     expect(await deliver(event)).toMatchObject({ status: 500, outcome: 'failed' });

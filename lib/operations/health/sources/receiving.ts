@@ -1,7 +1,7 @@
 // Whether Paddle's deliveries can get in.
 import { credentials, WRONG_SECRET } from '../../../admin/settings/credentials';
 import { sumByKey, total, traffic } from '../../../billing/journal/counts';
-import { listRejections } from '../../../billing/journal/rejections';
+import { listRejections, SIGNED_REASONS } from '../../../billing/journal/rejections';
 import { readTurnedAway } from '../../../billing/journal/turned-away';
 import { db } from '../../../platform/database';
 import { formatSpan } from '../../../platform/format';
@@ -13,9 +13,6 @@ const SETTINGS = { path: 'settings', label: 'Open settings', adminOnly: true };
 const A_DELIVERY_GETS_IN = 'a delivery gets in';
 const LAST_DELIVERY = sql`(SELECT max(received_at) FROM deliveries
   WHERE environment = e.environment AND received_at <= now() + interval '1 minute')`;
-
-/** Any stranger's request is rejected for one of these, so they say nothing about Paddle's. */
-const UNSIGNED: string[] = ['missing', 'malformed', 'too_large', 'no_secret'];
 
 export const destinations: Source = {
   changesWith: sql`(SELECT count(*) FROM destinations WHERE environment = e.environment AND revoked_at IS NULL)`,
@@ -52,10 +49,10 @@ export const destinations: Source = {
 
 export const rejections: Source = {
   changesWith: sql`${LAST_DELIVERY},
-    (SELECT max(last_at) FROM rejections WHERE environment = e.environment AND reason <> ALL(${UNSIGNED}::text[]))`,
+    (SELECT max(last_at) FROM rejections WHERE environment = e.environment AND reason = ANY(${SIGNED_REASONS}::text[]))`,
   async find({ environment, lastDelivery, inUse }) {
     const since = new Date((lastDelivery?.getTime() ?? 0) + 1);
-    const latest = (await listRejections(environment, since)).find(({ reason }) => !UNSIGNED.includes(reason));
+    const latest = (await listRejections(environment, since)).find(({ reason }) => SIGNED_REASONS.includes(reason));
     if (!latest || !inUse) return [];
     return [
       {
