@@ -182,3 +182,33 @@ test('a site’s endpoint and a chat webhook are added, tested and sent to from 
   await expect.poll(told, { timeout: 60_000 }).toContain('alert: Listing');
   [site, chat].forEach(({ stop }) => stop());
 });
+
+test('"Needs attention" and the overview keep up while open, and an acknowledged item keeps its note', async ({
+  page,
+  shop: { oarlock, seller, paddle, url },
+}) => {
+  await oarlock.api('/catalogue', 'PUT', seller.catalogue);
+  const { id } = seller.buy();
+  await oarlock.flush(paddle);
+  await page.goto(`${url}/attention`);
+  await sees(page, 'Nothing needs attention');
+  seller.buy({ price: seller.legacy });
+  await oarlock.flush(paddle);
+  await sees(page, '1 live subscription has it');
+  await expect(page.getByRole('link', { name: 'Needs attention 2' })).toHaveCount(2);
+
+  await page.goto(url);
+  await sees(page, '2 items need attention now.');
+  await oarlock.api('/catalogue', 'PUT', { ...seller.catalogue, ignored_price_ids: [seller.legacy.id] });
+  await sees(page, 'none needs attention');
+
+  await page.goto(`${url}/settings`);
+  await inDialog(page, 'Save a key', { 'API key': PADDLE_KEY }, 'Save key');
+  await sees(page, 'API key saved');
+  paddle.subscriptions.delete(id);
+  await oarlock.run('reconcile --environment production');
+  await page.goto(`${url}/attention`);
+  await inDialog(page, 'Acknowledge', { Note: 'Asked Paddle about it' });
+  await page.getByRole('link', { name: 'Acknowledged 1' }).click();
+  await sees(page, 'Asked Paddle about it');
+});
