@@ -74,7 +74,7 @@ it('reconciles, and exits 0 only when it ran to the end', async () => {
   const { id } = seller.buy();
   const { oarlock, standIn } = await connectedTo(seller.paddle);
   expect(await oarlock.must('reconcile --environment production --dry-run')).toMatch(
-    new RegExp(`1 subscription would gain access and 0 would lose it.*${id}`, 's'),
+    new RegExp(`1 customer would gain access and 0 would lose it.*${id}`, 's'),
   );
   standIn.forbidden.add('customers');
   const partial = await oarlock.run('reconcile --environment production');

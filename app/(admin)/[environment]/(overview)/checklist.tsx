@@ -89,6 +89,13 @@ function stepsOf(visit: Visit, list: Checklist): Step[] {
             <Callout
               key={reason}
               tone="warn"
+              actions={
+                visit.isAdmin && (
+                  <LinkButton small href={`/${environment}/settings`}>
+                    Open settings
+                  </LinkButton>
+                )
+              }
               title={
                 <>
                   {plural(count, 'request')} rejected, last <Time at={last_at} />
@@ -119,6 +126,11 @@ function stepsOf(visit: Visit, list: Checklist): Step[] {
       help: 'Your site then asks about “pro”, and never about a price id.',
       more: list.testPrices.length > 0 && <TestPrices visit={visit} prices={list.testPrices} />,
       link: ['plans', 'Add a plan'],
+      action: list.testPrices.length > 0 && (
+        <LinkButton small href={`/${environment}/plans`}>
+          Add a plan
+        </LinkButton>
+      ),
     },
     {
       done: list.siteKey,
