@@ -45,7 +45,12 @@ export function ActionForm({
   const [busy, run] = useAction(action, values);
   const edits = useRef(0);
   const shown = useRef<HTMLDivElement>(null);
-  useEffect(() => void (preview && shown.current?.focus()), [preview]);
+  useEffect(() => {
+    if (!preview) return;
+    shown.current?.focus();
+    // The focus alone would leave the buttons below the edge of a tall dialog.
+    shown.current?.scrollIntoView({ block: 'center' });
+  }, [preview]);
 
   function send(form: HTMLFormElement, confirmed: Preview | undefined): void {
     const data = new FormData(form);
