@@ -51,7 +51,7 @@ export default async function NotificationsPage(props: PageProps): Promise<React
           submitTone="plain"
           beside={notify_emails.length > 0 && test('email')}
         >
-          <div className="grid gap-4 sm:grid-cols-2">
+          <div className="grid items-start gap-4 sm:grid-cols-2">
             <Field
               label="To"
               name="recipients"
