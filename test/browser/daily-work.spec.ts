@@ -39,10 +39,10 @@ test('the journal holds still while events arrive, filters in its URL, exports, 
   await first.getByRole('checkbox').check();
   await inDialog(page, 'Dismiss selected', { Note: 'A test' }, 'Dismiss 1 event');
   await sees(page, 'Finished: 1 dismissed');
-  await inDialog(page, 'Replay all', {}, 'Replay 16 events');
-  await sees(page, 'Finished: 16 stale');
+  await inDialog(page, 'Replay all', {}, 'Replay 15 events');
+  await sees(page, 'Finished: 15 superseded');
   await button(first, 'Replay').click();
-  await sees(page, 'Replayed. It is now stale.');
+  await sees(page, 'Replayed. Nothing changed');
 });
 
 test('a customer is linked, granted, fetched and erased from their page, and the audit log says by whom', async ({
@@ -142,7 +142,7 @@ test('the import is previewed, then run with a progress bar', async ({
   await sees(page, 'API key saved');
   await page.getByRole('link', { name: 'Reconciliation' }).click();
   await button(page, 'Preview').click();
-  await sees(page, 'Gaining: 250 subscriptions');
+  await sees(page, 'Gaining: 250 customers');
 
   let release;
   const held = new Promise((resolve) => (release = resolve));
