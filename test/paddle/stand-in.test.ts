@@ -6,7 +6,7 @@ import addFormats from 'ajv-formats';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { NEEDED_EVENTS } from '@/lib/paddle/event-types';
-import { startStandIn } from '@/lib/simulator/stand-in/api';
+import { LISTS, startStandIn } from '@/lib/simulator/stand-in/api';
 import { destinationPayload } from '@/lib/simulator/stand-in/payloads';
 import { newSeller, PADDLE_KEY } from '../support/seller';
 import { ABSENT, PADDLE_FILES } from './files';
@@ -47,7 +47,7 @@ it('can be paged by Paddle’s own SDK, hiding what Paddle hides', async () => {
   );
   expect(await all(sdk.customers.list())).toHaveLength(449);
   expect(await all(sdk.customers.list({ status: ['active', 'archived'] }))).toHaveLength(450);
-  expect(await all(sdk.prices.list())).toHaveLength(2);
+  expect(await all(sdk.prices.list())).toHaveLength(4);
   await expect(all(new Paddle('wrong', { environment: standIn.url }).prices.list())).rejects.toMatchObject({
     code: 'invalid_token',
   });
@@ -60,7 +60,13 @@ it.skipIf(ABSENT)('answers as Paddle’s OpenAPI file says', async () => {
   ).addSchema({ components: spec.components, paths: spec.paths }, 'paddle');
   const errorsIn = (pointer, body) =>
     ajv.validate({ $ref: `paddle#/${pointer}` }, body) ? null : ajv.errorsText(ajv.errors.slice(0, 8));
-  for (const list of ['subscriptions', 'customers', 'prices', 'products', 'events', 'notification-settings']) {
+  for (const list of Object.keys(LISTS)) {
+    const named = spec.paths[`/${list}`].get.parameters.map(
+      (each) => each.name ?? spec.components.parameters[each.$ref.split('/').pop()].name,
+    );
+    expect([...LISTS[list].parameters.split(' ').filter(Boolean), 'after', 'order_by', 'per_page'].sort()).toEqual(
+      named.sort(),
+    );
     const body = await (await get(`/${list}?order_by=id[ASC]&per_page=20`)).json();
     expect(body.data.length).toBeGreaterThan(0);
     expect
@@ -71,6 +77,11 @@ it.skipIf(ABSENT)('answers as Paddle’s OpenAPI file says', async () => {
     errorsIn('paths/~1prices/get/responses/200/content/application~1json/schema', { data: [{ id: 'wrong' }] }),
   ).not.toBeNull();
   expect(errorsIn('components/schemas/error', await (await get('/prices', 'wrong')).json())).toBeNull();
+});
+
+it('refuses a query parameter that the list does not have, and gives 30 transactions to a page', async () => {
+  expect((await get('/adjustments?updated_at[GTE]=2025-01-01T00:00:00Z')).status).toBe(400);
+  expect((await (await get('/transactions?per_page=200')).json()).data).toHaveLength(30);
 });
 
 it('limits the rate, and says for how long', async () => {

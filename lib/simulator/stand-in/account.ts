@@ -2,7 +2,6 @@ import { ulid } from 'ulid';
 import { formatMicros } from '../../paddle/timestamp';
 import { DAY } from '../../platform/time';
 import {
-  adjustmentPayload,
   customerPayload,
   type Entity,
   type Envelope,
@@ -13,8 +12,14 @@ import {
   productPayload,
   type Subscription,
   subscriptionPayload,
-  transactionPayload,
 } from './payloads';
+import {
+  type AdjustmentTerms,
+  adjustmentPayload,
+  type Sale,
+  type Transaction,
+  transactionPayload,
+} from './payment-payloads';
 import type { Random } from './random';
 
 export const PERIOD = 30 * DAY;
@@ -23,6 +28,8 @@ interface Purchase {
   quantity?: number;
   trialDays?: number;
   customData?: Record<string, unknown> | null;
+  /** One-time prices that are paid with the first period, such as a set-up fee. */
+  extras?: Price[];
 }
 
 function stamp(ms: number): string {
@@ -35,9 +42,11 @@ export class PaddleAccount {
   readonly prices = new Map<string, Price>();
   readonly customers = new Map<string, Entity>();
   readonly subscriptions = new Map<string, Subscription>();
+  readonly transactions = new Map<string, Transaction>();
+  readonly adjustments = new Map<string, Entity>();
   readonly destinations: Entity[] = [];
   readonly events: Envelope[] = [];
-  private readonly lastPayments = new Map<string, Entity>();
+  private readonly lastPayments = new Map<string, string>();
   private invoices = 10_000;
   private taken = 0;
 
@@ -75,6 +84,10 @@ export class PaddleAccount {
     return price;
   }
 
+  addOneTimePrice(productName: string, name: string, amount: number): Price {
+    return this.addPrice(productName, name, amount, { billing_cycle: null });
+  }
+
   addCustomer(at: number, email: string, name: string | null = null): string {
     const customer = customerPayload(this.newId('ctm', at), stamp(at), email, name);
     this.customers.set(customer.id, customer);
@@ -103,7 +116,7 @@ export class PaddleAccount {
     at: number,
     customerId: string,
     price: Price,
-    { quantity = 1, trialDays, customData = null }: Purchase = {},
+    { quantity = 1, trialDays, customData = null, extras }: Purchase = {},
   ): string {
     const id = this.newId('sub', at);
     this.subscriptions.set(id, subscriptionPayload(id, stamp(at), customerId, [this.item(at, price, quantity)]));
@@ -112,8 +125,23 @@ export class PaddleAccount {
       'created',
       trialDays ? 'trialing' : 'activated',
     ]);
-    if (!trialDays) this.charge(at + 5, id, 'web');
+    if (!trialDays) this.charge(at + 5, id, 'web', extras);
     return id;
+  }
+
+  /** A checkout with no subscription. Returns the transaction's id. */
+  buyOnce(
+    at: number,
+    customer_id: string,
+    prices: Price[],
+    { quantity = 1, customData = null }: Purchase = {},
+  ): string {
+    return this.complete(at, {
+      customer_id,
+      custom_data: customData,
+      origin: 'web',
+      lines: prices.map((price) => this.line(at, price, quantity)),
+    });
   }
 
   /** Paddle moves the period forward first and charges afterwards. */
@@ -121,11 +149,8 @@ export class PaddleAccount {
     const wasTrial = this.subscription(id).status === 'trialing';
     this.change(at, id, { ...this.period(at), status: 'active' }, wasTrial ? ['updated', 'activated'] : ['updated']);
     if (!declined) return this.charge(at + 5, id, 'subscription_recurring');
-    this.emit(
-      at + 5,
-      'transaction.payment_failed',
-      transactionPayload(this.newId('txn', at), stamp(at), this.subscription(id), 'subscription_recurring', null),
-    );
+    const sale = { ...this.saleOf(at, id, 'subscription_recurring'), invoice_number: null };
+    this.emit(at + 5, 'transaction.payment_failed', transactionPayload(this.newId('txn', at), stamp(at), sale));
     this.change(at + 10, id, { status: 'past_due' }, ['updated', 'past_due']);
   }
 
@@ -169,12 +194,37 @@ export class PaddleAccount {
     this.change(at, id, { ...this.period(at), status: 'active', paused_at: null }, ['updated', 'resumed']);
   }
 
-  refund(at: number, id: string, action = 'refund'): void {
-    this.emit(
-      at,
-      'adjustment.updated',
-      adjustmentPayload(this.newId('adj', at), stamp(at), this.lastPayments.get(id) as Entity, action),
+  /** Makes an adjustment, and returns its id. A refund then waits for `settle`, as most live ones do. */
+  adjust(at: number, transactionId: string, terms: AdjustmentTerms = {}): string {
+    const adjustment = adjustmentPayload(
+      this.newId('adj', at),
+      stamp(at),
+      this.transactions.get(transactionId) as Transaction,
+      terms,
     );
+    this.adjustments.set(adjustment.id, adjustment);
+    this.emit(at, 'adjustment.created', adjustment);
+    return adjustment.id;
+  }
+
+  settle(at: number, adjustmentId: string, status: 'approved' | 'rejected' | 'reversed' = 'approved'): void {
+    const adjustment = { ...(this.adjustments.get(adjustmentId) as Entity), status, updated_at: stamp(at) };
+    this.adjustments.set(adjustmentId, adjustment);
+    this.emit(at, 'adjustment.updated', adjustment);
+  }
+
+  /** Takes money back for a transaction, or for a subscription's last one. Returns the adjustment's id. */
+  refund(at: number, id: string, terms: AdjustmentTerms = {}): string {
+    const adjustmentId = this.adjust(at, this.lastPayments.get(id) ?? id, terms);
+    if (this.adjustments.get(adjustmentId)?.status === 'pending_approval') this.settle(at + 5, adjustmentId);
+    return adjustmentId;
+  }
+
+  /** Undoes a chargeback or a warning, with a new adjustment and a new status on the old one. */
+  reverse(at: number, adjustmentId: string): void {
+    const { transaction_id, action } = this.adjustments.get(adjustmentId) as Entity & Record<string, string>;
+    this.adjust(at, transaction_id as string, { action: `${action}_reverse` });
+    this.settle(at + 5, adjustmentId, 'reversed');
   }
 
   private item(at: number, price: Price, quantity: number): Item {
@@ -188,15 +238,34 @@ export class PaddleAccount {
     };
   }
 
-  private charge(at: number, id: string, origin: string): void {
-    const transaction = transactionPayload(
-      this.newId('txn', at),
-      stamp(at),
-      this.subscription(id),
+  private line(at: number, price: Price, quantity: number): Sale['lines'][number] {
+    return { id: this.newId('txnitm', at), price, product: this.products.get(price.product_id), quantity };
+  }
+
+  private saleOf(at: number, id: string, origin: string, extras: Price[] = []): Omit<Sale, 'invoice_number'> {
+    const subscription = this.subscription(id);
+    const lines = [...subscription.items, ...extras.map((price) => ({ price, quantity: 1 }))];
+    const { customer_id, custom_data } = subscription;
+    return {
+      customer_id,
+      custom_data,
       origin,
-      `325-${(this.invoices += 1)}`,
-    );
-    this.lastPayments.set(id, transaction);
+      subscription,
+      lines: lines.map(({ price, quantity }) => this.line(at, price, quantity)),
+    };
+  }
+
+  private complete(at: number, sale: Omit<Sale, 'invoice_number'>): string {
+    const transaction = transactionPayload(this.newId('txn', at), stamp(at), {
+      ...sale,
+      invoice_number: `325-${(this.invoices += 1)}`,
+    });
+    this.transactions.set(transaction.id, transaction);
     this.emit(at, 'transaction.completed', transaction);
+    return transaction.id;
+  }
+
+  private charge(at: number, id: string, origin: string, extras?: Price[]): void {
+    this.lastPayments.set(id, this.complete(at, this.saleOf(at, id, origin, extras)));
   }
 }

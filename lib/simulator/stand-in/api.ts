@@ -26,13 +26,51 @@ export interface StandIn {
   stop: () => void;
 }
 
-const LISTS: Record<string, { rows: (account: PaddleAccount) => Iterable<Row>; hides?: Record<string, string> }> = {
-  subscriptions: { rows: (account) => account.subscriptions.values() },
-  customers: { rows: (account) => account.customers.values(), hides: { status: 'active' } },
-  prices: { rows: (account) => account.prices.values(), hides: { status: 'active', type: 'standard' } },
-  products: { rows: (account) => account.products.values(), hides: { status: 'active', type: 'standard' } },
-  events: { rows: (account) => account.events as unknown as Row[] },
-  'notification-settings': { rows: (account) => account.destinations },
+interface List {
+  rows: (account: PaddleAccount) => Iterable<Row>;
+  /** The query parameters that Paddle's spec gives it, besides those for paging. */
+  parameters: string;
+  hides?: Record<string, string>;
+  /** The usual and the largest page, where they are not 50 and 200. */
+  pages?: [usual: number, largest: number];
+}
+
+const PAGING = ['after', 'order_by', 'per_page'];
+const STANDARD = { status: 'active', type: 'standard' };
+
+export const LISTS: Record<string, List> = {
+  subscriptions: {
+    rows: (account) => account.subscriptions.values(),
+    parameters: 'address_id collection_mode customer_id id price_id scheduled_change_action status',
+  },
+  customers: {
+    rows: (account) => account.customers.values(),
+    parameters: 'email id search status',
+    hides: { status: 'active' },
+  },
+  prices: {
+    rows: (account) => account.prices.values(),
+    parameters: 'id include product_id recurring status type',
+    hides: STANDARD,
+  },
+  products: {
+    rows: (account) => account.products.values(),
+    parameters: 'id include status tax_category type',
+    hides: STANDARD,
+  },
+  transactions: {
+    rows: (account) => account.transactions.values(),
+    parameters:
+      'billed_at collection_mode created_at customer_id id include invoice_number origin status subscription_id updated_at',
+    pages: [30, 30],
+  },
+  adjustments: {
+    rows: (account) => account.adjustments.values(),
+    parameters: 'action customer_id id status subscription_id transaction_id',
+    pages: [10, 50],
+  },
+  events: { rows: (account) => account.events as unknown as Row[], parameters: '' },
+  'notification-settings': { rows: (account) => account.destinations, parameters: 'active traffic_source' },
 };
 
 export function paddleError(status: number, code: string, headers?: Record<string, string>): Reply {
@@ -56,21 +94,28 @@ function list(account: PaddleAccount, resource: string, url: URL): Reply {
   const source = LISTS[resource];
   if (!source) return paddleError(404, 'not_found');
   const query: Record<string, string | undefined> = { ...source.hides, ...Object.fromEntries(url.searchParams) };
+  const known = [...PAGING, ...source.parameters.split(' ')];
+  if (Object.keys(query).some((name) => !known.includes(name.replace(/(?<=_at)\[[GL]TE?]$/, ''))))
+    return paddleError(400, 'bad_request');
+  const updatedSince = Date.parse(query['updated_at[GTE]'] ?? '');
   if (query.id?.split(',').some((id) => !/^[a-z]+_[a-z\d]{26}$/.test(id))) return paddleError(400, 'bad_request');
   const idOf = (row: Row): string => (row.id ?? row.event_id) as string;
   const ascending = query.order_by === 'id[ASC]';
   const before = (a: string, b: string): boolean => (ascending ? a < b : a > b);
-  const filters = ['id', 'status', 'type', 'customer_id', 'event_type'].flatMap((field) =>
+  const filters = ['id', 'status', 'type', 'customer_id'].flatMap((field) =>
     query[field] ? [{ field, values: new Set<unknown>(query[field].split(',')) }] : [],
   );
-  const matching = [...source.rows(account)].filter((row) =>
-    filters.every(({ field, values }) => values.has(row[field])),
+  const matching = [...source.rows(account)].filter(
+    (row) =>
+      filters.every(({ field, values }) => values.has(row[field])) &&
+      !(Date.parse(String(row.updated_at)) < updatedSince),
   );
   const rest = matching
     .filter((row) => !query.after || before(query.after, idOf(row)))
     .sort((a, b) => (before(idOf(a), idOf(b)) ? -1 : 1));
 
-  const per_page = Math.min(Number(query.per_page ?? 50), 200);
+  const [usual, largest] = source.pages ?? [50, 200];
+  const per_page = Math.min(Number(query.per_page ?? usual), largest);
   const page = rest.slice(0, per_page);
   const next = new URL(url);
   if (page.length > 0) next.searchParams.set('after', idOf(page.at(-1) as Row));
