@@ -1,13 +1,14 @@
 // The server answers with this file too, so a replica cannot disagree with it.
+import { limitsOf } from './limits.ts';
 import {
   type Answer,
-  type GrantView,
+  type CatalogueView,
   type Holding,
+  type Limits,
   NO_REASONS,
   type PlanQuantity,
   type Question,
   type Reason,
-  type SubscriptionView,
   YES_REASONS,
 } from './types.ts';
 
@@ -16,10 +17,22 @@ const RANK = Object.fromEntries([...YES_REASONS, ...NO_REASONS].map((reason, ran
   number
 >;
 
+const KIND_ORDER = { subscription: 0, purchase: 1, grant: 2 };
+const RAN_OUT = { subscription: 'past_due_limit', purchase: 'purchase_expired', grant: 'grant_expired' } as const;
+
 /** Time runs out between changes, and whoever holds the view must see that at once. */
 export function asOf<T extends Holding>(holding: T, now: number): T {
-  if (!holding.entitled || holding.entitled_until === null || now < Date.parse(holding.entitled_until)) return holding;
-  return { ...holding, entitled: false, reason: holding.kind === 'grant' ? 'grant_expired' : 'past_due_limit' };
+  if (!holding.entitled || holding.entitled_until === null) return holding;
+  if (holding.kind === 'purchase' && holding.queued_until !== null && now >= Date.parse(holding.queued_until))
+    return asOf({ ...holding, queued_until: null }, now);
+  return now < Date.parse(holding.entitled_until)
+    ? holding
+    : { ...holding, entitled: false, reason: RAN_OUT[holding.kind] };
+}
+
+/** The plans that a holding adds to its subject's. A timed purchase that waits behind another adds none yet. */
+export function plansNow(holding: Holding): PlanQuantity[] {
+  return holding.entitled && !(holding.kind === 'purchase' && holding.queued_until !== null) ? holding.plans : [];
 }
 
 // A replica's lists are frozen, and V8 runs `some`, `map` and `slice` several times slower on a frozen array.
@@ -55,31 +68,43 @@ export function unionOf(features: string[]): string[] {
   return features.length > 1 ? [...new Set(features)].sort() : [...features];
 }
 
-function current<T extends Holding>(holdings: readonly T[], now: number): T[] {
-  const list = holdings.map((holding) => asOf(holding, now));
-  return list.length > 1 ? list.sort((a, b) => (a.id < b.id ? -1 : 1)) : list;
+/** A purchase whose price has left its plan stays in the feed, so that readers hear of that, and is in no answer. */
+function current(holdings: readonly Holding[], now: number): Holding[] {
+  const list: Holding[] = [];
+  for (const holding of holdings)
+    if (holding.kind !== 'purchase' || holding.plans.length > 0) list.push(asOf(holding, now));
+  return list.length > 1
+    ? list.sort((a, b) => KIND_ORDER[a.kind] - KIND_ORDER[b.kind] || (a.id < b.id ? -1 : 1))
+    : list;
 }
 
-/** The answer and its reason, from all of the subject's subscriptions and grants. */
-export function answer(
-  question: Question,
-  allSubscriptions: readonly SubscriptionView[],
-  allGrants: readonly GrantView[],
-  now: number,
-): Answer {
-  const subscriptions = current(allSubscriptions, now);
-  const grants = current(allGrants, now);
+/** The part of a question that the default plan leaves for a holding to meet, or null if it leaves none. */
+function beyondDefault(question: Question, { default_plan }: CatalogueView): Question | null {
+  const { plan, feature } = question;
+  if (!default_plan || (plan === undefined && feature === undefined)) return question;
+  const rest = {
+    ...question,
+    plan: plan === default_plan.key ? undefined : plan,
+    feature: feature !== undefined && default_plan.features.includes(feature) ? undefined : feature,
+  };
+  return rest.plan === undefined && rest.feature === undefined ? null : rest;
+}
+
+/** The answer and its reason, from all of the subject's holdings. */
+export function answer(question: Question, all: readonly Holding[], catalogue: CatalogueView, now: number): Answer {
+  const holdings = current(all, now);
+  const rest = beyondDefault(question, catalogue);
   let plans: PlanQuantity[] = [];
-  let features: string[] = [];
+  let features = catalogue.default_plan?.features ?? [];
   let entitled = false;
   let reason: Reason = 'no_subscription';
   let decidedBy: string | null = null;
 
-  for (const holding of grants.length > 0 ? [...subscriptions, ...grants] : subscriptions) {
-    const missed = mismatch(holding, question);
+  for (const holding of holdings) {
+    const missed = mismatch(holding, rest ?? question);
     if (holding.entitled && !missed) {
       entitled = true;
-      plans = plans.length > 0 ? plans.concat(holding.plans) : holding.plans;
+      plans = plans.length > 0 ? plans.concat(plansNow(holding)) : plansNow(holding);
       features = features.length > 0 ? features.concat(holding.features) : holding.features;
     }
     // Ids sort by age, so among equal reasons the newest decides.
@@ -89,13 +114,26 @@ export function answer(
       decidedBy = holding.id;
     }
   }
+  if (!entitled && !rest && catalogue.default_plan) {
+    [entitled, reason, decidedBy] = [true, 'default_plan', null];
+    plans = [{ key: catalogue.default_plan.key, quantity: 1 }];
+  }
   return {
     entitled,
     reason,
     decided_by: decidedBy,
     plans: sumPlans(plans),
     features: unionOf(features),
-    subscriptions,
-    grants,
+    limits: limitsFor(question, holdings, catalogue),
+    subscriptions: holdings.filter((holding) => holding.kind === 'subscription'),
+    purchases: holdings.filter((holding) => holding.kind === 'purchase'),
+    grants: holdings.filter((holding) => holding.kind === 'grant'),
   };
+}
+
+/** Limits come from everything held for the resource, whichever plan or feature was asked about. */
+function limitsFor({ resource }: Question, holdings: Holding[], catalogue: CatalogueView): Limits {
+  if (catalogue.plans.length === 0) return {};
+  const held = holdings.filter((holding) => resource === undefined || holding.resource === resource);
+  return limitsOf(catalogue, sumPlans(held.flatMap(plansNow)));
 }

@@ -1,6 +1,7 @@
 import { answer } from './answer.ts';
 import { withKind } from './kind.ts';
-import type { Answer, GrantView, Holding, Question, SubscriptionView } from './types.ts';
+import { NO_CATALOGUE } from './limits.ts';
+import type { Answer, CatalogueView, Holding, Question } from './types.ts';
 
 const NONE: readonly never[] = [];
 
@@ -35,32 +36,24 @@ class Index<T extends Holding> {
   }
 }
 
-class Table<T extends Holding> {
-  readonly byId = new Map<string, T>();
-  readonly #byCustomer = new Index<T>();
-  readonly #byAccount = new Index<T>();
-
-  put(holding: T): void {
-    const old = this.byId.get(holding.id);
-    this.#byCustomer.move(holding, old?.customer_id, holding.customer_id);
-    this.#byAccount.move(holding, old?.account, holding.account);
-    this.byId.set(holding.id, holding);
-  }
-
-  of({ customer_id, account }: Question): readonly T[] {
-    if (customer_id !== undefined) return this.#byCustomer.under(customer_id);
-    return account === undefined ? NONE : this.#byAccount.under(account);
-  }
-}
-
-/** Every subscription and grant, by each thing that a question can name. */
+/** Every holding, by each thing that a question can name, and what answers need of the catalogue. */
 export class Holdings {
-  readonly #subscriptions = new Table<SubscriptionView>();
-  readonly #grants = new Table<GrantView>();
+  readonly #byId = new Map<string, Holding>();
+  readonly #byCustomer = new Index<Holding>();
+  readonly #byAccount = new Index<Holding>();
   readonly #lists = new Map<string, unknown>();
+  #catalogue = NO_CATALOGUE;
+
+  get catalogue(): CatalogueView {
+    return this.#catalogue;
+  }
+
+  set catalogue(view: CatalogueView) {
+    this.#catalogue = deepFreeze(view);
+  }
 
   all(): Holding[] {
-    return [...this.#subscriptions.byId.values(), ...this.#grants.byId.values()];
+    return [...this.#byId.values()];
   }
 
   /** Keeps the object itself: as JSON.parse made it, it is smaller and quicker to read than any copy. */
@@ -68,16 +61,23 @@ export class Holdings {
     const holding = withKind<Holding>(received);
     holding.plans = this.#share(holding.plans);
     holding.features = this.#share(holding.features);
-    if (holding.kind === 'grant') return this.#grants.put(deepFreeze(holding));
-    holding.unmapped_price_ids = this.#share(holding.unmapped_price_ids);
-    this.#subscriptions.put(deepFreeze(holding));
+    if (holding.kind === 'subscription') holding.unmapped_price_ids = this.#share(holding.unmapped_price_ids);
+    deepFreeze(holding);
+    const old = this.#byId.get(holding.id);
+    this.#byCustomer.move(holding, old?.customer_id, holding.customer_id);
+    this.#byAccount.move(holding, old?.account, holding.account);
+    this.#byId.set(holding.id, holding);
   }
 
   answer(question: Question, now: number): Answer {
-    if (question.subscription_id === undefined)
-      return answer(question, this.#subscriptions.of(question), this.#grants.of(question), now);
-    const found = this.#subscriptions.byId.get(question.subscription_id);
-    return answer(question, found ? [found] : NONE, NONE, now);
+    return answer(question, this.#of(question), this.#catalogue, now);
+  }
+
+  #of({ customer_id, account, subscription_id = '' }: Question): readonly Holding[] {
+    if (customer_id !== undefined) return this.#byCustomer.under(customer_id);
+    if (account !== undefined) return this.#byAccount.under(account);
+    const found = this.#byId.get(subscription_id);
+    return found?.kind === 'subscription' ? [found] : NONE;
   }
 
   /** Thousands of subscriptions have the same plans, so they share one list. */

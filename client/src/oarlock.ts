@@ -2,7 +2,7 @@ import { OarlockError } from './error.ts';
 import { pause } from './pause.ts';
 import { requireQuestion } from './question.ts';
 import { Replica, type ReplicaOptions } from './replica.ts';
-import type { Answer, CatalogueInput, ChangePage, Question } from './types.ts';
+import type { Answer, CatalogueInput, ChangePage, GrantInput, GrantView, Question } from './types.ts';
 
 export interface OarlockOptions {
   /** Oarlock's origin. */
@@ -46,8 +46,8 @@ export class Oarlock {
   }
 
   /** Needs a manage key. */
-  pushCatalogue(catalogue: CatalogueInput): Promise<Required<CatalogueInput>> {
-    return this.#call('PUT', 'catalogue', { body: catalogue, extraMs: 120_000 });
+  pushCatalogue(catalogue: CatalogueInput): Promise<CatalogueInput & Required<Omit<CatalogueInput, 'default_plan'>>> {
+    return this.#call('PUT', 'catalogue', { body: catalogue, extraMs: 600_000 });
   }
 
   /** Asks until the answer is yes, through short outages. At the time-out it gives the last answer, or throws if Oarlock is not answering. */
@@ -69,13 +69,30 @@ export class Oarlock {
     }
   }
 
-  /** One page of the change feed. `wait` is in seconds. */
+  /** Needs a manage key. Calls with the same `idempotencyKey` make one grant. */
+  async grant(terms: GrantInput, { idempotencyKey }: { idempotencyKey?: string } = {}): Promise<GrantView> {
+    const headers = idempotencyKey === undefined ? undefined : { 'idempotency-key': idempotencyKey };
+    return (await this.#call<{ grant: GrantView }>('POST', 'grants', { body: terms, headers })).grant;
+  }
+
+  /** Needs a manage key. */
+  async revokeGrant(id: string): Promise<GrantView> {
+    return (await this.#call<{ grant: GrantView }>('DELETE', `grants/${encodeURIComponent(id)}`)).grant;
+  }
+
+  /** One page of the change feed. `wait` is in seconds. Without `kinds: 'all'`, a purchase comes as a grant. */
   changes({
     after,
     wait = 0,
+    kinds,
     signal,
-  }: { after?: string; wait?: number; signal?: AbortSignal } = {}): Promise<ChangePage> {
-    const query = new URLSearchParams({ limit: '1000', wait: String(wait), ...(after ? { after } : {}) });
+  }: { after?: string; wait?: number; kinds?: 'all'; signal?: AbortSignal } = {}): Promise<ChangePage> {
+    const query = new URLSearchParams({
+      limit: '1000',
+      wait: String(wait),
+      ...(after ? { after } : {}),
+      ...(kinds ? { kinds } : {}),
+    });
     return this.#call('GET', `changes?${query.toString()}`, { signal, extraMs: wait * 1000 });
   }
 
@@ -86,7 +103,12 @@ export class Oarlock {
   async #call<T>(
     method: string,
     path: string,
-    { body, signal, extraMs = 0 }: { body?: unknown; signal?: AbortSignal; extraMs?: number } = {},
+    {
+      body,
+      headers,
+      signal,
+      extraMs = 0,
+    }: { body?: unknown; headers?: Record<string, string>; signal?: AbortSignal; extraMs?: number } = {},
   ): Promise<T> {
     const { url, key, timeoutMs = 5000, fetch: send = fetch } = this.#options;
     // Not AbortSignal.any, which leaks on Node 20 when one of its signals lives long.
@@ -97,7 +119,7 @@ export class Oarlock {
     try {
       const response = await send(`${url.replace(/\/+$/, '')}/api/v1/${path}`, {
         method,
-        headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json' },
+        headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json', ...headers },
         body: body === undefined ? undefined : JSON.stringify(body),
         redirect: 'manual',
         signal: controller.signal,

@@ -2,7 +2,7 @@ import { OarlockError } from './error.ts';
 import { Holdings } from './holdings.ts';
 import { pause } from './pause.ts';
 import { requireQuestion } from './question.ts';
-import type { Answer, Change, ChangePage, Holding, Question } from './types.ts';
+import type { Answer, CatalogueView, Change, ChangePage, Holding, Question } from './types.ts';
 
 export interface ReplicaOptions {
   /** `check` throws while `ageMs` is above this. With none it answers through any outage. */
@@ -16,7 +16,7 @@ export interface ReplicaOptions {
 }
 
 interface Feed {
-  changes: (query: { after?: string; wait?: number; signal?: AbortSignal }) => Promise<ChangePage>;
+  changes: (query: { after?: string; wait?: number; kinds?: 'all'; signal?: AbortSignal }) => Promise<ChangePage>;
 }
 
 interface Copy {
@@ -37,11 +37,17 @@ interface Saved {
   synced_at: number;
   refusal?: Refusal;
   holdings: Holding[];
+  /** Absent from the states of version 0.1.0. */
+  catalogue?: CatalogueView;
 }
 
 const LONGEST_WAIT_SECONDS = 25;
 /** The machine that saved a state and the one that loads it may disagree about the time by this much. */
 const CLOCK_SKEW_MS = 60_000;
+
+function holdingIn({ subscription, purchase, grant }: Change): Holding | undefined {
+  return subscription ?? purchase ?? grant;
+}
 
 function emptyCopy(): Copy {
   return { holdings: new Holdings(), syncedAt: -Infinity };
@@ -133,6 +139,7 @@ export class Replica {
       synced_at: Math.max(Math.round(Date.now() - this.ageMs), 0),
       refusal: this.#refusal ?? refusal,
       holdings: holdings.all(),
+      catalogue: holdings.catalogue,
     } satisfies Saved);
   }
 
@@ -143,6 +150,7 @@ export class Replica {
       const saved = JSON.parse(text) as Saved;
       if (saved.oarlock_replica !== 1) throw new Error('Unknown format');
       for (const holding of saved.holdings) holdings.put(holding);
+      if (saved.catalogue) holdings.catalogue = saved.catalogue;
       const { cursor, refusal } = saved;
       this.#whole = this.#filling = { holdings, cursor, refusal, syncedAt: performance.now() - ageOf(saved) };
     } catch (cause) {
@@ -169,7 +177,7 @@ export class Replica {
     const copy = this.#filling;
     const after = copy.cursor;
     const refusalBefore = this.#refusal;
-    const page = await this.#feed.changes({ after, wait, signal }).catch((error: OarlockError) => {
+    const page = await this.#feed.changes({ after, wait, kinds: 'all', signal }).catch((error: OarlockError) => {
       if (refusesKey(error)) this.#refusal = { code: error.code, status: error.status };
       if (error.status !== 410 || after === undefined) throw error;
       if (this.#filling === copy) this.#startAgain();
@@ -177,8 +185,11 @@ export class Replica {
     // While this read was under way, another may have brought newer changes or a refusal.
     if (!page || this.#filling !== copy || copy.cursor !== after || this.#refusal !== refusalBefore) return false;
     // A newer server may send kinds of holding that this version does not know.
-    const changes = page.changes.filter(({ subscription, grant }) => subscription ?? grant);
-    for (const change of changes) copy.holdings.put((change.subscription ?? change.grant) as Holding);
+    const changes = page.changes.filter((change) => holdingIn(change) ?? change.catalogue);
+    for (const change of changes) {
+      if (change.catalogue) copy.holdings.catalogue = change.catalogue;
+      else copy.holdings.put(holdingIn(change) as Holding);
+    }
     copy.cursor = page.cursor;
     const answering = this.#whole;
     if (!page.has_more) {

@@ -2,12 +2,15 @@ export const STATUSES = ['active', 'trialing', 'past_due', 'paused', 'canceled']
 export type Status = (typeof STATUSES)[number];
 
 /** Best first: an answer gives the first that applies. */
-export const YES_REASONS = ['active', 'trialing', 'past_due', 'grant'] as const;
+export const YES_REASONS = ['active', 'trialing', 'past_due', 'purchase', 'grant', 'default_plan'] as const;
 export const NO_REASONS = [
   'unmapped_price',
   'past_due_limit',
   'paused',
   'canceled',
+  'refunded',
+  'charged_back',
+  'purchase_expired',
   'grant_expired',
   'grant_revoked',
   'plan_not_included',
@@ -23,7 +26,7 @@ export interface PlanQuantity {
   quantity: number;
 }
 
-/** What a subscription and a grant have in common. */
+/** What every kind of holding has. */
 interface HoldingFields {
   id: string;
   customer_id: string | null;
@@ -31,7 +34,7 @@ interface HoldingFields {
   resource: string | null;
   entitled: boolean;
   reason: Reason;
-  /** When access ends by itself: a grant's end, or the limit on past_due. Never the end of a billing period. */
+  /** When access ends by itself: the end of a grant or a timed purchase, or the limit on past_due. Never the end of a billing period. */
   entitled_until: string | null;
   plans: PlanQuantity[];
   features: string[];
@@ -50,8 +53,27 @@ export interface GrantView extends HoldingFields {
   kind: 'grant';
 }
 
+/** A one-time line of a payment. */
+export interface PurchaseView extends HoldingFields {
+  kind: 'purchase';
+  transaction_id: string;
+  /** Until then an earlier timed purchase of the same plan is running, so this one adds time and not quantity. */
+  queued_until: string | null;
+}
+
 /** Anything that can give access. */
-export type Holding = SubscriptionView | GrantView;
+export type Holding = SubscriptionView | PurchaseView | GrantView;
+
+/** A whole number for each limit, or null for no limit. */
+export type Limits = Record<string, number | null>;
+
+/** What an answer needs of the catalogue, besides the plans and features that each holding carries. */
+export interface CatalogueView {
+  kind: 'catalogue';
+  default_plan: { key: string; features: string[] } | null;
+  /** The plans that have limits. */
+  plans: { key: string; limits: Limits; limits_per_unit: Record<string, number> }[];
+}
 
 /** Exactly one of the first three. */
 export interface Question {
@@ -66,11 +88,14 @@ export interface Question {
 export interface Answer {
   entitled: boolean;
   reason: Reason;
-  /** The subscription or grant that the reason is about. */
+  /** The holding that the reason is about. */
   decided_by: string | null;
   plans: PlanQuantity[];
   features: string[];
+  /** Every limit that the catalogue names. */
+  limits: Limits;
   subscriptions: SubscriptionView[];
+  purchases: PurchaseView[];
   grants: GrantView[];
 }
 
@@ -80,7 +105,10 @@ export interface Change {
   cause: string;
   changed_at: string;
   subscription?: SubscriptionView;
+  purchase?: PurchaseView;
   grant?: GrantView;
+  /** The default plan or a limit changed, which may change anyone's answer. */
+  catalogue?: CatalogueView;
 }
 
 export interface ChangePage {
@@ -90,7 +118,28 @@ export interface ChangePage {
 }
 
 export interface CatalogueInput {
-  plans: { key: string; name?: string; features?: string[]; price_ids?: string[]; product_ids?: string[] }[];
+  /** The key of the plan that everyone has. */
+  default_plan?: string | null;
+  plans: {
+    key: string;
+    name?: string;
+    features?: string[];
+    price_ids?: string[];
+    product_ids?: string[];
+    /** One-time prices, each for ever or for `days`. */
+    one_time?: { price_id: string; days?: number | null }[];
+    limits?: Limits;
+    limits_per_unit?: Record<string, number>;
+  }[];
   ignored_price_ids?: string[];
   ignored_product_ids?: string[];
 }
+
+export type GrantInput = ({ account: string } | { customer_id: string }) & {
+  plan: string;
+  resource?: string;
+  quantity?: number;
+  /** Null is for ever. */
+  ends_at: Date | string | null;
+  note: string;
+};
