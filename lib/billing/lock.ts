@@ -18,6 +18,8 @@ export interface Lock {
   hasEndpoints: boolean;
   /** The feed's last version. Publishing moves it. */
   head: number;
+  /** What `head` was when the lock was taken. */
+  firstHead: number;
   /** The views that this transaction has published so far, each with the one that it replaced. */
   published: { before: Holding | undefined; after: Holding }[];
   /** The database's time when the lock was taken. */
@@ -49,6 +51,7 @@ async function takeLock(tx: Tx, environment: Environment): Promise<Lock> {
     hasErasures: row.has_erasures,
     hasEndpoints: row.has_endpoints,
     head: row.head,
+    firstHead: row.head,
     published: [],
     now: row.now,
   };
@@ -64,11 +67,11 @@ export async function withLock<T>(environment: Environment, work: (lock: Lock) =
   const { result, lock } = await db().$transaction(async (tx) => {
     const lock = await takeLock(tx, environment);
     const result = await work(lock);
-    if (lock.published.length > 0 && lock.hasEndpoints) await sendJob(tx, 'outbound', { environment });
+    if (lock.head > lock.firstHead && lock.hasEndpoints) await sendJob(tx, 'outbound', { environment });
     return { result, lock };
   });
   noteVersion(environment, lock.head);
-  if (lock.published.length > 0) feedSignal().emit('changed');
-  if (lock.published.length > 0 && lock.hasEndpoints) wakeWorker();
+  if (lock.head > lock.firstHead) feedSignal().emit('changed');
+  if (lock.head > lock.firstHead && lock.hasEndpoints) wakeWorker();
   return result;
 }

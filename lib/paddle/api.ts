@@ -19,12 +19,16 @@ const TRY_KEY_WITHIN_MS = 3 * SECOND;
 const PERMISSIONS = {
   subscriptions: 'subscription.read',
   customers: 'customer.read',
+  transactions: 'transaction.read',
+  adjustments: 'adjustment.read',
   events: 'notification.read',
   prices: 'price.read',
   products: 'product.read',
   'notification-settings': 'notification_setting.read',
 };
 export type Resource = keyof typeof PERMISSIONS;
+
+const LARGEST_PAGES: Partial<Record<Resource, number>> = { transactions: 30, adjustments: 50 };
 
 export interface PaddleAccess {
   environment: Environment;
@@ -151,12 +155,15 @@ export async function listPage(
   query: Record<string, string>,
 ): Promise<ListPage> {
   const readAt = microsNow();
-  const { body, date } = await get(access, resource, { per_page: '200', order_by: 'id[ASC]', ...query }, 4).catch(
-    async (error: unknown) => {
-      access.signal?.throwIfAborted();
-      throw await explain(error, access, resource);
-    },
-  );
+  const { body, date } = await get(
+    access,
+    resource,
+    { per_page: String(LARGEST_PAGES[resource] ?? 200), order_by: 'id[ASC]', ...query },
+    4,
+  ).catch(async (error: unknown) => {
+    access.signal?.throwIfAborted();
+    throw await explain(error, access, resource);
+  });
   const list = listSchema.safeParse(body).data;
   if (!list) throw new PaddleError('outage', `Paddle’s API answered for ${resource} with something other than a list.`);
   const { has_more, estimated_total } = list.meta.pagination;

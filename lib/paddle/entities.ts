@@ -1,25 +1,9 @@
 import { z } from 'zod';
 import { type Status, STATUSES, type SubscriptionView } from '../../client/src/types';
-import {
-  lenient,
-  optionalAmount,
-  optionalCurrency,
-  optionalId,
-  optionalText,
-  optionalWord,
-  paddleId,
-  timestamp,
-} from './fields';
+import { customData, lenient, optionalText, optionalWord, paddleId, timestamp } from './fields';
+import type { PaddleAdjustment, PaddlePayment } from './payments';
+import { detailsOf, price, type PriceDetails, product } from './prices';
 import { type Micros, parseMicros } from './timestamp';
-
-export interface PriceDetails {
-  id: string;
-  product_id: string | null;
-  name: string | null;
-  product_name: string | null;
-  amount: string | null;
-  currency: string | null;
-}
 
 export interface Item {
   price_id: string;
@@ -56,32 +40,7 @@ export interface PaddleCustomer {
   state: CustomerState;
 }
 
-export type Entity = PaddleSubscription | PaddleCustomer;
-
-const product = lenient(z.object({ id: optionalId, name: optionalText }));
-
-const price = z.object({
-  id: paddleId,
-  product_id: optionalId,
-  name: optionalText,
-  description: optionalText,
-  unit_price: lenient(z.object({ amount: optionalAmount, currency_code: optionalCurrency })),
-  product,
-});
-
-function detailsOf(given: z.infer<typeof price>, itsProduct = given.product): PriceDetails {
-  return {
-    id: given.id,
-    product_id: given.product_id ?? itsProduct?.id ?? null,
-    name: given.name ?? given.description,
-    product_name: itsProduct?.name ?? null,
-    amount: given.unit_price?.amount ?? null,
-    currency: given.unit_price?.currency_code ?? null,
-  };
-}
-
-export const priceSchema: z.ZodType<PriceDetails> = price.transform((given) => detailsOf(given));
-export const productSchema = z.object({ id: paddleId, name: optionalText });
+export type Entity = PaddleSubscription | PaddleCustomer | PaddlePayment | PaddleAdjustment;
 
 export const subscriptionSchema: z.ZodType<PaddleSubscription> = z
   .object({
@@ -98,7 +57,7 @@ export const subscriptionSchema: z.ZodType<PaddleSubscription> = z
       z.object({ action: z.string().regex(/^\w{1,40}$/), effective_at: timestamp, resume_at: lenient(timestamp) }),
     ),
     collection_mode: optionalWord,
-    custom_data: z.unknown().optional(),
+    custom_data: customData,
   })
   .transform((data) => {
     const items = data.items.flatMap(({ price, product, quantity }) =>
@@ -120,7 +79,7 @@ export const subscriptionSchema: z.ZodType<PaddleSubscription> = z
         collection_mode: data.collection_mode,
       },
       prices: items.map(({ details }) => details),
-      custom_data: typeof data.custom_data === 'object' ? (data.custom_data as Record<string, unknown> | null) : null,
+      custom_data: data.custom_data,
     };
   });
 

@@ -4,6 +4,7 @@ import { describeIssue } from '../platform/problem';
 import { customerSchema, type Entity, subscriptionSchema } from './entities';
 import { type Facts, factsOf } from './facts';
 import { lenient, optionalId, optionalWord } from './fields';
+import { adjustmentSchema, invoiceNumber, paymentSchema } from './payments';
 import { type Micros, parseMicros } from './timestamp';
 
 export interface PaddleEvent {
@@ -35,15 +36,19 @@ const envelope = z.object({
       id: optionalId,
       subscription_id: optionalId,
       customer_id: optionalId,
-      invoice_number: lenient(z.string().regex(/^[ -~]{1,100}$/)),
+      invoice_number: invoiceNumber,
+      status: optionalWord,
     }),
   ),
 });
 
-const ENTITY_SCHEMAS = new Map<string, z.ZodType<Entity>>([
-  ['subscription', subscriptionSchema],
-  ['customer', customerSchema],
-]);
+/** A transaction is mirrored only once it is completed, when Paddle says to fulfil it. */
+function schemaFor(type: string, status: string | null | undefined): z.ZodType<Entity> | undefined {
+  if (type === 'subscription') return subscriptionSchema;
+  if (type === 'customer') return customerSchema;
+  if (type === 'adjustment') return adjustmentSchema;
+  return type === 'transaction' && status === 'completed' ? paymentSchema : undefined;
+}
 
 const decoder = new TextDecoder();
 
@@ -67,7 +72,7 @@ export function readEvent(body: Uint8Array, sentAt: Micros): PaddleEvent {
   const type = entityTypeOf(given?.event_type ?? '');
   const id = given?.data?.id ?? null;
   const data = (document as { data?: unknown } | null | undefined)?.data;
-  const parsed = ENTITY_SCHEMAS.get(type)?.safeParse(data);
+  const parsed = schemaFor(type, given?.data?.status)?.safeParse(data);
 
   let flaw: string | null = null;
   if (!given) flaw = 'The body is not a JSON object.';
@@ -84,7 +89,7 @@ export function readEvent(body: Uint8Array, sentAt: Micros): PaddleEvent {
     event_type: given?.event_type ?? 'unknown',
     occurred_at: occurredAt ?? sentAt,
     notification_id: given?.notification_id ?? null,
-    entity_id: parsed ? null : id,
+    entity_id: type === 'subscription' || type === 'customer' ? null : id,
     subscription_id: type === 'subscription' ? id : (given?.data?.subscription_id ?? null),
     customer_id: type === 'customer' ? id : (given?.data?.customer_id ?? null),
     invoice_number: given?.data?.invoice_number ?? null,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { SubscriptionState } from './entities';
 import { lenient, optionalAmount, optionalCurrency, optionalId, optionalWord, timestamp } from './fields';
+import type { PaddleAdjustment, PaddlePayment } from './payments';
 
 const transaction = z
   .object({
@@ -58,4 +59,12 @@ const SCHEMAS = new Map<string, z.ZodType<Facts>>(Object.entries({ transaction, 
 
 export function factsOf(entityType: string, data: unknown): Facts | null {
   return SCHEMAS.get(entityType)?.safeParse(data).data ?? null;
+}
+
+/** The same for a payment or an adjustment that was read from Paddle's API. */
+export function factsOfEntity({ kind, state }: PaddlePayment | PaddleAdjustment): TransactionFacts | AdjustmentFacts {
+  const { total: amount, currency } = state;
+  if (kind === 'payment') return { kind: 'transaction', origin: state.origin, amount, currency, error_code: null };
+  const { action, status, full, transaction_id } = state;
+  return { kind, action, status, full, transaction_id, amount, currency };
 }

@@ -22,3 +22,6 @@ export const timestamp = z.string().transform((text, context) => {
   context.addIssue('is not a time');
   return z.NEVER;
 });
+
+/** Whatever a buyer put there. It is passed on untouched, since a parser's copy would drop odd keys. */
+export const customData = lenient(z.custom<Record<string, unknown>>((value) => typeof value === 'object'));

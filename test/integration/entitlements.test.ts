@@ -102,7 +102,7 @@ describe('the answer', () => {
   });
 
   it('does not depend on what it is batched with', async () => {
-    const grant = await createGrant(ADMIN, {
+    const { id: grant } = await createGrant(ADMIN, {
       account: 'friend',
       plan: 'slot',
       note: 'Goodwill',

@@ -34,7 +34,7 @@ describe('a grant', () => {
   it('is named in the reason, kept apart from Paddle’s status, and revocable', async () => {
     const { id, customer } = await bought();
     await deliver(seller.event(id, { status: 'canceled' }));
-    const granted = await grant({ account: undefined, customer_id: customer });
+    const { id: granted } = await grant({ account: undefined, customer_id: customer });
     expect(await ask({ customer_id: customer, feature: 'directory' })).toMatchObject({
       entitled: true,
       reason: 'grant',

@@ -11,6 +11,8 @@ export function newSeller(seed = 1) {
   const listing = paddle.addPrice('Listing', 'Monthly', 2900);
   const slot = paddle.addPrice('Slot', 'Monthly', 9900);
   const legacy = paddle.addPrice('Old listing', 'Launch offer', 1900, { status: 'archived' });
+  const lifetime = paddle.addOneTimePrice('Listing', 'Lifetime', 29_900);
+  const pass = paddle.addOneTimePrice('Slot', '30 days', 4000);
   let clock = Date.now() - 10 * DAY;
   const tick = (ms = 1000) => (clock += ms);
   return {
@@ -18,12 +20,27 @@ export function newSeller(seed = 1) {
     listing,
     slot,
     legacy,
+    lifetime,
+    pass,
     tick,
     catalogue: {
       plans: [
         { key: 'listing', features: ['directory'], price_ids: [listing.id] },
         { key: 'slot', features: ['featured'], price_ids: [slot.id] },
       ],
+    },
+    /** The same with the one-time prices mapped: a listing for ever, and a slot for 30 days. */
+    catalogueWithPurchases: {
+      plans: [
+        { key: 'listing', features: ['directory'], price_ids: [listing.id], one_time: [{ price_id: lifetime.id }] },
+        { key: 'slot', features: ['featured'], price_ids: [slot.id], one_time: [{ price_id: pass.id, days: 30 }] },
+      ],
+    },
+    buyOnce(
+      prices = [lifetime],
+      { email = `buyer-${clock}@example.com`, customer = paddle.addCustomer(tick(), email), ...options } = {},
+    ) {
+      return { customer, id: paddle.buyOnce(tick(), customer, prices, options) };
     },
     buy({
       price = listing,

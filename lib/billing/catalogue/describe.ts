@@ -1,3 +1,4 @@
+import { plural } from '../../platform/format';
 import type { Catalogue, Plan } from './catalogue';
 
 function listChanges(what: string, before: string[], after: string[]): string[] {
@@ -10,12 +11,25 @@ function listChanges(what: string, before: string[], after: string[]): string[] 
   ];
 }
 
+function oneTimeIn(plan: Plan | undefined): string[] {
+  return (plan?.one_time ?? []).map(({ price_id, days }) => `${price_id} for ${days ? plural(days, 'day') : 'ever'}`);
+}
+
+function limitsIn(plan: Plan | undefined): string[] {
+  return [
+    ...Object.entries(plan?.limits ?? {}).map(([name, limit]) => `${name} = ${limit ?? 'unlimited'}`),
+    ...Object.entries(plan?.limits_per_unit ?? {}).map(([name, limit]) => `${name} = ${limit} a unit`),
+  ];
+}
+
 function planChanges(before: Plan | undefined, after: Plan): string[] {
   return [
     ...(before && before.name !== after.name ? [`renamed from “${before.name}” to “${after.name}”`] : []),
     ...listChanges('feature', before?.features ?? [], after.features),
     ...listChanges('price', before?.price_ids ?? [], after.price_ids),
     ...listChanges('product', before?.product_ids ?? [], after.product_ids),
+    ...listChanges('one-time price', oneTimeIn(before), oneTimeIn(after)),
+    ...listChanges('limit', limitsIn(before), limitsIn(after)),
   ];
 }
 
@@ -40,5 +54,8 @@ export function describeChange(before: Catalogue, after: Catalogue): string {
       .filter(({ key }) => !after.plans.some((plan) => plan.key === key))
       .map(({ key }) => `Removed plan ${key}`),
     ...(ignored.length > 0 ? [sentence('Changed the ignore list', ignored)] : []),
+    ...(before.default_plan === after.default_plan
+      ? []
+      : [after.default_plan ? `Made ${after.default_plan} the default plan` : 'No plan is the default now']),
   ].join('. ');
 }

@@ -1,5 +1,5 @@
 import { Problem } from '../../platform/problem';
-import type { Catalogue, Plan } from './catalogue';
+import type { Catalogue, OneTimePrice, Plan } from './catalogue';
 
 /** One change to whatever the catalogue then is, so two admins do not undo each other's work. */
 export type Edit = (catalogue: Catalogue) => Catalogue;
@@ -7,14 +7,24 @@ export type Edit = (catalogue: Catalogue) => Catalogue;
 function without(catalogue: Catalogue, ids: string[]): Catalogue {
   const rest = (list: string[]): string[] => list.filter((id) => !ids.includes(id));
   return {
+    ...catalogue,
     plans: catalogue.plans.map((plan) => ({
       ...plan,
       price_ids: rest(plan.price_ids),
       product_ids: rest(plan.product_ids),
+      one_time: plan.one_time?.filter(({ price_id }) => !ids.includes(price_id)),
     })),
     ignored_price_ids: rest(catalogue.ignored_price_ids),
     ignored_product_ids: rest(catalogue.ignored_product_ids),
   };
+}
+
+function planIn(catalogue: Catalogue, key: string): Plan {
+  const held = catalogue.plans.find((plan) => plan.key === key);
+  if (held) return held;
+  const plan = { key, name: key, features: [], price_ids: [], product_ids: [] };
+  catalogue.plans.push(plan);
+  return plan;
 }
 
 /** Moves a price or product into a plan, which is made if it is new, or with `null` onto the ignore list. */
@@ -25,14 +35,22 @@ export function assign(kind: 'price' | 'product', id: string, planKey: string | 
       catalogue[`ignored_${kind}_ids`].push(id);
       return catalogue;
     }
-    let plan = catalogue.plans.find(({ key }) => key === planKey);
-    if (!plan) {
-      plan = { key: planKey, name: planKey, features: [], price_ids: [], product_ids: [] };
-      catalogue.plans.push(plan);
-    }
-    plan[`${kind}_ids`].push(id);
+    planIn(catalogue, planKey)[`${kind}_ids`].push(id);
     return catalogue;
   };
+}
+
+/** Moves a one-time price into a plan, which is made if it is new, for ever or for its `days`. */
+export function assignOneTime(price: OneTimePrice, planKey: string): Edit {
+  return (given) => {
+    const catalogue = without(given, [price.price_id]);
+    (planIn(catalogue, planKey).one_time ??= []).push(price);
+    return catalogue;
+  };
+}
+
+export function setDefaultPlan(key: string | null): Edit {
+  return (catalogue) => ({ ...catalogue, default_plan: key ?? undefined });
 }
 
 export function unassign(id: string): Edit {
@@ -45,6 +63,25 @@ function merged(held: string[], opened: string[], edited: string[]): string[] {
   return [...new Set([...kept, ...edited.filter((item) => !opened.includes(item))])];
 }
 
+/** The same for values by name. */
+function mergedValues<T>(
+  held: Record<string, T> = {},
+  opened: Record<string, T> = {},
+  edited: Record<string, T> = {},
+): Record<string, T> {
+  const [was, is] = [new Map(Object.entries(opened)), new Map(Object.entries(edited))];
+  const kept = Object.entries(held).filter(([name]) => is.has(name) || !was.has(name));
+  return Object.fromEntries([...kept, ...[...is].filter(([name, value]) => was.get(name) !== value)]);
+}
+
+function daysByPrice({ one_time = [] }: Plan): Record<string, number | null> {
+  return Object.fromEntries(one_time.map(({ price_id, days }) => [price_id, days ?? null]));
+}
+
+function idsIn(plan: Plan): string[] {
+  return [...plan.price_ids, ...plan.product_ids, ...Object.keys(daysByPrice(plan))];
+}
+
 const NO_PLAN: Plan = { key: '', name: '', features: [], price_ids: [], product_ids: [] };
 
 /**
@@ -53,9 +90,7 @@ const NO_PLAN: Plan = { key: '', name: '', features: [], price_ids: [], product_
  */
 export function savePlan(opened: Plan | null, edited: Plan): Edit {
   const base = opened ?? NO_PLAN;
-  const gained = [...edited.price_ids, ...edited.product_ids].filter(
-    (id) => ![...base.price_ids, ...base.product_ids].includes(id),
-  );
+  const gained = idsIn(edited).filter((id) => !idsIn(base).includes(id));
   return (given) => {
     const catalogue = without(given, gained);
     const held = opened ? catalogue.plans.find(({ key }) => key === opened.key) : NO_PLAN;
@@ -68,9 +103,15 @@ export function savePlan(opened: Plan | null, edited: Plan): Edit {
       features: merged(held.features, base.features, edited.features),
       price_ids: merged(held.price_ids, base.price_ids, edited.price_ids),
       product_ids: merged(held.product_ids, base.product_ids, edited.product_ids),
+      one_time: Object.entries(mergedValues(daysByPrice(held), daysByPrice(base), daysByPrice(edited))).map(
+        ([price_id, days]) => ({ price_id, days: days ?? undefined }),
+      ),
+      limits: mergedValues(held.limits, base.limits, edited.limits),
+      limits_per_unit: mergedValues(held.limits_per_unit, base.limits_per_unit, edited.limits_per_unit),
     };
     return {
       ...catalogue,
+      default_plan: opened && catalogue.default_plan === opened.key ? plan.key : catalogue.default_plan,
       plans: opened
         ? catalogue.plans.map((each) => (each.key === opened.key ? plan : each))
         : [...catalogue.plans, plan],
@@ -79,5 +120,9 @@ export function savePlan(opened: Plan | null, edited: Plan): Edit {
 }
 
 export function removePlan(key: string): Edit {
-  return (catalogue) => ({ ...catalogue, plans: catalogue.plans.filter((plan) => plan.key !== key) });
+  return (catalogue) => ({
+    ...catalogue,
+    default_plan: catalogue.default_plan === key ? undefined : catalogue.default_plan,
+    plans: catalogue.plans.filter((plan) => plan.key !== key),
+  });
 }

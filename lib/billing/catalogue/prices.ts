@@ -1,9 +1,9 @@
-import type { PriceDetails } from '../../paddle/entities';
+import type { PriceDetails } from '../../paddle/prices';
 import { db, type Tx } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { formatMoney } from '../../platform/format';
 import { insertRows, rowsOf, sql, type Write } from '../../platform/sql';
-import { type Mapping, targetOf } from './mapping';
+import { isIgnored, type Mapping, targetOf } from './mapping';
 
 /** Prices from a subscription may be out of date, so they only fill gaps. Those from Paddle's list are `current`, and replace. */
 export function pricesWrite(environment: Environment, prices: PriceDetails[], current = false): Write {
@@ -17,8 +17,10 @@ export function pricesWrite(environment: Environment, prices: PriceDetails[], cu
     ON CONFLICT (environment, id) DO UPDATE SET
       product_id = coalesce(excluded.product_id, prices.product_id), name = coalesce(excluded.name, prices.name),
       product_name = coalesce(excluded.product_name, prices.product_name),
-      amount = coalesce(excluded.amount, prices.amount), currency = coalesce(excluded.currency, prices.currency)
-    WHERE ${current} OR (prices.product_name IS NULL AND excluded.product_name IS NOT NULL)`;
+      amount = coalesce(excluded.amount, prices.amount), currency = coalesce(excluded.currency, prices.currency),
+      one_time = coalesce(excluded.one_time, prices.one_time)
+    WHERE ${current} OR (prices.product_name IS NULL AND excluded.product_name IS NOT NULL)
+      OR (prices.one_time IS NULL AND excluded.one_time IS NOT NULL)`;
 }
 
 export async function nameProducts(
@@ -36,19 +38,27 @@ export interface NamedPrice {
   id: string;
   product_id: string | null;
   product_name: string | null;
+  /** Null until Paddle has said. */
+  one_time: boolean | null;
   /** Product, price and amount, as far as they are known. */
   label: string;
 }
 
-function named({ id, product_id, product_name, name, amount, currency }: PriceDetails): NamedPrice {
+function named({ id, product_id, product_name, name, amount, currency, one_time }: PriceDetails): NamedPrice {
   const parts = [product_name, name, amount && currency && formatMoney(amount, currency)];
-  return { id, product_id, product_name, label: parts.filter(Boolean).join(' · ') || id };
+  return { id, product_id, product_name, one_time, label: parts.filter(Boolean).join(' · ') || id };
 }
 
 export async function pricesById(environment: Environment, ids: string[]): Promise<Map<string, NamedPrice>> {
   const prices =
     ids.length > 0 ? await db().price.findMany({ where: { environment, id: { in: [...new Set(ids)] } } }) : [];
-  const unknown = ids.map((id): NamedPrice => ({ id, product_id: null, product_name: null, label: id }));
+  const unknown = ids.map((id): NamedPrice => ({
+    id,
+    product_id: null,
+    product_name: null,
+    one_time: null,
+    label: id,
+  }));
   return new Map([...unknown, ...prices.map(named)].map((price) => [price.id, price]));
 }
 
@@ -66,14 +76,20 @@ export async function listUnmappedPrices(
   mapping: Mapping,
   limit: number,
 ): Promise<NamedPrice[]> {
+  const ignored = (targets: Mapping['prices']): string[] =>
+    [...targets].filter(([, target]) => target === 'ignored').map(([id]) => id);
   const prices = await db().$queryRaw<PriceDetails[]>`
-    SELECT id, product_id, name, product_name, amount, currency FROM prices
-    WHERE environment = ${environment}::environment
-      AND id <> ALL(${[...mapping.prices.keys()]}::text[]) AND coalesce(product_id, '') <> ALL(${[...mapping.products.keys()]}::text[])
+    SELECT id, product_id, name, product_name, amount, currency, one_time FROM prices
+    WHERE environment = ${environment}::environment AND id <> ALL(${[...mapping.oneTime.keys()]}::text[]) AND CASE WHEN one_time
+      THEN id <> ALL(${ignored(mapping.prices)}::text[]) AND coalesce(product_id, '') <> ALL(${ignored(mapping.products)}::text[])
+      ELSE id <> ALL(${[...mapping.prices.keys()]}::text[]) AND coalesce(product_id, '') <> ALL(${[...mapping.products.keys()]}::text[]) END
     ORDER BY product_name, name, id LIMIT ${limit}`;
   return prices.map(named);
 }
 
 export function isMapped(mapping: Mapping, price: NamedPrice): boolean {
-  return targetOf(mapping, { price_id: price.id, product_id: price.product_id }) !== undefined;
+  const item = { price_id: price.id, product_id: price.product_id };
+  return price.one_time
+    ? mapping.oneTime.has(price.id) || isIgnored(mapping, item)
+    : targetOf(mapping, item) !== undefined;
 }

@@ -1,6 +1,7 @@
 import { answer } from '../../../client/src/answer';
 import { withKind } from '../../../client/src/kind';
-import type { Answer, GrantView, Holding, Question, SubscriptionView } from '../../../client/src/types';
+import { NO_CATALOGUE } from '../../../client/src/limits';
+import type { Answer, CatalogueView, Holding, Question } from '../../../client/src/types';
 import { batcher } from '../../platform/batcher';
 import { db, Prisma } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
@@ -11,8 +12,8 @@ import { now } from '../../platform/time';
 import { SUBJECTS } from './question';
 
 interface Held {
-  subscriptions: SubscriptionView[];
-  grants: GrantView[];
+  bySubject: Map<string, Holding[]>;
+  catalogue: CatalogueView;
 }
 
 function subjectOf({ customer_id, account, subscription_id }: Question): string {
@@ -27,35 +28,43 @@ function lookups(environment: Environment, subject: (typeof SUBJECTS)[number], k
   if (keys.length === 0) return [];
   if (subject === 'subscription_id')
     return [from('subscriptions', sql`environment = ${environment}::environment AND id = wanted`)];
-  return ['subscriptions', 'grants'].map((table) =>
+  return ['subscriptions', 'purchases', 'grants'].map((table) =>
     from(table, sql`${raw(subject)} = wanted AND environment::text = ${environment}`),
   );
 }
 
 /** One statement, so every answer in it is true of one moment. Nothing is cached: an answer is never out of date. */
-async function holdingsOf(environment: Environment, questions: Question[]): Promise<Map<string, Held>> {
-  if (questions.length === 0) return new Map();
+async function holdingsOf(environment: Environment, questions: Question[]): Promise<Held> {
   const selects = SUBJECTS.flatMap((subject) =>
     lookups(environment, subject, [...new Set(questions.flatMap((question) => question[subject] ?? []))]),
   );
+  const catalogue = sql`SELECT catalogue_view AS view FROM environments WHERE environment = ${environment}::environment`;
   const [{ rows }] = await db().$queryRaw<[{ rows: string }]>(sql`
-    SELECT '[' || coalesce(string_agg(DISTINCT view::text COLLATE "C", ','), '') || ']' AS rows FROM (${Prisma.join(selects, ' UNION ALL ')}) held`);
-  const bySubject = new Map(
-    questions.map((question): [string, Held] => [subjectOf(question), { subscriptions: [], grants: [] }]),
-  );
-  for (const view of (JSON.parse(rows) as Holding[]).map(withKind<Holding>)) {
-    for (const subject of [`c${view.customer_id ?? ''}`, `a${view.account ?? ''}`, `s${view.id}`]) {
-      if (view.kind === 'subscription') bySubject.get(subject)?.subscriptions.push(view);
-      else if (!subject.startsWith('s')) bySubject.get(subject)?.grants.push(view);
+    SELECT '[' || coalesce(string_agg(DISTINCT view::text COLLATE "C", ','), '') || ']' AS rows FROM (${Prisma.join([...selects, catalogue], ' UNION ALL ')}) held`);
+  const held: Held = {
+    bySubject: new Map(questions.map((question) => [subjectOf(question), []])),
+    catalogue: NO_CATALOGUE,
+  };
+  for (const stored of JSON.parse(rows) as (Holding | CatalogueView)[]) {
+    if (stored.kind === 'catalogue') {
+      held.catalogue = stored;
+      continue;
     }
+    const view = withKind<Holding>(stored);
+    const subjects = [
+      `c${view.customer_id ?? ''}`,
+      `a${view.account ?? ''}`,
+      ...(view.kind === 'subscription' ? [`s${view.id}`] : []),
+    ];
+    for (const subject of subjects) held.bySubject.get(subject)?.push(view);
   }
-  return bySubject;
+  return held;
 }
 
 /** The stored views of each question's subject. */
 export async function viewsOf(environment: Environment, questions: Question[]): Promise<Holding[][]> {
-  const held = await holdingsOf(environment, questions);
-  return questions.map((question) => Object.values(held.get(subjectOf(question)) ?? {}).flat() as Holding[]);
+  const { bySubject } = await holdingsOf(environment, questions);
+  return questions.map((question) => bySubject.get(subjectOf(question)) ?? []);
 }
 
 /** Questions that are waiting at the same moment share a query. */
@@ -67,15 +76,13 @@ export function ask(environment: Environment, questions: Question[]): Promise<An
       queueSize: 100_000,
       stallMs: 1000,
       async run(batch) {
-        const held = await holdingsOf(
+        const { bySubject, catalogue } = await holdingsOf(
           environment,
           batch.flatMap(({ input }) => input),
         );
         const time = now().getTime();
-        const answerTo = (question: Question): Answer => {
-          const { subscriptions = [], grants = [] } = held.get(subjectOf(question)) ?? {};
-          return answer(question, subscriptions, grants, time);
-        };
+        const answerTo = (question: Question): Answer =>
+          answer(question, bySubject.get(subjectOf(question)) ?? [], catalogue, time);
         for (const { input, resolve } of batch) resolve(input.map(answerTo));
       },
     }),

@@ -6,23 +6,30 @@ const SENTENCES: Record<Reason, (until: string) => string> = {
   trialing: () => 'A subscription is in its trial',
   past_due: (until) =>
     `A payment is overdue, and access goes on ${until ? `until ${until}` : 'until Paddle ends the subscription'}`,
-  grant: (until) => `A person granted access until ${until}`,
+  purchase: (until) => `A one-time purchase gives access ${until ? `until ${until}` : 'for ever'}`,
+  grant: (until) => `A person granted access ${until ? `until ${until}` : 'for ever'}`,
+  default_plan: () => 'Everyone has that, through the default plan',
   unmapped_price: () => 'The subscription is paid for, but its price is in no plan',
   past_due_limit: (until) => `The subscription stayed past due for longer than your limit, which ran out on ${until}`,
   paused: () => 'The subscription is paused',
   canceled: () => 'The subscription was canceled',
+  refunded: () => 'A one-time purchase was refunded',
+  charged_back: () => 'A one-time purchase was charged back',
+  purchase_expired: (until) => `A timed purchase ran out on ${until}`,
   grant_expired: (until) => `A grant ended on ${until}`,
   grant_revoked: () => 'A grant was revoked',
   plan_not_included: () => 'Nothing they hold includes that plan',
   feature_not_included: () => 'Nothing they hold includes that feature',
   ignored: () => 'The subscription is for a product on your ignore list',
   other_resource: () => 'What they hold is not for that resource',
-  no_subscription: () => 'They have no subscription or grant in this environment',
+  no_subscription: () => 'They have no subscription, purchase or grant in this environment',
 };
 
 /** The answer's reason as one sentence for a person. */
-export function explain({ reason, decided_by, entitled, subscriptions, grants }: Answer): string {
-  const decider = [...subscriptions, ...grants].find(({ id }) => id === decided_by);
+export function explain({ reason, decided_by, entitled, subscriptions, purchases, grants }: Answer): string {
+  const decider = [...subscriptions, ...purchases, ...grants].find(({ id }) => id === decided_by);
+  if (reason === 'canceled' && decider?.kind === 'purchase')
+    return 'A purchase was ended, because Paddle does not know its payment.';
   const sentence = SENTENCES[reason](decider?.entitled_until ? formatDay(decider.entitled_until) : '');
   if (!entitled || decider?.kind !== 'subscription') return `${sentence}.`;
   if (decider.unmapped_price_ids.length > 0) {

@@ -1,20 +1,29 @@
 import { createHash } from 'node:crypto';
-import { asOf } from '../../../client/src/answer';
+import { asOf, plansNow } from '../../../client/src/answer';
 import type { Holding, Question } from '../../../client/src/types';
 import type { Environment } from '../../platform/environment';
 import { chunksOf } from '../../platform/page';
 import { now } from '../../platform/time';
+import { currentRules } from '../rules/rules';
 import { viewsOf } from './ask';
+import {
+  type Access,
+  benefitsOf,
+  type Catalogues,
+  changeForEveryone,
+  compare,
+  type Difference,
+  type LimitChange,
+} from './difference';
+import { catalogueView } from './views';
 
 /** An account that is answered differently, or a customer whose holding is linked to none. */
-export interface Affected {
+export interface Affected extends Difference {
   /** One of their holdings that changes. */
   id: string;
   customer_id: string | null;
   account: string | null;
   label?: string;
-  gains: string[];
-  loses: string[];
 }
 
 /** Who gains and who loses. It counts everyone, and names the first few of each. */
@@ -22,26 +31,16 @@ export interface Impact {
   gaining: number;
   losing: number;
   named: Affected[];
+  /** How many go from one value of a limit to another. Absent, like `everyone`, where there is none. */
+  limits?: (LimitChange & { count: number })[];
+  /** What changes for anyone at all, through the default plan. */
+  everyone?: Difference;
   /** Differs if anyone's gains or losses do. Absent from the runs of version 0.1.0. */
   digest?: string;
 }
 
 const MOST_NAMED = 50;
 const SUBJECTS_A_QUERY = 500;
-
-/** What a holding gives, and to whom. */
-interface Access extends Pick<Holding, 'id' | 'customer_id' | 'account' | 'resource'> {
-  benefits: string[];
-}
-
-function benefitsOf(view: Holding): string[] {
-  if (!view.entitled) return [];
-  return [
-    'access',
-    ...view.plans.map(({ key }) => `plan ${key}`),
-    ...view.features.map((feature) => `feature ${feature}`),
-  ];
-}
 
 /** Sites ask about a linked holding by its account, and about any other by its customer. */
 function subjectOf({ account, customer_id }: Access): string {
@@ -56,35 +55,32 @@ function questionAbout(subject: string): Question {
   return subject.startsWith('a') ? { account: subject.slice(1) } : { customer_id: subject.slice(1) };
 }
 
-/** What `from` gives and `to` does not. A benefit that is kept for one resource may still be lost for another. */
-function missing(from: Access[], to: Access[]): string[] {
-  const anywhere = new Set(to.flatMap(({ benefits }) => benefits));
-  const named = (benefit: string, resource: string | null): string =>
-    resource === null ? benefit : `${benefit} for ${resource}`;
-  const kept = new Set(
-    to.flatMap(({ benefits, resource }) => [...benefits, ...benefits.map((each) => named(each, resource))]),
-  );
-  const lost = from.flatMap(({ benefits, resource }) =>
-    benefits.map((benefit) => (anywhere.has(benefit) ? named(benefit, resource) : benefit)),
-  );
-  return [...new Set(lost)].filter((benefit) => !kept.has(benefit));
-}
-
 /** Collects changes to holdings, made or only proposed, and works out who is answered differently because of them. */
 export class ImpactTracker {
   readonly #changes = new Map<string, { before?: Access; after: Access }>();
-  /** Thousands of holdings give the same benefits, so they share one list. */
-  readonly #benefits = new Map<string, string[]>();
+  /** Thousands of holdings give the same, so they share one copy of it. */
+  readonly #shared = new Map<string, Pick<Access, 'benefits' | 'plans'>>();
+  readonly #catalogues?: Catalogues;
+  readonly #limitsChange: boolean;
+
+  /** Without `catalogues`, the catalogue is taken to stay as it is. */
+  constructor(catalogues?: Catalogues) {
+    this.#catalogues = catalogues;
+    this.#limitsChange = JSON.stringify(catalogues?.before.plans) !== JSON.stringify(catalogues?.after.plans);
+  }
 
   add(before: Holding | undefined, after: Holding): void {
     const first = this.#changes.get(after.id);
     const change = { before: first ? first.before : before && this.#accessOf(before), after: this.#accessOf(after) };
     const essence = (access?: Access): string => (access?.benefits.length ? JSON.stringify(access) : '');
-    if (essence(change.before) === essence(change.after)) this.#changes.delete(after.id);
+    // A holding that stays the same may still give other limits.
+    const same = essence(change.before) === essence(change.after) && !(this.#limitsChange && after.entitled);
+    if (same) this.#changes.delete(after.id);
     else this.#changes.set(after.id, change);
   }
 
   async result(environment: Environment): Promise<Impact> {
+    const catalogues = this.#catalogues ?? (await unchangedCatalogues(environment));
     const touched = new Map<string, Access>();
     const changedIds = new Map<string, string[]>();
     for (const [id, { before, after }] of this.#changes) {
@@ -95,11 +91,20 @@ export class ImpactTracker {
     }
 
     const impact: Impact = { gaining: 0, losing: 0, named: [] };
-    const digest = createHash('sha256');
+    const everyone = changeForEveryone(catalogues);
+    const limitCounts = new Map<string, LimitChange & { count: number }>();
+    const digest = createHash('sha256').update(JSON.stringify(everyone ?? null));
     for (const subjects of chunksOf([...touched.keys()].sort(), SUBJECTS_A_QUERY)) {
       const held = await viewsOf(environment, subjects.map(questionAbout));
       for (const [index, subject] of subjects.entries()) {
-        const { gains, loses } = this.#compare(subject, held[index] ?? [], changedIds.get(subject) ?? []);
+        const { gains, loses, limits } = compare(
+          catalogues,
+          ...this.#sides(subject, held[index] ?? [], changedIds.get(subject) ?? []),
+        );
+        for (const change of limits) {
+          const key = JSON.stringify(change);
+          limitCounts.set(key, { ...change, count: (limitCounts.get(key)?.count ?? 0) + 1 });
+        }
         if (gains.length + loses.length === 0) continue;
         digest.update(JSON.stringify([subject, gains.toSorted(), loses.toSorted()]));
         if (gains.length > 0) impact.gaining += 1;
@@ -109,10 +114,16 @@ export class ImpactTracker {
           impact.named.push({ id, customer_id, account, gains, loses });
       }
     }
-    return { ...impact, digest: digest.digest('hex').slice(0, 32) };
+    const limits = [...limitCounts.values()].sort((a, b) => b.count - a.count).slice(0, MOST_NAMED);
+    return {
+      ...impact,
+      ...(limits.length > 0 && { limits }),
+      ...(everyone && { everyone }),
+      digest: digest.digest('hex').slice(0, 32),
+    };
   }
 
-  #compare(subject: string, held: Holding[], changedIds: string[]): Pick<Affected, 'gains' | 'loses'> {
+  #sides(subject: string, held: Holding[], changedIds: string[]): [before: Access[], after: Access[]] {
     const unchanged = held.filter(({ id }) => !this.#changes.has(id)).map((view) => this.#accessOf(view));
     const side = (name: 'before' | 'after'): Access[] => [
       ...unchanged,
@@ -120,15 +131,20 @@ export class ImpactTracker {
         .flatMap((id) => this.#changes.get(id)?.[name] ?? [])
         .filter((access) => subjectsOf(access).includes(subject)),
     ];
-    const [before, after] = [side('before'), side('after')];
-    return { gains: missing(after, before), loses: missing(before, after) };
+    return [side('before'), side('after')];
   }
 
-  #accessOf(view: Holding): Access {
+  #accessOf(stored: Holding): Access {
+    const view = asOf(stored, now().getTime());
     const { id, customer_id, account, resource } = view;
-    const own = benefitsOf(asOf(view, now().getTime()));
-    const key = JSON.stringify(own);
-    if (!this.#benefits.has(key)) this.#benefits.set(key, own);
-    return { id, customer_id, account, resource, benefits: this.#benefits.get(key) as string[] };
+    const gives = { benefits: benefitsOf(view), plans: plansNow(view) };
+    const key = JSON.stringify(gives);
+    if (!this.#shared.has(key)) this.#shared.set(key, gives);
+    return { id, customer_id, account, resource, ...(this.#shared.get(key) ?? gives) };
   }
+}
+
+async function unchangedCatalogues(environment: Environment): Promise<Catalogues> {
+  const view = catalogueView((await currentRules(environment)).catalogue);
+  return { before: view, after: view };
 }

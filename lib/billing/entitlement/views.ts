@@ -1,5 +1,6 @@
 import { asOf, sumPlans, unionOf } from '../../../client/src/answer';
-import type { GrantView, SubscriptionView } from '../../../client/src/types';
+import type { CatalogueView, GrantView, SubscriptionView } from '../../../client/src/types';
+import type { Catalogue } from '../catalogue/catalogue';
 import { targetOf, unmappedPrices } from '../catalogue/mapping';
 import { linkOf } from '../links/claims';
 import { pastDueSince, type Subscription } from '../mirror/subscription';
@@ -42,7 +43,10 @@ export function subscriptionView(
   return asOf(view, now);
 }
 
-export type GrantTerms = Pick<Grant, 'id' | 'customer_id' | 'account' | 'resource' | 'plan' | 'ends_at' | 'revoked_at'>;
+export type GrantTerms = Pick<
+  Grant,
+  'id' | 'customer_id' | 'account' | 'resource' | 'plan' | 'quantity' | 'ends_at' | 'revoked_at'
+>;
 
 export function grantView(grant: GrantTerms, { mapping }: Rules, now: number): GrantView {
   const view: GrantView = {
@@ -53,9 +57,21 @@ export function grantView(grant: GrantTerms, { mapping }: Rules, now: number): G
     resource: grant.resource,
     entitled: !grant.revoked_at,
     reason: grant.revoked_at ? 'grant_revoked' : 'grant',
-    entitled_until: grant.ends_at.toISOString(),
-    plans: [{ key: grant.plan, quantity: 1 }],
+    entitled_until: grant.ends_at?.toISOString() ?? null,
+    plans: [{ key: grant.plan, quantity: grant.quantity }],
     features: unionOf(mapping.plans.get(grant.plan)?.features ?? []),
   };
   return asOf(view, now);
+}
+
+/** Limits are worked out when an answer is, so changing one is a single change and not one for every holding. */
+export function catalogueView({ default_plan, plans }: Catalogue): CatalogueView {
+  const free = plans.find(({ key }) => key === default_plan);
+  return {
+    kind: 'catalogue',
+    default_plan: free ? { key: free.key, features: unionOf(free.features) } : null,
+    plans: plans
+      .filter((plan) => plan.limits ?? plan.limits_per_unit)
+      .map(({ key, limits = {}, limits_per_unit = {} }) => ({ key, limits, limits_per_unit })),
+  };
 }

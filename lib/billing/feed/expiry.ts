@@ -8,6 +8,8 @@ const PAGE = 100;
 
 interface Due {
   subscriptions: string[];
+  /** The ids of their payments. */
+  purchases: string[];
   grants: string[];
   next: Date | null;
 }
@@ -20,10 +22,13 @@ async function findDue(environment: Environment): Promise<Due> {
       UNION ALL SELECT id FROM subscriptions
         WHERE ${here} AND status = 'past_due' AND NOT entitled AND (view ->> 'entitled_until')::timestamptz > now()
       LIMIT ${PAGE}) AS subscriptions,
+    ARRAY(SELECT transaction_id::text FROM purchases WHERE ${here} AND (expires_at <= now() OR expired_at > now())
+      LIMIT ${PAGE}) AS purchases,
     ARRAY(SELECT id FROM grants WHERE ${here} AND expires_at <= now()
       UNION ALL SELECT id FROM grants WHERE ${here} AND expires_at IS NULL AND revoked_at IS NULL AND ends_at > now()
       LIMIT ${PAGE}) AS grants,
     least((SELECT min(expires_at) FROM subscriptions WHERE ${here} AND expires_at > now()),
+      (SELECT min(expires_at) FROM purchases WHERE ${here} AND expires_at > now()),
       (SELECT min(expires_at) FROM grants WHERE ${here} AND expires_at > now())) AS next`);
   return due;
 }
@@ -31,12 +36,13 @@ async function findDue(environment: Environment): Promise<Due> {
 /** Answers follow the clock by themselves. This tells the feed's readers, and returns when something next runs out. */
 export async function publishExpiries(environment: Environment): Promise<Date | null> {
   for (let tried = ''; ;) {
-    const { subscriptions, grants, next } = await findDue(environment);
-    const due = [...subscriptions, ...grants].join();
+    const { subscriptions, purchases, grants, next } = await findDue(environment);
+    const due = [...subscriptions, ...purchases, ...grants].join();
     // Rows that could not be saved come up again, and are left for the next run.
     if (due === '' || due === tried || shutdown().signal.aborted) return next;
     tried = due;
     await rebuildViews(environment, { kind: 'grant', ids: grants }, 'time');
+    await rebuildViews(environment, { kind: 'purchase', ids: purchases }, 'time');
     await rebuildViews(environment, { kind: 'subscription', ids: subscriptions }, 'time');
   }
 }

@@ -1,10 +1,14 @@
 import { withKind } from '../../../client/src/kind';
-import type { Holding } from '../../../client/src/types';
-import { grantView, type GrantTerms, subscriptionView } from '../entitlement/views';
+import { NO_CATALOGUE } from '../../../client/src/limits';
+import type { CatalogueView, Holding } from '../../../client/src/types';
+import type { Catalogue } from '../catalogue/catalogue';
+import { catalogueView, grantView, type GrantTerms, subscriptionView } from '../entitlement/views';
 import type { Subscription } from '../mirror/subscription';
 import { type StoredSubscription, subscriptionsWrite } from '../mirror/subscription-store';
 import { insertRows, rowsOf, sql, together, type Write } from '../../platform/sql';
 import type { Lock } from '../lock';
+import type { PurchaseChange } from '../purchases/purchase-changes';
+import { purchasesWrite } from '../purchases/purchase-store';
 import { firstVersion } from './versions';
 
 /** The causes that may change every holding at once. */
@@ -13,8 +17,11 @@ export type RepublishCause = (typeof REPUBLISH_CAUSES)[number];
 export const CAUSES = ['event', 'reconciliation', 'link', 'grant', 'time', ...REPUBLISH_CAUSES] as const;
 export type Cause = (typeof CAUSES)[number];
 
+/** Takes the place of a holding's id in the changes to the catalogue's view. */
+export const CATALOGUE_ID = 'catalogue';
+
 interface NewChange {
-  view: Holding;
+  view: Holding | CatalogueView;
   version: number;
   follows: number;
   cause: Cause;
@@ -36,11 +43,21 @@ export function isSameView(stored: unknown, view: Holding): boolean {
   return stored !== undefined && JSON.stringify(withKind<Holding>(stored as Holding)) === JSON.stringify(view);
 }
 
-function advanceHead(lock: Lock, before: Holding | undefined, after: Holding): Pick<NewChange, 'version' | 'follows'> {
+function advanceHead(lock: Lock): Pick<NewChange, 'version' | 'follows'> {
   const follows = lock.head;
-  lock.head = lock.published.length > 0 ? follows + 1 : firstVersion(lock.environment, follows, lock.now);
-  lock.published.push({ before, after });
+  lock.head = lock.head > lock.firstHead ? follows + 1 : firstVersion(lock.environment, follows, lock.now);
   return { version: lock.head, follows };
+}
+
+function announce(
+  lock: Lock,
+  before: Holding | undefined,
+  view: Holding,
+  cause: Cause,
+  event_id?: string | null,
+): NewChange {
+  lock.published.push({ before, after: view });
+  return { ...advanceHead(lock), view, cause, event_id };
 }
 
 function feedWrites({ environment, head, now }: Lock, changes: NewChange[]): Write[] {
@@ -49,8 +66,9 @@ function feedWrites({ environment, head, now }: Lock, changes: NewChange[]): Wri
   const rows = changes.map((change) => ({
     ...change,
     environment,
-    subject_id: change.view.id,
-    account: change.view.account,
+    ...(change.view.kind === 'catalogue'
+      ? { subject_id: CATALOGUE_ID, account: null }
+      : { subject_id: change.view.id, account: change.view.account }),
     at,
   }));
   return [
@@ -69,37 +87,57 @@ export async function publishSubscriptions(
   const rows = writes.map(({ subscription, stored, cause, event_id }): StoredSubscription => {
     const view = subscriptionView(subscription, lock.rules, lock.now.getTime());
     if (stored && isSameView(stored.view, view)) return { ...subscription, view, version: stored.version };
-    const place = advanceHead(lock, stored?.view, view);
-    changes.push({ ...place, view, cause, event_id });
-    return { ...subscription, view, version: place.version };
+    changes.push(announce(lock, stored?.view, view, cause, event_id));
+    return { ...subscription, view, version: lock.head };
   });
   await together(lock.tx, [subscriptionsWrite(lock.environment, rows), ...feedWrites(lock, changes), ...alongside]);
 }
 
 /** Saves the views of these grants, where they differ from what is stored. */
 export async function publishGrants(lock: Lock, grants: StoredGrant[], cause: Cause): Promise<void> {
-  const changes = grants.flatMap((grant): NewChange[] => {
+  const changes: NewChange[] = [];
+  const rows = grants.flatMap((grant) => {
     const view = grantView(grant, lock.rules, lock.now.getTime());
-    return isSameView(grant.view, view)
-      ? []
-      : [
-          {
-            ...advanceHead(lock, grant.view ? withKind<Holding>(grant.view as Holding) : undefined, view),
-            view,
-            cause,
-          },
-        ];
+    if (isSameView(grant.view, view)) return [];
+    changes.push(announce(lock, grant.view ? withKind<Holding>(grant.view as Holding) : undefined, view, cause));
+    return [{ id: view.id, view, version: lock.head, expires_at: view.entitled ? view.entitled_until : null }];
   });
-  if (changes.length === 0) return;
-  const rows = changes.map(({ view, version }) => ({
-    id: view.id,
-    view,
-    version,
-    expires_at: view.entitled ? view.entitled_until : null,
-  }));
+  if (rows.length === 0) return;
   await together(lock.tx, [
     sql`UPDATE grants SET view = given.view, version = given.version, expires_at = given.expires_at
       FROM ${rowsOf('grants', rows)} given WHERE grants.id = given.id`,
     ...feedWrites(lock, changes),
   ]);
+}
+
+/** The only way a purchase is saved. `causeOf` is given its payment's id. */
+export async function publishPurchases(
+  lock: Lock,
+  purchases: PurchaseChange[],
+  causeOf: (transactionId: string) => Pick<NewChange, 'cause' | 'event_id'>,
+): Promise<void> {
+  const changes: NewChange[] = [];
+  const rows = purchases.map(({ purchase, view, stored }) => {
+    if (!view || isSameView(stored?.view ?? undefined, view))
+      return { ...purchase, view, version: stored?.version ?? null };
+    const { cause, event_id } = causeOf(purchase.transaction_id);
+    changes.push(announce(lock, stored?.view ?? undefined, view, cause, event_id));
+    return { ...purchase, view, version: lock.head };
+  });
+  await together(lock.tx, [purchasesWrite(lock.environment, rows), ...feedWrites(lock, changes)]);
+}
+
+/** Saves what answers need of the catalogue, if that differs from what is stored. */
+export async function publishCatalogue(lock: Lock, catalogue: Catalogue, cause: Cause): Promise<void> {
+  const view = catalogueView(catalogue);
+  const count = await lock.tx.$executeRaw`
+    UPDATE environments SET catalogue_view = ${JSON.stringify(view)}::json
+    WHERE environment = ${lock.environment}::environment
+      AND coalesce(catalogue_view::text, ${JSON.stringify(NO_CATALOGUE)}) <> ${JSON.stringify(view)}`;
+  if (count === 0) return;
+  await together(lock.tx, feedWrites(lock, [{ ...advanceHead(lock), view, cause }]));
+  await lock.tx.environmentSettings.update({
+    where: { environment: lock.environment },
+    data: { catalogue_version: lock.head },
+  });
 }

@@ -1,9 +1,10 @@
 import { withKind } from '../../../client/src/kind';
-import type { Change, ChangePage, Holding } from '../../../client/src/types';
+import type { CatalogueView, Change, ChangePage, Holding } from '../../../client/src/types';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { sql } from '../../platform/sql';
 import { cursorGone, formatCursor, parseCursor } from './cursor';
+import { inReleasedKinds } from './released-kinds';
 import { noteVersion } from './versions';
 
 export interface Head {
@@ -18,18 +19,18 @@ interface Row {
   follows: number;
   cause: string;
   at: Date;
-  view: Holding;
+  view: Holding | CatalogueView;
 }
 
 const COLUMNS = sql`version::float8 AS version, coalesce(follows, version - 1)::float8 AS follows, cause, at, view`;
 
 function toChange({ version, cause, at, view: stored }: Row): Change {
-  const view = withKind<Holding>(stored);
+  const view = stored.kind === 'catalogue' ? stored : withKind<Holding>(stored);
   return {
     version,
     cause,
     changed_at: at.toISOString(),
-    ...(view.kind === 'subscription' ? { subscription: view } : { grant: view }),
+    [view.kind]: view,
   };
 }
 
@@ -63,7 +64,9 @@ async function standingChanges(
   const within = sql`environment = ${environment}::environment AND version > ${after} AND version <= ${until} ORDER BY version LIMIT ${limit}`;
   const rows = await db().$queryRaw<Row[]>(sql`SELECT ${COLUMNS} FROM changes
     WHERE environment = ${environment}::environment AND version = ANY(ARRAY(
-      (SELECT version FROM subscriptions WHERE ${within}) UNION ALL (SELECT version FROM grants WHERE ${within})))
+      (SELECT version FROM subscriptions WHERE ${within}) UNION ALL (SELECT version FROM purchases WHERE ${within})
+      UNION ALL (SELECT version FROM grants WHERE ${within})
+      UNION ALL (SELECT version FROM (SELECT environment, catalogue_version AS version FROM environments) own WHERE ${within})))
     ORDER BY changes.version LIMIT ${limit}`);
   return rows.map(toChange);
 }
@@ -79,11 +82,26 @@ async function rowsFollowing(head: Head, version: number, limit: number): Promis
   return rows;
 }
 
-export async function readChanges(head: Head, given: string | undefined, limit: number): Promise<ChangePage> {
+/** True if a reader that asked only for the released kinds, up to this version, was given less than the whole. */
+async function missedNewerKinds(environment: Environment, version: number): Promise<boolean> {
+  const [{ missed }] = await db().$queryRaw<[{ missed: boolean }]>`
+    SELECT coalesce(catalogue_version <= ${version}, false)
+      OR EXISTS (SELECT FROM purchases WHERE environment = ${environment}::environment AND version <= ${version}) AS missed
+    FROM environments WHERE environment = ${environment}::environment`;
+  return missed;
+}
+
+export async function readChanges(
+  head: Head,
+  given: string | undefined,
+  limit: number,
+  allKinds: boolean,
+): Promise<ChangePage> {
   const { environment, epoch } = head;
-  const cursor = given === undefined ? { after: 0, until: head.version, seen: 0 } : parseCursor(given, epoch);
+  const cursor = given === undefined ? { after: 0, until: head.version, seen: 0, allKinds } : parseCursor(given, epoch);
   const { after, until } = cursor;
   let { seen } = cursor;
+  if (allKinds && !cursor.allKinds && (await missedNewerKinds(environment, after))) throw cursorGone();
   if (seen > after) await rowsFollowing(head, seen, 1);
 
   const found: Change[] = [];
@@ -104,8 +122,8 @@ export async function readChanges(head: Head, given: string | undefined, limit: 
   const has_more = found.length > limit;
   const last = changes.at(-1)?.version ?? after;
   return {
-    changes,
-    cursor: formatCursor(epoch, { after: has_more ? last : Math.max(last, until), until, seen }),
+    changes: allKinds ? changes : changes.flatMap((change) => inReleasedKinds(change) ?? []),
+    cursor: formatCursor(epoch, { after: has_more ? last : Math.max(last, until), until, seen, allKinds }),
     has_more,
   };
 }

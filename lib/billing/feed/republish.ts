@@ -6,13 +6,21 @@ import { chunksOf } from '../../platform/page';
 import { Problem } from '../../platform/problem';
 import { shared } from '../../platform/shared';
 import { shutdown } from '../../platform/signals';
-import type { Sql } from '../../platform/sql';
 import { isolatingFaults, reasonFor } from '../isolate';
 import { withLock } from '../lock';
+import { loadPayments } from '../mirror/payment-store';
 import { loadSubscriptions } from '../mirror/subscription-store';
+import { purchaseChanges } from '../purchases/purchase-changes';
 import { currentRules } from '../rules/rules';
-import { type Outdated, outdatedViews } from './outdated';
-import { type Cause, publishGrants, publishSubscriptions, type RepublishCause } from './publish';
+import { type Among, type Outdated, outdatedViews } from './outdated';
+import {
+  type Cause,
+  publishCatalogue,
+  publishGrants,
+  publishPurchases,
+  publishSubscriptions,
+  type RepublishCause,
+} from './publish';
 
 /** Few enough that a delivery which waits behind several pages still answers quickly on the embedded database. */
 const HOLDINGS_A_LOCK = 100;
@@ -27,6 +35,10 @@ function rebuildPage(environment: Environment, { kind, ids }: Outdated, cause: C
   return withLock(environment, async (lock) => {
     if (kind === 'grant')
       return publishGrants(lock, await lock.tx.grant.findMany({ where: { id: { in: ids } } }), cause);
+    if (kind === 'purchase') {
+      const payments = [...(await loadPayments(lock.tx, environment, ids)).values()];
+      return publishPurchases(lock, await purchaseChanges(lock, payments), () => ({ cause }));
+    }
     const page = [...(await loadSubscriptions(lock.tx, environment, ids)).values()];
     await publishSubscriptions(
       lock,
@@ -58,8 +70,9 @@ export async function rebuildViews(
 export async function republishAll(
   environment: Environment,
   cause: RepublishCause,
-  among?: Sql,
+  among?: Among,
 ): Promise<{ changed: number; failed: FailedHolding[] }> {
+  await withLock(environment, (lock) => publishCatalogue(lock, lock.rules.catalogue, cause));
   let outdated = 0;
   const failed: FailedHolding[] = [];
   for await (const page of outdatedViews(environment, await currentRules(environment), among)) {
@@ -81,10 +94,10 @@ export async function requestRepublish(environment: Environment, cause: Republis
     WHERE environment = ${environment}::environment`;
 }
 
-/** The subscriptions that one change of the rules can affect, which spares a look at the others. */
+/** The holdings that one change of the rules can affect, which spares a look at the others. */
 export interface Narrowing {
   revision: string;
-  among: Sql;
+  among: Among;
 }
 
 async function republishOwed(environment: Environment, narrowing?: Narrowing): Promise<FailedHolding[]> {

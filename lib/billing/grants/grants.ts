@@ -1,7 +1,9 @@
 import { z } from 'zod';
+import type { GrantView } from '../../../client/src/types';
 import { audit, type Scope } from '../../admin/audit';
+import type { Grant } from '../../platform/generated/client';
 import { sendJob } from '../../platform/jobs';
-import { now } from '../../platform/time';
+import { grantView } from '../entitlement/views';
 import { publishGrants } from '../feed/publish';
 import { withLock } from '../lock';
 import { siteIdSchema } from '../links/tokens';
@@ -11,51 +13,93 @@ import { newId } from '../../platform/ids';
 import { parse, Problem } from '../../platform/problem';
 import { noteSchema, textSchema } from '../../platform/text';
 
-export type { Grant } from '../../platform/generated/client';
+export type { Grant };
+
+const LARGEST_QUANTITY = 1_000_000;
+const QUANTITY = 'must be a whole number from 1 to 1,000,000';
+
+/** What a grant is, apart from its end. The API and the browser each give that in their own way. */
+export const grantFields = {
+  customer_id: paddleId.optional(),
+  account: siteIdSchema.optional(),
+  resource: siteIdSchema.nullish(),
+  plan: textSchema(100),
+  quantity: z.number(QUANTITY).int(QUANTITY).min(1, QUANTITY).max(LARGEST_QUANTITY, QUANTITY).default(1),
+  note: noteSchema,
+};
 
 const grantSchema = z
   .object({
-    customer_id: paddleId.optional(),
-    account: siteIdSchema.optional(),
-    resource: siteIdSchema.optional(),
-    plan: textSchema(100),
-    note: noteSchema,
-    ends_at: z.date('Choose the last day.').max(new Date('2200-01-01'), 'Choose an earlier last day.'),
+    ...grantFields,
+    ends_at: z.date('Choose the last day.').max(new Date('2200-01-01'), 'Choose an earlier last day.').nullable(),
   })
-  .refine(({ customer_id, account }) => !customer_id !== !account, 'A grant is for a customer or for an account.')
-  .refine(({ ends_at }) => ends_at > now(), 'The last day has passed.');
+  .refine(({ customer_id, account }) => !customer_id !== !account, {
+    path: ['account'],
+    error: 'A grant is for a customer or for an account.',
+  });
 
-export async function createGrant(scope: Scope, input: z.input<typeof grantSchema>): Promise<string> {
+type Terms = z.infer<typeof grantSchema>;
+
+function essenceOf({ customer_id, account, resource, plan, quantity, ends_at }: Terms | Grant): string {
+  return JSON.stringify([customer_id ?? null, account ?? null, resource ?? null, plan, quantity, ends_at]);
+}
+
+/** Requests with the same `idempotency_key` make one grant, and each gives that grant as it is by then. */
+export async function createGrant(
+  scope: Scope,
+  input: z.input<typeof grantSchema>,
+  idempotency_key?: string,
+): Promise<GrantView> {
   const terms = parse(grantSchema, input);
   const { environment, actor } = scope;
   return withLock(environment, async (lock) => {
-    if (!lock.rules.mapping.plans.has(terms.plan))
-      throw new Problem('invalid_request', `There is no plan "${terms.plan}".`);
-    const grant = await lock.tx.grant.create({
-      data: { ...terms, id: newId('grt'), environment, created_by: actor, view: {}, version: 0 },
+    const { tx, rules, now } = lock;
+    const made =
+      idempotency_key === undefined ? null : await tx.grant.findFirst({ where: { environment, idempotency_key } });
+    if (made && essenceOf(made) !== essenceOf(terms))
+      throw new Problem('conflict', `That Idempotency-Key has already made a different grant, ${made.id}.`);
+    if (made) return grantView(made, rules, now.getTime());
+
+    if (terms.ends_at && terms.ends_at <= now)
+      throw new Problem('invalid_request', 'The last day has passed.', 'ends_at');
+    if (!rules.mapping.plans.has(terms.plan))
+      throw new Problem('invalid_request', `There is no plan "${terms.plan}".`, 'plan');
+    const grant = await tx.grant.create({
+      data: {
+        ...terms,
+        id: newId('grt'),
+        environment,
+        idempotency_key,
+        created_by: actor,
+        created_at: now,
+        view: {},
+        version: 0,
+      },
     });
     await publishGrants(lock, [{ ...grant, view: undefined }], 'grant');
+    const what = `${grant.quantity > 1 ? `${grant.quantity} × plan` : 'Plan'} ${grant.plan}`;
     await audit(
-      lock.tx,
-      { ...scope, now: lock.now },
+      tx,
+      { ...scope, now },
       'grant.created',
       grant.id,
-      `Plan ${grant.plan} until ${formatDay(grant.ends_at)}: ${grant.note}`,
+      `${what} ${grant.ends_at ? `until ${formatDay(grant.ends_at)}` : 'for ever'}: ${grant.note}`,
     );
-    await sendJob(lock.tx, 'expiry', { environment });
-    return grant.id;
+    if (grant.ends_at) await sendJob(tx, 'expiry', { environment });
+    return grantView(grant, rules, now.getTime());
   });
 }
 
-export function revokeGrant(scope: Scope, id: string): Promise<void> {
+/** Revoking twice is revoking once, so that a request can be retried. */
+export function revokeGrant(scope: Scope, id: string): Promise<GrantView> {
   const { environment } = scope;
   return withLock(environment, async (lock) => {
-    const [grant] = await lock.tx.grant.updateManyAndReturn({
-      where: { id, environment, revoked_at: null },
-      data: { revoked_at: lock.now },
-    });
-    if (!grant) throw new Problem('not_found', 'That grant is already revoked.');
+    const held = await lock.tx.grant.findFirst({ where: { id, environment } });
+    if (!held) throw new Problem('not_found', 'There is no such grant in this environment.');
+    if (held.revoked_at) return grantView(held, lock.rules, lock.now.getTime());
+    const grant = await lock.tx.grant.update({ where: { id }, data: { revoked_at: lock.now } });
     await publishGrants(lock, [grant], 'grant');
     await audit(lock.tx, { ...scope, now: lock.now }, 'grant.revoked', id, `Plan ${grant.plan}`);
+    return grantView(grant, lock.rules, lock.now.getTime());
   });
 }

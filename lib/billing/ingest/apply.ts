@@ -1,11 +1,13 @@
 import type { Write } from '../../platform/sql';
 import { pricesWrite } from '../catalogue/prices';
-import { publishSubscriptions, type SubscriptionWrite } from '../feed/publish';
+import { publishPurchases, publishSubscriptions, type SubscriptionWrite } from '../feed/publish';
 import { replaysWrite } from '../journal/replays';
-import { STALE } from '../journal/states';
 import { deliveriesWrite, insertEvents, verdictsWrite } from '../journal/write';
 import type { Lock } from '../lock';
 import { customersWrite } from '../mirror/customer-store';
+import { hasPurchase, type Payment } from '../mirror/payment';
+import { paymentsWrite } from '../mirror/payment-store';
+import { purchaseChanges } from '../purchases/purchase-changes';
 import { deliveryRowsOf, eventRowOf, isAboutErased } from './arrival';
 import { decide, expectedVerdict } from './decide';
 import type { Decision } from './decision';
@@ -13,6 +15,8 @@ import type { Arrival, Entry, Outcome } from './entries';
 import { loadCustomersOf, loadMirror, type Mirror } from './load';
 
 type Decided = Decision & { entry: Entry };
+
+const CAUSE_OF = { arrival: 'event', replay: 'event', backfill: 'upgrade', read: 'reconciliation' } as const;
 
 /** The one write path. Deliveries, replays, the import and reconciliation all come through here. */
 export async function apply(lock: Lock, entries: Entry[]): Promise<Outcome[]> {
@@ -59,43 +63,66 @@ function subscriptionWrites(mirror: Mirror, decided: Decided[]): SubscriptionWri
     writes.set(id, {
       subscription,
       stored: mirror.subscriptions.get(id),
-      cause: entry.kind === 'read' ? 'reconciliation' : 'event',
+      cause: CAUSE_OF[entry.kind],
       event_id: outcome === 'stale' ? (writes.get(id)?.event_id ?? own) : own,
     });
   }
   return [...writes.values()];
 }
 
-/** Writes the mirror, the feed and the rest of the journal, in one statement unless there are corrections. */
+/** Publishes what these payments do to purchases. Most payments are renewals, which cost no query here. */
+async function announcePurchases(lock: Lock, mirror: Mirror, payments: Payment[], decided: Decided[]): Promise<void> {
+  const withPurchases = payments.filter(
+    (payment) => hasPurchase(payment) || hasPurchase(mirror.payments.get(payment.id)),
+  );
+  if (withPurchases.length === 0) return;
+  await publishPurchases(lock, await purchaseChanges(lock, withPurchases), (transactionId) => {
+    // A purchase of another payment may have moved in its queue because of these.
+    const last = decided.findLast(({ payment }) => payment?.id === transactionId);
+    const { entry } = last ?? (decided[0] as Decided);
+    return {
+      cause: CAUSE_OF[entry.kind],
+      event_id: last && (entry.kind === 'read' ? last.correction : entry)?.event.event_id,
+    };
+  });
+}
+
+/** Writes the mirror, the feed and the rest of the journal, in one statement unless there are corrections or purchases. */
 async function saveAndAnnounce(lock: Lock, mirror: Mirror, decided: Decided[]): Promise<void> {
   const { tx, environment } = lock;
   const customers = new Map(decided.flatMap(({ customer }) => (customer ? [[customer.id, customer]] : [])));
+  const payments = [...new Map(decided.flatMap(({ payment }) => (payment ? [[payment.id, payment]] : []))).values()];
   const prices = decided.flatMap(({ prices = [] }) => prices);
   const corrections = decided.flatMap(({ correction }) => correction ?? []);
   await insertEvents(tx, environment, corrections);
   await publishSubscriptions(lock, subscriptionWrites(mirror, decided), [
+    paymentsWrite(environment, payments),
     customersWrite(environment, [...customers.values()]),
     pricesWrite(environment, prices),
-    ...journalWrites(lock, decided),
+    ...journalWrites(lock, mirror, decided),
   ]);
+  await announcePurchases(lock, mirror, payments, decided);
 }
 
 /** Every delivery and replay, and the states that turned out other than the journal has them. */
-function journalWrites({ environment, now }: Lock, decided: Decided[]): Write[] {
+function journalWrites(lock: Lock, { customers }: Mirror, decided: Decided[]): Write[] {
+  const { environment, now } = lock;
   const arrivals = decided.flatMap(({ entry, ...rest }) => (entry.kind === 'arrival' ? [{ entry, ...rest }] : []));
   const replays = decided.flatMap(({ entry, verdict, settled }) =>
     entry.kind === 'replay' && verdict ? [{ ...entry.event, actor: entry.actor, verdict, settled }] : [],
   );
-  const stale = arrivals
-    .filter(({ outcome }) => outcome === 'stale')
-    .map(({ entry }) => ({ event_id: entry.event.event_id, ...STALE }));
+  const unexpected = arrivals.flatMap(({ entry, verdict }) =>
+    verdict && verdict.state !== expectedVerdict(lock, entry.event, isAboutErased(entry, customers)).state
+      ? [{ event_id: entry.event.event_id, ...verdict }]
+      : [],
+  );
   const settled = replays.flatMap(({ event_id, facts, settled }) => (settled ? [{ event_id, facts, ...settled }] : []));
   return [
     deliveriesWrite(
       environment,
       arrivals.flatMap(({ entry, outcome }) => deliveryRowsOf(entry, outcome)),
     ),
-    verdictsWrite(environment, stale, 'arrival'),
+    verdictsWrite(environment, unexpected, 'arrival'),
     replaysWrite(environment, now, replays),
     verdictsWrite(environment, settled, 'later'),
   ];

@@ -1,4 +1,6 @@
 import type { Entity } from '../../paddle/entities';
+import type { PaddleEvent } from '../../paddle/event';
+import { factsOfEntity } from '../../paddle/facts';
 import { formatMicros, parseMicros } from '../../paddle/timestamp';
 import type { Verdict } from '../journal/states';
 import type { NewEvent } from '../journal/write';
@@ -11,6 +13,27 @@ export function isSameState(a: unknown, b: unknown): boolean {
   return spell(a) === spell(b);
 }
 
+type About = Pick<PaddleEvent, 'entity_id' | 'subscription_id' | 'customer_id' | 'invoice_number' | 'facts'>;
+
+function about(entity: Entity, before: Entity['state'] | undefined): About {
+  const none = { entity_id: null, subscription_id: null, invoice_number: null, facts: null };
+  const { id } = entity;
+  if (entity.kind === 'customer') return { ...none, customer_id: id };
+  const { customer_id } = entity.state;
+  if (entity.kind === 'subscription') {
+    const facts = { kind: entity.kind, state: entity.state, before: before as typeof entity.state | undefined };
+    return { ...none, subscription_id: id, customer_id, facts };
+  }
+  const invoice_number = entity.kind === 'payment' ? entity.state.invoice_number : null;
+  return {
+    entity_id: id,
+    subscription_id: entity.state.subscription_id,
+    customer_id,
+    invoice_number,
+    facts: factsOfEntity(entity),
+  };
+}
+
 /** The journal's record that a read changed the mirror, with the state before and after. */
 export function correctionOf(
   { entity, force, correctionId }: Read,
@@ -19,7 +42,6 @@ export function correctionOf(
   now: Date,
 ): NewEvent {
   const what = force === 'invented' ? 'ended' : before ? 'corrected' : 'added';
-  const isSubscription = entity.kind === 'subscription';
   const occurred_at = now.getTime() * 1000;
   const head = { event_id: correctionId, event_type: `oarlock.${entity.kind}_${what}` };
   const data = {
@@ -29,20 +51,7 @@ export function correctionOf(
     after: entity.state,
   };
   return {
-    event: {
-      ...head,
-      occurred_at,
-      notification_id: null,
-      entity_id: null,
-      invoice_number: null,
-      subscription_id: isSubscription ? entity.id : null,
-      customer_id: isSubscription ? entity.state.customer_id : entity.id,
-      facts: isSubscription
-        ? { kind: 'subscription', state: entity.state, before: before as typeof entity.state | undefined }
-        : null,
-      entity,
-      flaw: null,
-    },
+    event: { ...head, occurred_at, notification_id: null, ...about(entity, before), entity, flaw: null },
     body: Buffer.from(JSON.stringify({ ...head, occurred_at: formatMicros(occurred_at), data })),
     source: 'correction',
     receivedAt: now,

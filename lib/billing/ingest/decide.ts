@@ -6,30 +6,52 @@ import { STALE, type Verdict, verdict } from '../journal/states';
 import type { Mark } from '../mirror/ordering';
 import type { Subscription } from '../mirror/subscription';
 import { decideCustomerEvent, decideCustomerRead } from './decide-customer';
+import {
+  decideAdjustmentEvent,
+  decideAdjustmentRead,
+  decidePaymentEvent,
+  decidePaymentRead,
+  verdictOnPayment,
+} from './decide-payment';
 import { decideSubscriptionEvent, decideSubscriptionRead, verdictOnSubscription } from './decide-subscription';
 import type { Context, Decision, Held } from './decision';
-import { type Arrival, customerIdOf, entityOf, type Entry, type Read, type Replay } from './entries';
+import {
+  type Arrival,
+  type Backfill,
+  customerIdOf,
+  entityOf,
+  type Entry,
+  paymentIdOf,
+  type Read,
+  type Replay,
+} from './entries';
 import type { Mirror } from './load';
 
-/** The event's state unless something newer turns out to have been applied. It needs no subscription. */
+/** The event's most likely state, which needs nothing from the mirror but whether its customer was erased. */
 export function expectedVerdict(context: Context, { event_id, flaw, entity }: PaddleEvent, erased: boolean): Verdict {
   if (context.environment === 'production' && isSimulated(event_id))
     return verdict('simulated', 'Paddle’s simulator sent it, so production ignores it.');
   if (flaw) return verdict('invalid', flaw);
-  if (!entity) return verdict('recorded');
+  if (!entity || entity.kind === 'adjustment') return verdict('recorded');
+  if (entity.kind === 'payment') return verdictOnPayment(context, entity.state);
   if (entity.kind === 'subscription') return verdictOnSubscription(context, entity);
   return erased ? verdict('recorded', 'This customer’s personal data was erased.') : verdict('applied');
 }
 
-function markOf({ updated_at, state }: Entity, at: Micros, event_id: string | null): Mark {
-  return { at, updated_at, canceled: state.status === 'canceled', event_id };
+function markOf(entity: Entity, at: Micros, event_id: string | null): Mark {
+  const canceled = entity.kind === 'subscription' && entity.state.status === 'canceled';
+  return { at, updated_at: entity.updated_at, canceled, event_id };
 }
 
 function journalOnly(verdict: Verdict): Decision {
   return { outcome: verdict.state, verdict };
 }
 
-function decideEvent(context: Context, held: Held, { kind, event, source }: Arrival | Replay): Decision {
+function decideEvent(
+  context: Context,
+  held: Held,
+  { kind, event, source }: Pick<Arrival | Replay, 'kind' | 'event' | 'source'>,
+): Decision {
   const { entity, event_id } = event;
   const provenance = held.subscription?.provenance;
   if (source === 'correction') {
@@ -38,14 +60,28 @@ function decideEvent(context: Context, held: Held, { kind, event, source }: Arri
     return journalOnly(provenance?.decided_by === event_id ? verdictOnSubscription(context, entity) : STALE);
   }
   const expected = expectedVerdict(context, event, Boolean(held.customer?.erased_at));
-  if (!entity || (expected.state !== 'applied' && expected.state !== 'unmapped')) return journalOnly(expected);
+  const erasedCustomer = entity?.kind === 'customer' && expected.state === 'recorded';
+  if (!entity || expected.state === 'simulated' || erasedCustomer) return journalOnly(expected);
   // A forced resync that ended a subscription left it with no marks, so any of its old events would win.
   if (kind === 'replay' && provenance?.invented) return journalOnly(STALE);
 
   const mark = markOf(entity, event.occurred_at, event_id);
-  return entity.kind === 'subscription'
-    ? decideSubscriptionEvent(context, held, entity, mark)
-    : decideCustomerEvent(context, held, entity, mark);
+  switch (entity.kind) {
+    case 'subscription':
+      return decideSubscriptionEvent(context, held, entity, mark);
+    case 'payment':
+      return decidePaymentEvent(context, held, entity, mark);
+    case 'adjustment':
+      return decideAdjustmentEvent(context, held, entity, mark);
+    case 'customer':
+      return decideCustomerEvent(context, held, entity, mark);
+  }
+}
+
+function decideBackfill(context: Context, held: Held, { event }: Backfill): Decision {
+  const { payment, ...decision } = decideEvent(context, held, { kind: 'arrival', event, source: 'delivered' });
+  if (!payment?.state || held.payment?.state) return { ...decision, payment };
+  return { ...decision, payment: { ...payment, provenance: { ...payment.provenance, backfilled: true } } };
 }
 
 /** A replay changes an event's state only to settle it. What an event did when it arrived is history. */
@@ -58,6 +94,7 @@ function settledBy(context: Context, { state, event: { entity } }: Replay, resul
 
 function decideEntry(context: Context, held: Held, entry: Entry): Decision {
   if (entry.kind === 'read') return decideRead(context, held, entry);
+  if (entry.kind === 'backfill') return decideBackfill(context, held, entry);
   const decision = decideEvent(context, held, entry);
   return entry.kind === 'replay'
     ? { ...decision, settled: settledBy(context, entry, decision.verdict as Verdict) }
@@ -67,23 +104,33 @@ function decideEntry(context: Context, held: Held, entry: Entry): Decision {
 function decideRead(context: Context, held: Held, read: Read): Decision {
   const { entity } = read;
   const mark = markOf(entity, entity.updated_at ?? 0, null);
-  return entity.kind === 'subscription'
-    ? decideSubscriptionRead(context, held, read, entity, mark)
-    : decideCustomerRead(context, held, read, entity, mark);
+  switch (entity.kind) {
+    case 'subscription':
+      return decideSubscriptionRead(context, held, read, entity, mark);
+    case 'payment':
+      return decidePaymentRead(context, held, read, entity, mark);
+    case 'adjustment':
+      return decideAdjustmentRead(context, held, read, entity, mark);
+    case 'customer':
+      return decideCustomerRead(context, held, read, entity, mark);
+  }
 }
 
 /** One decision for each entry, in order. Each sees the mirror as those before it left it. */
 export function decide(context: Context, mirror: Mirror<Subscription>, entries: Entry[]): Decision[] {
   const subscriptions = new Map(mirror.subscriptions);
+  const payments = new Map(mirror.payments);
   const customers = new Map(mirror.customers);
   return entries.map((entry) => {
     const held = {
       subscription: subscriptions.get(entityOf(entry)?.id ?? ''),
+      payment: payments.get(paymentIdOf(entityOf(entry)) ?? ''),
       customer: customers.get(customerIdOf(entry) ?? ''),
       voided: mirror.voided,
     };
     const decision = decideEntry(context, held, entry);
     if (decision.subscription) subscriptions.set(decision.subscription.id, decision.subscription);
+    if (decision.payment) payments.set(decision.payment.id, decision.payment);
     if (decision.customer) customers.set(decision.customer.id, decision.customer);
     return decision;
   });

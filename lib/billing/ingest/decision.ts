@@ -1,8 +1,9 @@
-import type { PriceDetails } from '../../paddle/entities';
+import type { PriceDetails } from '../../paddle/prices';
 import type { Environment } from '../../platform/environment';
 import type { Verdict } from '../journal/states';
 import type { NewEvent } from '../journal/write';
 import type { Customer } from '../mirror/customer-store';
+import type { Payment } from '../mirror/payment';
 import type { Subscription } from '../mirror/subscription';
 import type { Rules } from '../rules/rules';
 import type { Outcome, Read } from './entries';
@@ -17,8 +18,9 @@ export interface Context {
 /** What the mirror holds for one entry. */
 export interface Held {
   subscription?: Subscription;
+  payment?: Payment;
   customer?: Customer;
-  /** Which of the events behind the subscription were voided. Only a forced read needs to know. */
+  /** Which of the events behind it were voided. Only a forced read needs to know. */
   voided: Set<string>;
 }
 
@@ -32,6 +34,7 @@ export interface Decision {
   /** For a read that differed: the journal's record of that. */
   correction?: NewEvent;
   subscription?: Subscription;
+  payment?: Payment;
   customer?: Customer;
   prices?: PriceDetails[];
 }

@@ -24,6 +24,12 @@ export interface Replay {
   actor: string | null;
 }
 
+/** An event of an earlier version's journal, read again only to fill in its payment. */
+export interface Backfill {
+  kind: 'backfill';
+  event: PaddleEvent;
+}
+
 /** An entity as Paddle's API gave it. */
 export interface Read {
   kind: 'read';
@@ -32,11 +38,11 @@ export interface Read {
   readAt: Micros;
   /** The id that its correction gets in the journal, if the mirror turns out to differ. */
   correctionId: string;
-  /** Ignores the ordering marks. "invented" ends a subscription that Paddle does not know, and `entity` is its ended state. */
+  /** Ignores the ordering marks. "invented" ends something that Paddle does not know. */
   force?: boolean | 'invented';
 }
 
-export type Entry = Arrival | Replay | Read;
+export type Entry = Arrival | Replay | Backfill | Read;
 
 /** "ahead" means that the mirror differs from Paddle and is dated later, though nothing arrived during the read. */
 export type ReadOutcome = 'same' | 'added' | 'corrected' | 'ahead';
@@ -49,4 +55,9 @@ export function entityOf(entry: Entry): Entity | null {
 export function customerIdOf(entry: Entry): string | null {
   if (entry.kind !== 'read') return entry.event.customer_id;
   return entry.entity.kind === 'customer' ? entry.entity.id : entry.entity.state.customer_id;
+}
+
+export function paymentIdOf(entity: Entity | null): string | null {
+  if (entity?.kind === 'adjustment') return entity.state.transaction_id;
+  return entity?.kind === 'payment' ? entity.id : null;
 }

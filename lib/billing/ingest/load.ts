@@ -1,14 +1,17 @@
 import { claimMarks } from '../links/claims';
 import type { Lock } from '../lock';
 import { type Customer, loadCustomers } from '../mirror/customer-store';
+import type { Payment } from '../mirror/payment';
+import { loadPayments } from '../mirror/payment-store';
 import { loadSubscriptions, type StoredSubscription } from '../mirror/subscription-store';
-import { customerIdOf, entityOf, type Entry } from './entries';
+import { customerIdOf, entityOf, type Entry, paymentIdOf } from './entries';
 
 /** The part of the mirror that a list of entries touches. */
 export interface Mirror<Held = StoredSubscription> {
   subscriptions: Map<string, Held>;
+  payments: Map<string, Payment>;
   customers: Map<string, Customer>;
-  /** Which of the events behind these subscriptions were voided. It is read only for a forced resync. */
+  /** Which of the events behind these were voided. It is read only for a forced resync. */
   voided: Set<string>;
 }
 
@@ -27,11 +30,17 @@ export function loadCustomersOf(
   );
 }
 
-async function loadVoided({ tx, environment }: Reader, subscriptions: StoredSubscription[]): Promise<Set<string>> {
-  const ids = subscriptions.flatMap(({ provenance }) => [
-    provenance.decided_by,
-    ...claimMarks(provenance.claims).map((mark) => mark.event_id),
-  ]);
+async function loadVoided(
+  { tx, environment }: Reader,
+  subscriptions: StoredSubscription[],
+  payments: Payment[],
+): Promise<Set<string>> {
+  const ids = [
+    ...subscriptions.map(({ provenance }) => provenance.decided_by),
+    ...[...subscriptions, ...payments].flatMap(({ provenance }) =>
+      claimMarks(provenance.claims).map((mark) => mark.event_id),
+    ),
+  ];
   const events = await tx.event.findMany({
     where: { environment, voided: true, event_id: { in: ids.filter((id) => id !== null) } },
     select: { event_id: true },
@@ -47,10 +56,13 @@ export async function loadMirror(
 ): Promise<Mirror> {
   const ids = entries.map(entityOf).flatMap((entity) => (entity?.kind === 'subscription' ? [entity.id] : []));
   const subscriptions = await loadSubscriptions(reader.tx, reader.environment, ids, { lock });
+  const paymentIds = entries.flatMap((entry) => paymentIdOf(entityOf(entry)) ?? []);
+  const payments = await loadPayments(reader.tx, reader.environment, paymentIds);
   const forced = entries.some((entry) => entry.kind === 'read' && entry.force);
   return {
     subscriptions,
+    payments,
     customers,
-    voided: forced ? await loadVoided(reader, [...subscriptions.values()]) : new Set(),
+    voided: forced ? await loadVoided(reader, [...subscriptions.values()], [...payments.values()]) : new Set(),
   };
 }

@@ -1,15 +1,34 @@
-import type { SubscriptionView } from '../../../client/src/types';
-import { auditEach, type Scope } from '../../admin/audit';
+import type { PurchaseView, SubscriptionView } from '../../../client/src/types';
+import { type AuditEntry, auditEach, type Scope } from '../../admin/audit';
+import { sql } from '../../platform/sql';
 import { subscriptionView } from '../entitlement/views';
 import { publishSubscriptions } from '../feed/publish';
 import { type Lock, withLock } from '../lock';
+import { loadPayments } from '../mirror/payment-store';
 import { loadSubscriptions } from '../mirror/subscription-store';
+import { selectPurchases } from '../purchases/purchase-store';
+import { savePayments } from '../purchases/save-payments';
+import { linkOf } from './claims';
 import { type Link, signToken } from './tokens';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { Problem } from '../../platform/problem';
 import { shared } from '../../platform/shared';
 import { requireSecret } from '../../admin/settings/credentials';
+
+function linkEntry(
+  kind: string,
+  subject: string,
+  link: Link | null | undefined,
+  was: string | null | undefined,
+): Pick<AuditEntry, 'action' | 'subject' | 'detail'> {
+  if (!link) return { action: `${kind}.unlinked`, subject, detail: was ? `Was account ${was}` : null };
+  return {
+    action: `${kind}.linked`,
+    subject,
+    detail: `Account ${link.account}${link.resource ? `, resource ${link.resource}` : ''}`,
+  };
+}
 
 /** Saves links made by a person or the API, which outrank any token. `null` unlinks, also through later renewals. */
 export async function writeLinks(
@@ -31,18 +50,49 @@ export async function writeLinks(
   await auditEach(
     tx,
     { environment, actor },
-    held.map(({ id, view }) => {
-      const link = links.get(id);
-      return link
-        ? {
-            action: 'subscription.linked',
-            subject: id,
-            detail: `Account ${link.account}${link.resource ? `, resource ${link.resource}` : ''}`,
-          }
-        : { action: 'subscription.unlinked', subject: id, detail: view.account && `Was account ${view.account}` };
-    }),
+    held.map(({ id, view }) => linkEntry('subscription', id, links.get(id), view.account)),
   );
   return writes.map(({ subscription }) => subscriptionView(subscription, lock.rules, lock.now.getTime()));
+}
+
+/** The same for payments, whose purchases all go to one account. Returns the ids of those that are known. */
+export async function writePaymentLinks(lock: Lock, actor: string, links: Map<string, Link | null>): Promise<string[]> {
+  const { tx, environment } = lock;
+  const held = [...(await loadPayments(tx, environment, [...links.keys()])).values()].filter(({ state }) => state);
+  await savePayments(
+    lock,
+    held.map((payment) => {
+      const claims = { ...payment.provenance.claims, manual: links.get(payment.id) ?? ('none' as const) };
+      return { ...payment, provenance: { ...payment.provenance, claims } };
+    }),
+    'link',
+  );
+  await auditEach(
+    tx,
+    { environment, actor },
+    held.map(({ id, provenance }) =>
+      linkEntry('transaction', id, links.get(id), linkOf(provenance.claims, lock.rules.policy)?.account),
+    ),
+  );
+  return held.map(({ id }) => id);
+}
+
+/** Returns the payment's purchases that are in a plan. */
+export function setPaymentLink(
+  { environment, actor }: Scope,
+  transactionId: string,
+  link: Link | null,
+): Promise<PurchaseView[]> {
+  return withLock(environment, async (lock) => {
+    if ((await writePaymentLinks(lock, actor, new Map([[transactionId, link]]))).length === 0)
+      throw new Problem('not_found', 'There is no such completed transaction in this environment.');
+    const purchases = await selectPurchases(
+      lock.tx,
+      environment,
+      sql`transaction_id = ${transactionId} AND plan IS NOT NULL ORDER BY id`,
+    );
+    return purchases.flatMap(({ view }) => view ?? []);
+  });
 }
 
 export function setLink(
@@ -74,7 +124,8 @@ export async function issueCheckoutToken(environment: Environment, link: Link): 
 export async function usesLinks(environment: Environment): Promise<boolean> {
   const [{ uses }] = await db().$queryRaw<[{ uses: boolean }]>`
     SELECT issues_tokens OR trusted_account_key IS NOT NULL
-      OR (SELECT min(account) FROM subscriptions WHERE account IS NOT NULL AND environment = ${environment}::environment) IS NOT NULL AS uses
+      OR (SELECT min(account) FROM subscriptions WHERE account IS NOT NULL AND environment = ${environment}::environment) IS NOT NULL
+      OR (SELECT min(account) FROM purchases WHERE environment::text = ${environment}) IS NOT NULL AS uses
     FROM environments WHERE environment = ${environment}::environment`;
   return uses;
 }

@@ -8,10 +8,13 @@ import { Problem } from '../../platform/problem';
 import { now } from '../../platform/time';
 import { describeChange } from '../catalogue/describe';
 import { type Impact, ImpactTracker } from '../entitlement/impact';
-import { grantView, subscriptionView } from '../entitlement/views';
+import { catalogueView, grantView, subscriptionView } from '../entitlement/views';
+import { publishCatalogue } from '../feed/publish';
 import { type Narrowing, republish } from '../feed/republish';
+import { liveGrants } from '../grants/live';
 import { type Lock, withLock } from '../lock';
 import { scanSubscriptions } from '../mirror/subscription-store';
+import { scanPurchases } from '../purchases/purchase-changes';
 import { affectedBy, changed, keepGrantedPlans, type RulesChange } from './proposal';
 import { currentRules, type Policy, type Rules } from './rules';
 
@@ -28,11 +31,14 @@ export async function previewRules(environment: Environment, change: RulesChange
   const before = await currentRules(environment);
   const after = changed(before, change);
   await keepGrantedPlans(db(), environment, before, after);
-  const tracker = new ImpactTracker();
+  const tracker = new ImpactTracker({ before: catalogueView(before.catalogue), after: catalogueView(after.catalogue) });
   const time = now().getTime();
-  for await (const page of scanSubscriptions(environment, affectedBy(before, after)))
+  const among = affectedBy(before, after);
+  for await (const page of scanSubscriptions(environment, among.subscriptions))
     for (const stored of page) tracker.add(stored.view, subscriptionView(stored, after, time));
-  for (const grant of await db().grant.findMany({ where: { environment, expires_at: { not: null } } }))
+  for await (const page of scanPurchases(environment, after, among.purchases, { unchanged: true }))
+    for (const { stored, view } of page) if (view) tracker.add(stored?.view ?? undefined, view);
+  for (const grant of await db().grant.findMany({ where: { environment, ...liveGrants() } }))
     tracker.add(grantView(grant, before, time), grantView(grant, after, time));
   const impact = await tracker.result(environment);
   return { impact, digest: digestOf(describe(change, before, after), impact.digest), revision: before.revision };
@@ -75,6 +81,7 @@ async function saveRules(
     null,
     describe(change, before, after).slice(0, 2000).toWellFormed(),
   );
+  await publishCatalogue(lock, after.catalogue, cause);
   await sendJob(tx, 'remap', { environment });
   // An earlier republish that is still owed may concern any subscription.
   return { rules: after, narrowing: owed ? undefined : { revision, among: affectedBy(before, after) } };

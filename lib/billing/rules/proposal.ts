@@ -1,13 +1,14 @@
 import { z } from 'zod';
-import { now } from '../../platform/time';
 import { catalogueSchema } from '../catalogue/catalogue';
 import type { Edit } from '../catalogue/edits';
-import { mappingOf, remappedIds } from '../catalogue/mapping';
+import { mappingOf, remappedIds, remappedOneTimeIds } from '../catalogue/mapping';
+import type { Among } from '../feed/outdated';
+import { liveGrants } from '../grants/live';
 import type { Policy, Rules } from './rules';
 import type { Tx } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { parse, Problem } from '../../platform/problem';
-import { type Sql, sql } from '../../platform/sql';
+import { sql } from '../../platform/sql';
 import { textSchema } from '../../platform/text';
 import { wholeNumberSchema } from '../../admin/settings/environment-settings';
 
@@ -38,21 +39,25 @@ export function changed(rules: Rules, change: RulesChange): Rules {
   return { ...rules, catalogue, mapping: mappingOf(catalogue), fromSite: change.bySite ?? false };
 }
 
-/** The condition on subscriptions whose answer may differ under `after`. */
-export function affectedBy(before: Rules, after: Rules): Sql {
+/** The conditions on holdings whose answer may differ under `after`. */
+export function affectedBy(before: Rules, after: Rules): Among {
   const [was, is] = [before.policy, after.policy];
   const relinks =
     was.trusted_account_key !== is.trusted_account_key || was.trusted_resource_key !== is.trusted_resource_key;
-  return sql`(catalogue_ids && ${remappedIds(before.mapping, after.mapping)}::text[]
+  const subscriptions = sql`(catalogue_ids && ${remappedIds(before.mapping, after.mapping)}::text[]
     OR (${was.past_due_days !== is.past_due_days} AND status = 'past_due') OR (${relinks} AND memory -> 'claims' -> 'plain' IS NOT NULL))`;
+  const ids = [...remappedIds(before.mapping, after.mapping), ...remappedOneTimeIds(before.mapping, after.mapping)];
+  return {
+    subscriptions,
+    purchases: sql`(${relinks} OR price_id = ANY(${ids}::text[]) OR product_id = ANY(${ids}::text[]))`,
+  };
 }
 
 /** Refuses to remove a plan that a live grant gives. A site's own push may, since the site decides which keys it asks about. */
 export async function keepGrantedPlans(tx: Tx, environment: Environment, before: Rules, after: Rules): Promise<void> {
   const gone = [...before.mapping.plans.keys()].filter((key) => !after.mapping.plans.has(key));
   const grant =
-    !after.fromSite &&
-    (await tx.grant.findFirst({ where: { environment, plan: { in: gone }, expires_at: { gt: now() } } }));
+    !after.fromSite && (await tx.grant.findFirst({ where: { environment, plan: { in: gone }, ...liveGrants() } }));
   if (grant)
     throw new Problem(
       'conflict',

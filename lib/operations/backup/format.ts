@@ -23,6 +23,8 @@ export const TABLES = [
   'rejections',
   'turned_away',
   'subscriptions',
+  'payments',
+  'purchases',
   'customers',
   'erasures',
   'prices',

@@ -1,30 +1,30 @@
 import { answer } from '../../../client/src/answer';
 import { withKind } from '../../../client/src/kind';
-import type { Answer, Holding, Question } from '../../../client/src/types';
+import { NO_CATALOGUE } from '../../../client/src/limits';
+import type { Answer, CatalogueView, Holding, Question } from '../../../client/src/types';
+import { CATALOGUE_ID } from '../../billing/feed/publish';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 
 /** What a site that asked at that time was told, worked out from the feed by the rule that answers today. */
 export async function answerAt(environment: Environment, question: Question, at: Date): Promise<Answer> {
   const { customer_id = null, account = null, subscription_id = null } = question;
-  const rows = await db().$queryRaw<{ view: Holding }[]>`
+  const rows = await db().$queryRaw<{ view: Holding | CatalogueView }[]>`
     SELECT DISTINCT ON (subject_id) view FROM changes
     WHERE environment = ${environment}::environment AND at <= ${at} AND subject_id = ANY(ARRAY(
       SELECT subject_id FROM changes WHERE account = ${account}::text
       UNION SELECT subscription_id FROM events WHERE customer_id = ${customer_id}::text
+      UNION SELECT id FROM purchases WHERE customer_id = ${customer_id}::text
       UNION SELECT id FROM grants WHERE customer_id = ${customer_id}::text
-      UNION SELECT ${subscription_id}::text))
+      UNION SELECT ${subscription_id}::text UNION SELECT ${CATALOGUE_ID}::text))
     ORDER BY subject_id, version DESC`;
-  const held = rows
-    .map(({ view }) => withKind<Holding>(view))
+  const views = rows.map(({ view }) => view);
+  const held = views
+    .filter((view) => view.kind !== 'catalogue')
+    .map(withKind<Holding>)
     .filter(
       (view) =>
         view.id === subscription_id || (account === null ? view.customer_id === customer_id : view.account === account),
     );
-  return answer(
-    question,
-    held.filter((view) => view.kind === 'subscription'),
-    held.filter((view) => view.kind === 'grant'),
-    at.getTime(),
-  );
+  return answer(question, held, views.find((view) => view.kind === 'catalogue') ?? NO_CATALOGUE, at.getTime());
 }

@@ -3,6 +3,7 @@ import { asOf } from '../../../client/src/answer';
 import { withKind } from '../../../client/src/kind';
 import { STATUSES, type SubscriptionView } from '../../../client/src/types';
 import type { Impact } from '../../billing/entitlement/impact';
+import { LIVE_GRANT } from '../../billing/grants/live';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { type Page, pageOf } from '../../platform/page';
@@ -73,7 +74,8 @@ export async function listCustomers(
     q && sql`(id = ${q.trim().toLowerCase()} OR ${customersLike(q)})`,
   ]);
   const rows = await db().$queryRaw<CustomerRow[]>(sql`
-    SELECT c.*, held.subscriptions, held.entitled OR EXISTS (SELECT FROM grants WHERE ${here} AND customer_id = c.id AND expires_at > now()) AS entitled
+    SELECT c.*, held.subscriptions, held.entitled OR EXISTS (SELECT FROM grants WHERE ${here} AND customer_id = c.id AND ${LIVE_GRANT})
+      OR EXISTS (SELECT FROM purchases WHERE ${here} AND customer_id = c.id AND entitled) AS entitled
     FROM (SELECT id, email, name, status, erased_at FROM customers WHERE ${where} ORDER BY id DESC LIMIT ${limit + 1}) c,
       LATERAL (SELECT count(*)::int AS subscriptions, coalesce(bool_or(entitled), false) AS entitled FROM subscriptions WHERE ${here} AND customer_id = c.id) held
     ORDER BY c.id DESC`);

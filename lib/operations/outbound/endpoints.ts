@@ -9,6 +9,7 @@ import type { Endpoint as EndpointRow } from '../../platform/generated/client';
 import { newId } from '../../platform/ids';
 import { checkTarget } from '../../platform/post-json';
 import { Problem } from '../../platform/problem';
+import { WEBHOOK_TYPES } from './types';
 
 export type Endpoint = Pick<EndpointRow, 'id' | 'url' | 'failing_since' | 'created_at'>;
 
@@ -28,7 +29,14 @@ export function addEndpoint(scope: Scope, givenUrl: string): Promise<string> {
         'url',
       );
     const { id } = await tx.endpoint.create({
-      data: { id: newId('end'), environment, url: url.href, secret: encrypt(secret), cursor: head },
+      data: {
+        id: newId('end'),
+        environment,
+        url: url.href,
+        secret: encrypt(secret),
+        cursor: head,
+        types: [...WEBHOOK_TYPES],
+      },
     });
     await audit(tx, scope, 'endpoint.added', id, url.host);
     return secret;

@@ -6,6 +6,7 @@ import type { Environment } from '../../platform/environment';
 import type { Endpoint } from '../../platform/generated/client';
 import { newId } from '../../platform/ids';
 import { rowsOf, type Sql, sql } from '../../platform/sql';
+import { webhookFor } from './types';
 
 const PAGE = 500;
 const CAUSES: string[] = [...REPUBLISH_CAUSES];
@@ -33,19 +34,17 @@ async function nextPage(
 
 /** The cursor moves and the messages are written in one statement, so none is lost or doubled. */
 async function write(
-  environment: Environment,
+  { environment, types }: Endpoint,
   changes: Change[],
   republished: boolean,
   moveCursor: Sql,
 ): Promise<void> {
-  const rows = changes.map(({ changed_at, ...data }) => ({
-    id: newId('msg'),
-    body: {
-      type: data.grant ? 'grant.changed' : 'subscription.changed',
-      timestamp: changed_at,
-      data: { environment, ...data },
-    },
-  }));
+  const rows = changes
+    .flatMap((change) => webhookFor(change, types) ?? [])
+    .map(({ type, change: { changed_at, ...data } }) => ({
+      id: newId('msg'),
+      body: { type, timestamp: changed_at, data: { environment, ...data } },
+    }));
   await db().$executeRaw(sql`
     WITH moved AS (${moveCursor} RETURNING id)
     INSERT INTO messages (id, endpoint_id, body, republished, next_attempt_at)
@@ -53,11 +52,12 @@ async function write(
 }
 
 /** Writes a page of messages. It steps over a republish's changes, and leaves `republish_cursor` before the first. */
-export async function writeMessages({ id, environment, cursor }: Endpoint, head: number): Promise<void> {
+export async function writeMessages(endpoint: Endpoint, head: number): Promise<void> {
+  const { id, environment, cursor } = endpoint;
   const { changes, reached } = await nextPage(environment, Number(cursor), head, false);
   const steppedOver = sql`EXISTS (SELECT FROM ${changesBetween(environment, Number(cursor), reached, true)})`;
   await write(
-    environment,
+    endpoint,
     changes,
     false,
     sql`
@@ -67,10 +67,11 @@ export async function writeMessages({ id, environment, cursor }: Endpoint, head:
 }
 
 /** Writes a page of the messages that `writeMessages` stepped over. */
-export async function writeRepublishedMessages({ id, environment, cursor, republish_cursor }: Endpoint): Promise<void> {
+export async function writeRepublishedMessages(endpoint: Endpoint): Promise<void> {
+  const { id, environment, cursor, republish_cursor } = endpoint;
   const { changes, reached } = await nextPage(environment, Number(republish_cursor ?? cursor), Number(cursor), true);
   await write(
-    environment,
+    endpoint,
     changes,
     true,
     sql`

@@ -1,7 +1,8 @@
 import { nameProducts, pricesWrite } from '../../billing/catalogue/prices';
 import { withLock } from '../../billing/lock';
 import { listAll } from '../../paddle/api';
-import { customerSchema, priceSchema, productSchema } from '../../paddle/entities';
+import { customerSchema } from '../../paddle/entities';
+import { priceSchema, productSchema } from '../../paddle/prices';
 import { together } from '../../platform/sql';
 import { applyPage } from './reads';
 import { advance, type Pass } from './report';

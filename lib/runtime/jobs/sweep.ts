@@ -44,6 +44,7 @@ function survey(): Promise<Survey[]> {
         OR EXISTS (SELECT FROM (${ENDPOINTS_DUE}) due WHERE ${here}) AS outbound,
       EXISTS (SELECT FROM events WHERE ${here} AND ${RETRY_DUE}) AS retry,
       EXISTS (SELECT FROM subscriptions WHERE ${here} AND expires_at <= ${soon})
+        OR EXISTS (SELECT FROM purchases WHERE ${here} AND expires_at <= ${soon})
         OR EXISTS (SELECT FROM grants WHERE ${here} AND expires_at <= ${soon}) AS expiry,
       republish_cause IS NOT NULL AS republish,
       EXISTS (SELECT FROM erasures WHERE ${here}) AS erasure,
@@ -88,6 +89,7 @@ function wantedInEnvironment(found: Survey): Wanted[] {
     { job: { name: 'remap', data }, onChangeOf: [found.rules_revision] },
     // This job also takes back an expiry that was published while the clock was ahead.
     { job: { name: 'expiry', data }, onChangeOf: [activity, period(15 * MINUTE)] },
+    // This job also fills in the payments of an earlier version's journal, which it needs.
     { job: { name: 'review', data }, onChangeOf: [activity, period(HOUR)] },
     // Retention cannot be undone. The delay keeps a clock that is briefly ahead from dropping anything early.
     every(

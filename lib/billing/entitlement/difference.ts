@@ -1,0 +1,102 @@
+// How one subject's answers differ between two sets of holdings. Everything here is pure.
+import { sumPlans } from '../../../client/src/answer';
+import { limitsOf } from '../../../client/src/limits';
+import type { CatalogueView, Holding, PlanQuantity } from '../../../client/src/types';
+
+export interface Difference {
+  gains: string[];
+  loses: string[];
+}
+
+export interface LimitChange {
+  name: string;
+  /** Null is no limit. */
+  from: number | null;
+  to: number | null;
+}
+
+export interface Catalogues {
+  before: CatalogueView;
+  after: CatalogueView;
+}
+
+/** What a holding gives, and to whom. */
+export interface Access extends Pick<Holding, 'id' | 'customer_id' | 'account' | 'resource'> {
+  benefits: string[];
+  plans: PlanQuantity[];
+}
+
+export function benefitsOf(view: Holding): string[] {
+  if (!view.entitled) return [];
+  return [
+    'access',
+    ...view.plans.map(({ key }) => `plan ${key}`),
+    ...view.features.map((feature) => `feature ${feature}`),
+  ];
+}
+
+export function isDrop({ from, to }: LimitChange): boolean {
+  return (to ?? Infinity) < (from ?? Infinity);
+}
+
+/** What `from` gives and `to` does not. A benefit that is kept for one resource may still be lost for another. */
+function missing(from: Access[], to: Access[]): string[] {
+  const anywhere = new Set(to.flatMap(({ benefits }) => benefits));
+  const named = (benefit: string, resource: string | null): string =>
+    resource === null ? benefit : `${benefit} for ${resource}`;
+  const kept = new Set(
+    to.flatMap(({ benefits, resource }) => [...benefits, ...benefits.map((each) => named(each, resource))]),
+  );
+  const lost = from.flatMap(({ benefits, resource }) =>
+    benefits.map((benefit) => (anywhere.has(benefit) ? named(benefit, resource) : benefit)),
+  );
+  return [...new Set(lost)].filter((benefit) => !kept.has(benefit));
+}
+
+function defaultBenefits({ default_plan }: CatalogueView): string[] {
+  return default_plan
+    ? [`plan ${default_plan.key}`, ...default_plan.features.map((feature) => `feature ${feature}`)]
+    : [];
+}
+
+function limitChanges(catalogues: Catalogues, before: Access[], after: Access[]): LimitChange[] {
+  const limits = (catalogue: CatalogueView, held: Access[]): Map<string, number | null> =>
+    new Map(Object.entries(limitsOf(catalogue, sumPlans(held.flatMap(({ plans }) => plans)))));
+  const [was, is] = [limits(catalogues.before, before), limits(catalogues.after, after)];
+  const valueIn = (side: typeof was, name: string): number | null => (side.has(name) ? (side.get(name) ?? null) : 0);
+  return [...new Set([...was.keys(), ...is.keys()])]
+    .map((name) => ({ name, from: valueIn(was, name), to: valueIn(is, name) }))
+    .filter(({ from, to }) => from !== to);
+}
+
+/** What a subject gains and loses. Whatever the default plan gives on one side cannot be missing there. */
+export function compare(
+  catalogues: Catalogues,
+  before: Access[],
+  after: Access[],
+): Difference & { limits: LimitChange[] } {
+  const limits = limitChanges(catalogues, before, after);
+  const named = (changes: LimitChange[]): string[] =>
+    changes.map(({ name, from, to }) => `${name} (${from ?? 'unlimited'} to ${to ?? 'unlimited'})`);
+  const beyondDefault = (held: Access[], catalogue: CatalogueView): Access[] =>
+    held.map((access) => ({
+      ...access,
+      benefits: access.benefits.filter((each) => !defaultBenefits(catalogue).includes(each)),
+    }));
+  return {
+    limits,
+    gains: [
+      ...missing(beyondDefault(after, catalogues.before), before),
+      ...named(limits.filter((change) => !isDrop(change))),
+    ],
+    loses: [...missing(beyondDefault(before, catalogues.after), after), ...named(limits.filter(isDrop))],
+  };
+}
+
+export function changeForEveryone(catalogues: Catalogues): Difference | undefined {
+  const [had, has] = [defaultBenefits(catalogues.before), defaultBenefits(catalogues.after)];
+  const limits = compare(catalogues, [], []);
+  const gains = [...has.filter((each) => !had.includes(each)), ...limits.gains];
+  const loses = [...had.filter((each) => !has.includes(each)), ...limits.loses];
+  return gains.length + loses.length > 0 ? { gains, loses } : undefined;
+}

@@ -1,0 +1,84 @@
+import type { Entity } from '../../paddle/entities';
+import { type PaddleEvent, readEvent } from '../../paddle/event';
+import type { Facts } from '../../paddle/facts';
+import { parseMicros } from '../../paddle/timestamp';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { logFault } from '../../platform/log';
+import { chunksOf } from '../../platform/page';
+import { shutdown } from '../../platform/signals';
+import { sql } from '../../platform/sql';
+import { isolatingFaults } from '../isolate';
+import { type JournalEvent, selectEvents } from '../journal/read';
+import { withLock } from '../lock';
+import { apply } from './apply';
+import type { Backfill } from './entries';
+
+const EVENTS_A_SCAN = 2000;
+const EVENTS_A_LOCK = 100;
+
+/** Where retention has dropped the payload, the timeline's facts still give the amounts, though no lines. */
+function entityFromFacts(
+  facts: Facts | null,
+  { entity_id: id, event_type, occurred_at, customer_id, subscription_id, invoice_number }: JournalEvent,
+): Entity | null {
+  if (!id || (facts?.kind !== 'transaction' && facts?.kind !== 'adjustment')) return null;
+  const shared = { customer_id, subscription_id, currency: facts.currency, total: facts.amount };
+  if (facts.kind === 'transaction') {
+    const state = { ...shared, origin: facts.origin, billed_at: occurred_at, invoice_number, lines: [] };
+    return event_type === 'transaction.completed'
+      ? { kind: 'payment', id, updated_at: null, state, prices: [], custom_data: null }
+      : null;
+  }
+  const { transaction_id, action, status, full } = facts;
+  if (!transaction_id || !action || !status) return null;
+  const state = { ...shared, transaction_id, action, status, full, created_at: occurred_at, items: [] };
+  return { kind: 'adjustment', id, updated_at: null, state };
+}
+
+async function fill(environment: Environment, ids: string[]): Promise<void> {
+  const journalled = await selectEvents(
+    sql`environment = ${environment}::environment AND event_id = ANY(${ids}::text[])`,
+    ids.length,
+  );
+  const payloads = await db().payload.findMany({ where: { environment, event_id: { in: ids } } });
+  const entries = journalled.map((row): Backfill => {
+    const occurred_at = parseMicros(row.occurred_at) ?? 0;
+    const body = payloads.find(({ event_id }) => event_id === row.event_id)?.body;
+    const fromFacts: PaddleEvent = {
+      ...row,
+      occurred_at,
+      notification_id: null,
+      flaw: null,
+      entity: entityFromFacts(row.facts, row),
+    };
+    return { kind: 'backfill', event: body ? readEvent(body, occurred_at) : fromFacts };
+  });
+  await withLock(environment, (lock) => apply(lock, entries));
+}
+
+/**
+ * Mirrors the payments and adjustments that an earlier version only journalled. It saves its place after each page,
+ * and costs one query once it is done.
+ */
+export async function backfillPayments(environment: Environment): Promise<void> {
+  let { backfill_after: after } = await db().environmentSettings.findUniqueOrThrow({
+    where: { environment },
+    select: { backfill_after: true },
+  });
+  while (after !== null && !shutdown().signal.aborted) {
+    const [page]: [{ last: string | null; ids: string[] | null }] = await db().$queryRaw`
+      SELECT max(event_id) AS last, json_agg(event_id) FILTER (
+        WHERE state = 'recorded' AND (event_type = 'transaction.completed' OR event_type LIKE 'adjustment.%')) AS ids
+      FROM (SELECT event_id, event_type, state FROM events WHERE environment::text = ${environment} AND event_id > ${after}
+        ORDER BY event_id LIMIT ${EVENTS_A_SCAN}) page`;
+    for (const ids of chunksOf(page.ids ?? [], EVENTS_A_LOCK))
+      await isolatingFaults(
+        ids,
+        (some) => fill(environment, some),
+        (_id, error) => logFault('payment not filled in', error),
+      );
+    after = page.last;
+    await db().environmentSettings.update({ where: { environment }, data: { backfill_after: after } });
+  }
+}

@@ -1,0 +1,119 @@
+import type { PaddleAdjustment, PaddlePayment, PaymentState } from '../../paddle/payments';
+import { STALE, type Verdict, verdict } from '../journal/states';
+import { demoted, withoutPersonalData } from '../links/claims';
+import { heldUpdatedAt, type Mark } from '../mirror/ordering';
+import { emptyPayment, type Payment, syncAdjustment, syncPayment, withAdjustment } from '../mirror/payment';
+import { correctionOf, isSameState } from './correction';
+import { type Context, type Decision, type Held, wasOvertaken } from './decision';
+import type { Read } from './entries';
+
+/** Every payment is mirrored, but only one that bears on access counts as applied. */
+export function verdictOnPayment({ rules }: Context, state: PaymentState | null): Verdict {
+  const grants = state?.lines.some(({ one_time, price_id }) => one_time && rules.mapping.oneTime.has(price_id));
+  return verdict(grants ? 'applied' : 'recorded');
+}
+
+function sync(
+  { environment, rules, now }: Context,
+  held: Held,
+  incoming: PaddlePayment,
+  mark: Mark,
+): { wins: boolean; payment: Payment } {
+  const { wins, payment } = syncPayment(
+    environment,
+    held.payment ?? emptyPayment(incoming.id, now),
+    incoming,
+    mark,
+    now,
+  );
+  if (!held.customer?.erased_at) return { wins, payment };
+  const claims = withoutPersonalData(payment.provenance.claims, rules.policy);
+  return { wins, payment: { ...payment, provenance: { ...payment.provenance, claims } } };
+}
+
+function eventDecision(context: Context, payment: Payment, wins: boolean): Decision {
+  const judged = verdictOnPayment(context, payment.state);
+  const verdict = wins || judged.state === 'recorded' ? judged : STALE;
+  return { outcome: verdict.state, verdict, payment };
+}
+
+export function decidePaymentEvent(context: Context, held: Held, incoming: PaddlePayment, mark: Mark): Decision {
+  const { wins, payment } = sync(context, held, incoming, mark);
+  return { ...eventDecision(context, payment, wins), prices: incoming.prices };
+}
+
+export function decideAdjustmentEvent(context: Context, held: Held, incoming: PaddleAdjustment, mark: Mark): Decision {
+  const payment = held.payment ?? emptyPayment(incoming.state.transaction_id, context.now);
+  const before = payment.adjustments.find(({ id }) => id === incoming.id);
+  const { wins, adjustment } = syncAdjustment(before, incoming, mark, context.now);
+  return eventDecision(context, withAdjustment(payment, adjustment), wins);
+}
+
+export function decidePaymentRead(
+  context: Context,
+  held: Held,
+  read: Read,
+  incoming: PaddlePayment,
+  mark: Mark,
+): Decision {
+  const before = held.payment;
+  const correction = correctionOf(read, before?.state ?? undefined, verdict('applied'), context.now);
+  if (read.force === 'invented') {
+    if (!before || before.provenance.invented || wasOvertaken(before, read, context.now)) return { outcome: 'same' };
+    return {
+      outcome: 'corrected',
+      correction,
+      payment: { ...before, provenance: { ...before.provenance, invented: true } },
+    };
+  }
+  const base =
+    before && read.force
+      ? { ...before, provenance: { ...before.provenance, claims: demoted(before.provenance.claims, held.voided) } }
+      : before;
+  const { payment } = sync(context, { ...held, payment: base }, incoming, mark);
+  const { prices } = incoming;
+  if (before && !before.provenance.invented && isSameState(before.state, incoming.state))
+    return before.provenance.marks.read && !read.force
+      ? { outcome: 'same', prices }
+      : { outcome: 'same', prices, payment };
+  // An import holds every renewal that there has ever been. Only payments with a purchase are worth a journal entry.
+  const notable = before?.state ?? incoming.state.lines.some(({ one_time }) => one_time);
+  return {
+    outcome: before?.state ? 'corrected' : 'added',
+    prices,
+    payment,
+    correction: notable ? correction : undefined,
+  };
+}
+
+export function decideAdjustmentRead(
+  context: Context,
+  held: Held,
+  read: Read,
+  incoming: PaddleAdjustment,
+  mark: Mark,
+): Decision {
+  const payment = held.payment ?? emptyPayment(incoming.state.transaction_id, context.now);
+  const before = payment.adjustments.find(({ id }) => id === incoming.id);
+  const overtaken = wasOvertaken(before && { written_at: new Date(before.written_at) }, read, context.now);
+  const correction = correctionOf(read, before?.state, verdict('applied'), context.now);
+  if (read.force === 'invented') {
+    if (!before || before.invented || overtaken) return { outcome: 'same' };
+    return { outcome: 'corrected', correction, payment: withAdjustment(payment, { ...before, invented: true }) };
+  }
+  const sameMoment = heldUpdatedAt(before?.marks) === mark.updated_at;
+  if (overtaken && sameMoment) return { outcome: 'same' };
+  const forced = read.force && !overtaken;
+  const { wins, adjustment } = syncAdjustment(
+    forced || before?.invented ? undefined : before,
+    incoming,
+    mark,
+    context.now,
+  );
+  if (before && !before.invented && isSameState(before.state, incoming.state))
+    return wins && (forced || !sameMoment || !before.marks.read)
+      ? { outcome: 'same', payment: withAdjustment(payment, adjustment) }
+      : { outcome: 'same' };
+  if (!wins) return { outcome: overtaken ? 'same' : 'ahead' };
+  return { outcome: before ? 'corrected' : 'added', correction, payment: withAdjustment(payment, adjustment) };
+}

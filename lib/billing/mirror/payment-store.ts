@@ -1,0 +1,37 @@
+import type { Tx } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { insertRows, type Sql, sql, type Write } from '../../platform/sql';
+import { customerOf, type Payment } from './payment';
+import { subscriptionReturnOf } from './refunds';
+
+export function selectPayments(tx: Tx, environment: Environment, rest: Sql): Promise<Payment[]> {
+  return tx.$queryRaw(sql`SELECT id, state, adjustments, provenance, written_at FROM payments
+    WHERE environment = ${environment}::environment AND ${rest}`);
+}
+
+export async function loadPayments(tx: Tx, environment: Environment, ids: string[]): Promise<Map<string, Payment>> {
+  const rows = ids.length > 0 ? await selectPayments(tx, environment, sql`id = ANY(${ids}::text[])`) : [];
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+export function paymentsWrite(environment: Environment, payments: Payment[]): Write {
+  if (payments.length === 0) return null;
+  const rows = payments.map((payment) => {
+    const { id, state, adjustments, provenance, written_at } = payment;
+    return {
+      environment,
+      id,
+      state,
+      adjustments,
+      provenance,
+      written_at,
+      customer_id: customerOf(payment),
+      subscription_id:
+        state?.subscription_id ?? adjustments.find((each) => each.state.subscription_id)?.state.subscription_id ?? null,
+      invoice_number: state?.invoice_number ?? null,
+      adjusted: adjustments.length > 0,
+      returned: subscriptionReturnOf(payment),
+    };
+  });
+  return insertRows('payments', rows, ['environment', 'id']);
+}

@@ -1,0 +1,116 @@
+import type { PurchaseView } from '../../../client/src/types';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { type Sql, sql } from '../../platform/sql';
+import { now } from '../../platform/time';
+import type { Lock } from '../lock';
+import type { Payment } from '../mirror/payment';
+import { loadPayments } from '../mirror/payment-store';
+import type { Rules } from '../rules/rules';
+import { type Purchase, purchasesOf, purchaseViews } from './purchase';
+import { selectPurchases, type StoredPurchase } from './purchase-store';
+
+export interface PurchaseChange {
+  purchase: Purchase;
+  view: PurchaseView | null;
+  stored: StoredPurchase | undefined;
+}
+
+type Reader = Pick<Lock, 'tx' | 'environment' | 'rules' | 'now'>;
+
+/** The other timed purchases of these purchases' owners, which may move up or down their queue. */
+async function neighboursOf({ tx, environment, rules }: Reader, purchases: Purchase[]): Promise<StoredPurchase[]> {
+  const timed = [...rules.mapping.oneTime].filter(([, { days }]) => days).map(([id]) => id);
+  if (timed.length === 0 || purchases.length === 0) return [];
+  const accounts = purchases.flatMap(({ account }) => account ?? []);
+  const customers = purchases.flatMap(({ account, customer_id }) => (account === null && customer_id) || []);
+  return selectPurchases(
+    tx,
+    environment,
+    sql`price_id = ANY(${timed}::text[])
+      AND (account = ANY(${accounts}::text[]) OR (customer_id = ANY(${customers}::text[]) AND account IS NULL))`,
+  );
+}
+
+function factsOf(row: StoredPurchase): Purchase {
+  const {
+    id,
+    transaction_id,
+    customer_id,
+    account,
+    resource,
+    price_id,
+    product_id,
+    quantity,
+    billed_at,
+    ended,
+    unmapped,
+  } = row;
+  return {
+    id,
+    transaction_id,
+    customer_id,
+    account,
+    resource,
+    price_id,
+    product_id,
+    quantity,
+    billed_at,
+    ended,
+    unmapped,
+  };
+}
+
+/**
+ * The purchases that differ from what is stored, once these payments are as given. It writes nothing, so previews
+ * use it too. With `unchanged`, those that do not differ come too.
+ */
+export async function purchaseChanges(
+  reader: Reader,
+  payments: Payment[],
+  { unchanged = false } = {},
+): Promise<PurchaseChange[]> {
+  const { tx, environment, rules } = reader;
+  const own = payments.flatMap((payment) => purchasesOf(payment, rules));
+  const ids = payments.map(({ id }) => id);
+  const had = await selectPurchases(
+    tx,
+    environment,
+    sql`(transaction_id = ANY(${ids}::text[]) OR id = ANY(${own.map(({ id }) => id)}::text[]))`,
+  );
+  const stored = new Map([...(await neighboursOf(reader, [...had, ...own])), ...had].map((row) => [row.id, row]));
+
+  const purchases = new Map([...stored.values()].map((row) => [row.id, factsOf(row)]));
+  // A line is gone only when Paddle's own word has replaced a forged event's.
+  for (const row of had) purchases.set(row.id, { ...factsOf(row), ended: 'canceled', unmapped: false });
+  for (const purchase of own) purchases.set(purchase.id, purchase);
+
+  const views = purchaseViews([...purchases.values()], rules, reader.now.getTime());
+  return [...purchases.values()].flatMap((purchase): PurchaseChange[] => {
+    const before = stored.get(purchase.id);
+    const built = views.get(purchase.id) as PurchaseView;
+    const view = built.plans.length > 0 || before?.view ? built : null;
+    const same = before && JSON.stringify([factsOf(before), before.view]) === JSON.stringify([purchase, view]);
+    return same && !unchanged ? [] : [{ purchase, view, stored: before }];
+  });
+}
+
+const PURCHASES_A_SCAN = 200;
+
+/** Pages of what would change under `rules`, among the purchases that meet `condition`. It takes no lock. */
+export async function* scanPurchases(
+  environment: Environment,
+  rules: Rules,
+  condition: Sql,
+  options?: { unchanged: boolean },
+): AsyncGenerator<PurchaseChange[]> {
+  for (let after: string | null = ''; after !== null;) {
+    const [page]: [{ last: string | null; ids: string[] | null }] = await db().$queryRaw(sql`
+      SELECT max(id) AS last, json_agg(DISTINCT transaction_id) FILTER (WHERE ${condition}) AS ids FROM (
+        SELECT * FROM purchases WHERE environment = ${environment}::environment AND id > ${after} ORDER BY id LIMIT ${PURCHASES_A_SCAN}) page`);
+    const payments = await loadPayments(db(), environment, page.ids ?? []);
+    if (payments.size > 0)
+      yield await purchaseChanges({ tx: db(), environment, rules, now: now() }, [...payments.values()], options);
+    after = page.last;
+  }
+}
