@@ -23,7 +23,9 @@ export function json(body: unknown, status = 200, headers?: Record<string, strin
 }
 
 export function errorResponse(error: unknown): Response {
-  const { code, message, status } = toProblem(error);
+  const { code, message: words, status, field } = toProblem(error);
+  // A sentence that is written for a form does not name its field, and a program needs the name.
+  const message = field && status === 400 && words.endsWith('.') ? `${field}: ${words}` : words;
   return json({ error: { code, message } }, status, status === 503 ? { 'retry-after': '5' } : undefined);
 }
 

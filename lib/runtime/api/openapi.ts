@@ -4,7 +4,7 @@ import { batchSchema, questionSchema } from '../../billing/entitlement/question'
 import { linkSchema } from '../../billing/links/tokens';
 import { config } from '../../platform/config';
 import type { KeyScope } from '../../admin/settings/credentials';
-import { changesQuerySchema, eventsQuerySchema } from './requests';
+import { changesQuerySchema, eventsQuerySchema, grantRequestSchema, idempotencyKeySchema } from './requests';
 import * as responses from './responses';
 
 interface Operation {
@@ -12,6 +12,7 @@ interface Operation {
   summary: string;
   scope: KeyScope;
   query?: z.ZodType;
+  headers?: z.ZodType;
   body?: z.ZodType;
   /** Absent where the answer is plain text. */
   response?: z.ZodType;
@@ -109,6 +110,34 @@ const PATHS: Record<string, Record<string, Operation>> = {
       response: responses.subscriptionResponse,
     },
   },
+  '/transactions/{id}/link': {
+    put: {
+      id: 'linkPayment',
+      summary: 'Links a payment’s purchases to an account, whatever its events say.',
+      scope: 'manage',
+      body: linkSchema,
+      response: responses.purchasesResponse,
+    },
+    delete: {
+      id: 'unlinkPayment',
+      summary: 'Unlinks a payment’s purchases.',
+      scope: 'manage',
+      response: responses.purchasesResponse,
+    },
+  },
+  '/grants': {
+    post: {
+      id: 'grant',
+      summary: 'Gives a plan to an account or a customer. Requests with one Idempotency-Key make one grant.',
+      scope: 'manage',
+      headers: idempotencyKeySchema,
+      body: grantRequestSchema,
+      response: responses.grantResponse,
+    },
+  },
+  '/grants/{id}': {
+    delete: { id: 'revokeGrant', summary: 'Revokes a grant.', scope: 'manage', response: responses.grantResponse },
+  },
   '/customers/{id}/personal-data': {
     delete: {
       id: 'eraseCustomer',
@@ -138,18 +167,19 @@ function content(schema: z.ZodType | undefined): object {
     : { 'text/plain': { schema: { type: 'string' } } };
 }
 
-function describe(path: string, { id, summary, scope, query, body, response }: Operation): object {
+function describe(path: string, { id, summary, scope, query, headers, body, response }: Operation): object {
   const inPath = path.includes('{id}') ? [{ name: 'id', in: 'path', required: true, schema: { type: 'string' } }] : [];
-  const inQuery = Object.entries((query && jsonSchema(query).properties) ?? {}).map(([name, schema]) => ({
-    name,
-    in: 'query',
-    schema,
-  }));
+  const named = (where: string, given?: z.ZodType): object[] =>
+    Object.entries((given && jsonSchema(given).properties) ?? {}).map(([name, schema]) => ({
+      name,
+      in: where,
+      schema,
+    }));
   return {
     operationId: id,
     summary,
     description: scope === 'site' ? 'Needs a site or manage key.' : 'Needs a manage key.',
-    parameters: [...inPath, ...inQuery],
+    parameters: [...inPath, ...named('query', query), ...named('header', headers)],
     requestBody: body && { required: true, content: content(body) },
     responses: {
       200: { description: 'Success', content: content(response) },

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { grantFields } from '../../billing/grants/grants';
 import { stateFilterSchema } from '../../billing/journal/filter';
 import { textSchema } from '../../platform/text';
 
@@ -22,7 +23,18 @@ export const changesQuerySchema = z.strictObject({
     .optional()
     .describe('The last cursor. Without one the feed starts with the current state of everything.'),
   limit: count(1, 1000).optional().describe('From 1 to 1000; 500 if absent.'),
+  kinds: z
+    .literal('all', 'must be "all"')
+    .optional()
+    .describe('Without it, a purchase comes as a grant, and changes to the catalogue are left out.'),
   wait: count(0, LONGEST_WAIT_SECONDS)
     .optional()
     .describe(`Seconds to hold an empty answer, up to ${LONGEST_WAIT_SECONDS}.`),
 });
+
+export const grantRequestSchema = z.strictObject({
+  ...grantFields,
+  ends_at: z.iso.datetime({ offset: true, error: 'must be an RFC 3339 time, or null for ever' }).nullable(),
+});
+
+export const idempotencyKeySchema = z.object({ 'Idempotency-Key': textSchema(255).optional() });

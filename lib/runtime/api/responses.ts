@@ -36,13 +36,33 @@ export const subscriptionResponse = grant.extend({
   scheduled_change: z.object({ action: z.string(), effective_at: time, resume_at: time.nullable() }).nullable(),
 });
 
+const purchase = grant.extend({
+  kind: z.literal('purchase'),
+  transaction_id: z.string(),
+  queued_until: time
+    .nullable()
+    .describe('Until then an earlier timed purchase is running, so this adds time and not quantity.'),
+});
+
+const limits = z.record(z.string(), z.int().nullable());
+const catalogue = z.object({
+  kind: z.literal('catalogue'),
+  default_plan: z.object({ key: z.string(), features }).nullable(),
+  plans: z.array(z.object({ key: z.string(), limits, limits_per_unit: z.record(z.string(), z.int()) })),
+});
+
+export const grantResponse = z.object({ grant });
+export const purchasesResponse = z.object({ purchases: z.array(purchase) });
+
 export const answerResponse = z.object({
   entitled: z.boolean(),
   reason,
   decided_by: text,
   plans,
   features,
+  limits: limits.describe('Every limit that the catalogue names. Null is no limit.'),
   subscriptions: z.array(subscriptionResponse),
+  purchases: z.array(purchase),
   grants: z.array(grant),
 }) satisfies z.ZodType<Answer>;
 
@@ -55,7 +75,9 @@ export const changesResponse = z.object({
       cause: z.enum(CAUSES),
       changed_at: time,
       subscription: subscriptionResponse.optional(),
+      purchase: purchase.optional(),
       grant: grant.optional(),
+      catalogue: catalogue.optional(),
     }),
   ),
   cursor: z.string(),

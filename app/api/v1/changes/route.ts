@@ -7,8 +7,8 @@ import { SECOND } from '@/lib/platform/time';
 export const GET = keyed(
   'site',
   async ({ environment, request }) => {
-    const { after, limit = 500, wait = 0 } = readQuery(request, changesQuerySchema);
-    const query = { after, limit, waitMs: wait * SECOND };
+    const { after, limit = 500, wait = 0, kinds } = readQuery(request, changesQuerySchema);
+    const query = { after, limit, allKinds: kinds === 'all', waitMs: wait * SECOND };
     return json(await whileKeyWorks(request, (signal) => followChanges(environment, query, signal)));
   },
   2 * LONGEST_WAIT_SECONDS * SECOND,
