@@ -149,9 +149,9 @@ describe('money and access', () => {
       Object.assign(paddle.events.at(-1).data, changes);
     }
     expect(await listed()).toEqual([]);
-    paddle.refund(seller.tick(), id, 'chargeback');
+    paddle.refund(seller.tick(), id, { action: 'chargeback' });
     expect(await listed()).toHaveLength(1);
-    paddle.refund(seller.tick(), id, 'chargeback_reverse');
+    paddle.refund(seller.tick(), id, { action: 'chargeback_reverse' });
     expect(await listed()).toEqual([]);
   });
 

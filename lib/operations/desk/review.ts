@@ -1,10 +1,13 @@
 import { z } from 'zod';
+import { backfillPayments } from '../../billing/ingest/backfill';
 import { usesLinks } from '../../billing/links/links';
 import { type NewFinding, raiseFindings, REVIEW_KINDS } from '../../billing/journal/findings';
+import type { Returned } from '../../billing/mirror/refunds';
 import { TEST_SUBSCRIPTION, testTrafficAmong } from '../../billing/test-traffic/label';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { formatDay, formatMoney } from '../../platform/format';
+import { shutdown } from '../../platform/signals';
 import { sql } from '../../platform/sql';
 import { ago, DAY } from '../../platform/time';
 
@@ -13,36 +16,18 @@ export const reviewFilterSchema = z.object({
   acknowledged: z.literal('1').optional(),
 });
 
+/** An adjustment that only a voided event told of does not count. */
 async function refunded(environment: Environment): Promise<NewFinding[]> {
-  const rows = await db().$queryRaw<
-    {
-      subject_id: string;
-      occurrence: string;
-      action: string;
-      amount: string | null;
-      currency: string | null;
-      at: Date;
-    }[]
-  >`
-    WITH latest AS (
-      SELECT DISTINCT ON (entity_id) entity_id, subscription_id, occurred_at, facts FROM events
-      WHERE environment = ${environment}::environment AND event_type IN ('adjustment.created', 'adjustment.updated') AND state = 'recorded'
-      ORDER BY entity_id, occurred_at DESC, event_id DESC
-    ), approved AS (
-      SELECT entity_id, occurred_at, facts, coalesce(subscription_id, (
-        SELECT max(subscription_id) FROM events WHERE environment = ${environment}::environment AND entity_id = latest.facts ->> 'transaction_id')) AS subscription_id
-      FROM latest WHERE facts ->> 'status' = 'approved'
-    )
-    SELECT DISTINCT ON (s.id) s.id AS subject_id, a.entity_id AS occurrence, a.facts ->> 'action' AS action,
-      a.facts ->> 'amount' AS amount, a.facts ->> 'currency' AS currency, a.occurred_at AS at
-    FROM approved a JOIN subscriptions s ON s.environment = ${environment}::environment AND s.id = a.subscription_id AND s.entitled
-    WHERE (a.facts ->> 'action' = 'refund' AND a.facts ->> 'full' = 'true')
-      OR (a.facts ->> 'action' = 'chargeback' AND a.facts ->> 'transaction_id' NOT IN (
-        SELECT coalesce(facts ->> 'transaction_id', '') FROM approved WHERE facts ->> 'action' = 'chargeback_reverse'))
-    ORDER BY s.id, a.occurred_at DESC`;
-  return rows.map(({ action, amount, currency, at, ...finding }) => ({
-    ...finding,
-    detail: `${amount && currency ? formatMoney(amount, currency) : 'A payment'} was ${action === 'refund' ? 'refunded in full' : 'charged back'} on ${formatDay(at)}, and the subscription is still entitled. To end access, cancel it in Paddle.`,
+  const rows = await db().$queryRaw<{ subject_id: string; returned: Returned }[]>`
+    SELECT DISTINCT ON (s.id) s.id AS subject_id, returned
+    FROM payments p JOIN subscriptions s ON s.environment = p.environment AND s.id = p.subscription_id AND s.entitled
+    WHERE p.environment = ${environment}::environment AND adjusted AND returned IS NOT NULL
+      AND NOT EXISTS (SELECT FROM events e WHERE e.environment = p.environment AND e.event_id = returned ->> 'event_id' AND voided)
+    ORDER BY s.id, returned ->> 'adjustment_id' DESC`;
+  return rows.map(({ subject_id, returned: { reason, adjustment_id, total, currency, at } }) => ({
+    subject_id,
+    occurrence: adjustment_id,
+    detail: `${total && currency ? formatMoney(total, currency) : 'A payment'} was ${reason === 'refunded' ? 'refunded in full' : 'charged back'}${at ? ` on ${formatDay(at)}` : ''}, and the subscription is still entitled. To end access, cancel it in Paddle.`,
   }));
 }
 
@@ -88,6 +73,9 @@ const SWEEPS = { refunded, duplicate: duplicates, long_past_due: longPastDue, ov
 
 /** Lists where money and access disagree, and takes off the list what no longer does. It never changes an answer. */
 export async function sweepForReview(environment: Environment): Promise<void> {
+  // Until the journal's payments are in the mirror, a sweep would drop their findings and the notes on them.
+  await backfillPayments(environment);
+  if (shutdown().signal.aborted) return;
   for (const kind of REVIEW_KINDS) {
     const found = await SWEEPS[kind](environment);
     const tests = await testTrafficAmong(
