@@ -12,6 +12,7 @@ import { fellShort, lastReconciliation } from '../reconcile/runs';
 import { type HealthProblem, SEVERITIES, type Situation, type Source } from './source';
 import { eventsAndPrices, findings } from './sources/billing';
 import { paddleDestination, paddleKey, reconciliation } from './sources/paddle';
+import { unmappedPurchases } from './sources/purchases';
 import { database, destinations, rejections, silence } from './sources/receiving';
 
 /** In the order that people see them, within each severity. */
@@ -24,6 +25,7 @@ const SOURCES: Source[] = [
   reconciliation,
   paddleDestination,
   eventsAndPrices,
+  unmappedPurchases,
   findings,
 ];
 
