@@ -3,7 +3,9 @@ import { publishSubscriptions } from '../../billing/feed/publish';
 import { withoutPersonalData } from '../../billing/links/claims';
 import { withLock } from '../../billing/lock';
 import { customersWrite, loadCustomers } from '../../billing/mirror/customer-store';
+import { loadPayments } from '../../billing/mirror/payment-store';
 import { loadSubscriptions } from '../../billing/mirror/subscription-store';
+import { savePayments } from '../../billing/purchases/save-payments';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import type { Erasure } from '../../platform/generated/client';
@@ -14,7 +16,7 @@ import { together } from '../../platform/sql';
 import { identifiersIn, scrubNotes } from './notes';
 import { eventIdsOf, payloadPages, redactPayloads } from './payloads';
 
-const SUBSCRIPTIONS_A_LOCK = 100;
+const ROWS_A_LOCK = 100;
 
 /** Leaves a tombstone with the id alone, which keeps later events and reads from bringing anything back. */
 function begin(scope: Scope, id: string): Promise<Erasure> {
@@ -52,7 +54,8 @@ async function holdingIdsOf({
       AND id = ANY(ARRAY(SELECT subscription_id FROM events WHERE customer_id = ${customer_id}))`;
   const grants = await db().$queryRaw<{ id: string }[]>`
     SELECT id FROM grants WHERE environment = ${environment}::environment
-      AND (customer_id = ${customer_id} OR account = ANY(${held.flatMap(({ account }) => account ?? [])}::text[]))`;
+      AND (customer_id = ${customer_id} OR account = ANY(${held.flatMap(({ account }) => account ?? [])}::text[])
+        OR account IN (SELECT account FROM purchases WHERE customer_id = ${customer_id}))`;
   return { subscriptions: held.map(({ id }) => id), grants: grants.map(({ id }) => id) };
 }
 
@@ -70,19 +73,33 @@ function forgetCustomData(environment: Environment, ids: string[]): Promise<void
   });
 }
 
+function forgetPaymentsCustomData(environment: Environment, ids: string[]): Promise<void> {
+  return withLock(environment, async (lock) => {
+    const payments = [...(await loadPayments(lock.tx, environment, ids)).values()].map((payment) => {
+      const claims = withoutPersonalData(payment.provenance.claims, lock.rules.policy);
+      return { ...payment, provenance: { ...payment.provenance, claims } };
+    });
+    await savePayments(lock, payments, 'link');
+  });
+}
+
 /** Every step goes in pages and is safe to repeat. Notes come before payloads, which say what to look for in them. */
 async function finish(erasure: Erasure): Promise<void> {
   const { environment, customer_id } = erasure;
   const { subscriptions, grants } = await holdingIdsOf(erasure);
+  const payments = (await db().payment.findMany({ where: { environment, customer_id }, select: { id: true } })).map(
+    ({ id }) => id,
+  );
   const events = await eventIdsOf(erasure);
 
   const identifiers = new Set(identifiersIn(erasure, []));
   for await (const page of payloadPages(environment, events))
     for (const text of identifiersIn(undefined, page)) identifiers.add(text);
-  await scrubNotes(environment, [...identifiers], [customer_id, ...subscriptions, ...grants, ...events]);
+  await scrubNotes(environment, [...identifiers], [customer_id, ...subscriptions, ...payments, ...grants, ...events]);
 
   for await (const page of payloadPages(environment, events)) await redactPayloads(environment, page);
-  for (const ids of chunksOf(subscriptions, SUBSCRIPTIONS_A_LOCK)) await forgetCustomData(environment, ids);
+  for (const ids of chunksOf(subscriptions, ROWS_A_LOCK)) await forgetCustomData(environment, ids);
+  for (const ids of chunksOf(payments, ROWS_A_LOCK)) await forgetPaymentsCustomData(environment, ids);
   await db().erasure.deleteMany({ where: { environment, customer_id } });
 }
 

@@ -1,8 +1,10 @@
 import { subscriptionView } from '../../billing/entitlement/views';
 import { decide } from '../../billing/ingest/decide';
-import { entityOf, type Entry, type Outcome } from '../../billing/ingest/entries';
+import { entityOf, type Entry, type Outcome, paymentIdOf } from '../../billing/ingest/entries';
 import { loadCustomersOf, loadMirror } from '../../billing/ingest/load';
+import { hasPurchase } from '../../billing/mirror/payment';
 import type { Subscription } from '../../billing/mirror/subscription';
+import { purchaseChanges } from '../../billing/purchases/purchase-changes';
 import { currentRules } from '../../billing/rules/rules';
 import { db } from '../../platform/database';
 import { now } from '../../platform/time';
@@ -22,26 +24,39 @@ export async function previewEntries(
 ): Promise<Outcome[]> {
   const context = { tx: db(), environment, rules: await currentRules(environment), now: now(), hasErasures: true };
   const stored = await loadMirror(context, entries, await loadCustomersOf(context, entries), { lock: false });
-  const ids = entries.flatMap((entry) => entityOf(entry)?.id ?? []);
+  const ids = entries.flatMap((entry) => paymentIdOf(entityOf(entry)) ?? entityOf(entry)?.id ?? []);
   const decisions = decide(
     context,
     {
       voided: stored.voided,
       subscriptions: overlaid<Subscription>(stored.subscriptions, ids, preview?.subscriptions),
+      payments: overlaid(stored.payments, ids, preview?.payments),
       customers: overlaid(stored.customers, ids, preview?.customers),
     },
     entries,
   );
-  for (const [index, { subscription, customer }] of decisions.entries()) {
+  for (const [index, { subscription, payment, customer }] of decisions.entries()) {
     if (subscription)
       impact.add(
         stored.subscriptions.get(subscription.id)?.view,
         subscriptionView(subscription, context.rules, context.now.getTime()),
       );
-    // Each entity is read only once, so only what events did has to be remembered.
-    if (entries[index]?.kind === 'read') continue;
+    // A purchase depends on its adjustments and on its neighbours. Anything else is read only once.
+    const isRead = entries[index]?.kind === 'read';
+    if (payment && (!isRead || payment.adjustments.length > 0 || hasPurchase(payment)))
+      preview?.payments.set(payment.id, payment);
+    if (isRead) continue;
     if (subscription) preview?.subscriptions.set(subscription.id, subscription);
     if (customer) preview?.customers.set(customer.id, customer);
   }
   return decisions.map(({ outcome }) => outcome);
+}
+
+/** Adds what the previewed payments would do to purchases. They go together, since timed ones queue behind each other. */
+export async function previewPurchases({ access: { environment }, preview, impact }: Pass): Promise<void> {
+  const payments = [...(preview?.payments.values() ?? [])].filter(hasPurchase);
+  if (payments.length === 0) return;
+  const reader = { tx: db(), environment, rules: await currentRules(environment), now: now() };
+  for (const { stored, view } of await purchaseChanges(reader, payments))
+    if (view) impact.add(stored?.view ?? undefined, view);
 }

@@ -21,7 +21,9 @@ export function readOf(entity: Entity, readAt: Micros, force: Read['force']): Re
 async function write({ access: { environment }, impact }: Pass, reads: Read[]): Promise<Outcome[]> {
   const { outcomes, published } = await withLock(environment, async (lock) => {
     const outcomes = await apply(lock, reads);
-    const ahead = reads.filter((read, index) => outcomes[index] === 'ahead' && read.entity.kind === 'subscription');
+    const ahead = reads.flatMap(({ entity }, index) =>
+      outcomes[index] === 'ahead' && (entity.kind === 'subscription' || entity.kind === 'adjustment') ? [entity] : [],
+    );
     await clearFindings(
       lock.tx,
       environment,
@@ -32,7 +34,7 @@ async function write({ access: { environment }, impact }: Pass, reads: Read[]): 
       lock.tx,
       environment,
       'ahead_of_paddle',
-      ahead.map(({ entity }) => ({
+      ahead.map((entity) => ({
         subject_id: entity.id,
         occurrence: String(entity.updated_at),
         detail: `Paddle says ${entity.state.status}, but an event with a later date says something else. If Paddle did not send that event, treat the secret as leaked.`,
@@ -49,7 +51,8 @@ function count(report: Report, reads: Read[], outcomes: Outcome[]): void {
     const outcome = outcomes[index];
     if (outcome === 'ahead') report.differing += 1;
     if (outcome !== 'added' && outcome !== 'corrected') continue;
-    report[entity.kind === 'customer' ? 'customers' : force === 'invented' ? 'ended' : outcome] += 1;
+    if (entity.kind === 'payment' || entity.kind === 'adjustment') report.payments = (report.payments ?? 0) + 1;
+    else report[entity.kind === 'customer' ? 'customers' : force === 'invented' ? 'ended' : outcome] += 1;
   }
 }
 

@@ -1,4 +1,5 @@
 import { ImpactTracker } from '../../billing/entitlement/impact';
+import { currentRules } from '../../billing/rules/rules';
 import { isPaddleError } from '../../paddle/api';
 import type { Environment } from '../../platform/environment';
 import { isLocked, isUnavailable, toProblem } from '../../platform/faults';
@@ -10,6 +11,8 @@ import { checkAnswers } from './answers';
 import { catchUp } from './catch-up';
 import { checkDestination } from './destination-check';
 import { compareCustomers, readPriceNames } from './names';
+import { compareAdjustments, comparePayments } from './payments';
+import { previewPurchases } from './preview';
 import { describeFailedRows, describeHealing, type Pass, type Report, type Result, type Stage } from './report';
 import { requireSameAccount } from './same-account';
 import { compareSubscriptions } from './subscriptions';
@@ -34,11 +37,21 @@ interface Options {
   onProgress?: Pass['onProgress'];
 }
 
-function stagesOf(pass: Pass, { kind, checkpoint = null }: Options): [Stage, () => Promise<void>][] {
+function stagesOf(
+  pass: Pass,
+  { kind, checkpoint = null }: Options,
+  sellsOnce: boolean,
+): [Stage, () => Promise<void>][] {
   if (kind === 'catch_up') return [['events', () => catchUp(pass, MINUTE)]];
+  // A seller with no one-time price is not asked for the permissions that these need.
+  const payments: ReturnType<typeof stagesOf> = [
+    ['payments', () => comparePayments(pass)],
+    ['adjustments', () => compareAdjustments(pass)],
+  ];
   return [
     ['events', () => catchUp(pass, 0)],
     ['subscriptions', () => compareSubscriptions(pass, checkpoint)],
+    ...(sellsOnce ? payments : []),
     ['customers', () => compareCustomers(pass)],
     ['prices', () => readPriceNames(pass)],
     ['answers', () => checkAnswers(pass)],
@@ -62,20 +75,21 @@ async function runStages(
   const pass = {
     access: await paddleAccess(environment, shutdown().signal),
     force: kind.startsWith('force'),
-    preview: isPreview(kind) ? { subscriptions: new Map(), customers: new Map() } : undefined,
+    preview: isPreview(kind) ? { subscriptions: new Map(), payments: new Map(), customers: new Map() } : undefined,
     impact,
     report,
     onProgress,
   };
   if (pass.force) await requireSameAccount(pass.access);
   const faults: string[] = [];
-  for (const [stage, run] of stagesOf(pass, options)) {
+  for (const [stage, run] of stagesOf(pass, options, (await currentRules(environment)).mapping.oneTime.size > 0)) {
     Object.assign(report, { stage, done: 0, total: null });
     await run().catch((error: unknown) => {
       if (endsTheRun(error)) throw error;
       faults.push(isPaddleError(error) ? error.message : `Reading ${stage} failed. ${toProblem(error).message}`);
     });
   }
+  await previewPurchases(pass);
   if (kind === 'full') await checkDestination(pass.access);
   return faults;
 }
@@ -94,7 +108,7 @@ export async function reconcile(environment: Environment, report: Report, option
     report.ran_to_end = faults.length === 0;
     if (report.differing > 0) {
       faults.push(
-        `The mirror differs from Paddle on ${plural(report.differing, 'subscription or customer', 'subscriptions or customers')} in a way that only a forced resync settles.`,
+        `The mirror differs from Paddle on ${plural(report.differing, 'record')} in a way that only a forced resync settles.`,
       );
     }
   } catch (error) {

@@ -14,7 +14,7 @@ export const RUN_TITLES = {
 
 export const RESULTS = ['clean', 'healed', 'incomplete', 'not_checked'] as const;
 export type Result = (typeof RESULTS)[number];
-export type Stage = 'events' | 'subscriptions' | 'customers' | 'prices' | 'answers';
+export type Stage = 'events' | 'subscriptions' | 'payments' | 'adjustments' | 'customers' | 'prices' | 'answers';
 
 export interface Report {
   stage: Stage | null;
@@ -29,6 +29,8 @@ export interface Report {
   ended: number;
   customers: number;
   unreadable: number;
+  /** Payments and adjustments that were added or corrected. Absent when the catalogue has no one-time price. */
+  payments?: number;
   /** Stored answers that did not follow the rules. Absent, like `failed`, from the runs of version 0.1.0. */
   republished?: number;
   /** Rows that could not be read or saved. All are counted, and the first few named. */
@@ -52,7 +54,7 @@ export interface Pass {
   access: PaddleAccess;
   force: boolean;
   /** Set in a preview, which writes nothing: what the missing events would have made of the mirror. */
-  preview?: Pick<Mirror, 'customers'> & { subscriptions: Map<string, Subscription> };
+  preview?: Pick<Mirror, 'customers' | 'payments'> & { subscriptions: Map<string, Subscription> };
   impact: ImpactTracker;
   report: Report;
   onProgress?: (report: Report) => void;
@@ -98,16 +100,28 @@ export function advance({ report, onProgress }: Pass, page: { rows: unknown[]; e
   onProgress?.(report);
 }
 
-export type Healing = Pick<Report, 'fetched' | 'added' | 'corrected' | 'ended' | 'customers' | 'republished'>;
+export type Healing = Pick<
+  Report,
+  'fetched' | 'added' | 'corrected' | 'ended' | 'customers' | 'payments' | 'republished'
+>;
 
 /** Empty when nothing was healed. */
-export function describeHealing({ fetched, added, corrected, ended, customers, republished = 0 }: Healing): string {
+export function describeHealing({
+  fetched,
+  added,
+  corrected,
+  ended,
+  customers,
+  payments = 0,
+  republished = 0,
+}: Healing): string {
   const parts = [
     fetched > 0 && `fetched ${plural(fetched, 'missing event')}`,
     added > 0 && `added ${plural(added, 'subscription')}`,
     corrected > 0 && `corrected ${plural(corrected, 'subscription')}`,
     ended > 0 && `ended ${plural(ended, 'subscription')} that Paddle does not know`,
     customers > 0 && `updated ${plural(customers, 'customer')}`,
+    payments > 0 && `brought ${plural(payments, 'payment or adjustment', 'payments or adjustments')} up to date`,
     republished > 0 && `rebuilt ${plural(republished, 'stored answer')}`,
   ];
   return new Intl.ListFormat('en-GB').format(parts.filter((part) => part !== false));

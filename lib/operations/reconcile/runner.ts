@@ -76,7 +76,7 @@ async function carryOut(
     const again = kind === 'force' ? 'force_preview' : 'preview';
     const conclusion = await reconcile(environment, report, { kind: again, onProgress });
     if (!report.ran_to_end || report.impact?.digest !== confirmed) return { ...conclusion, kind: again };
-    Object.assign(report, emptyReport(), { impact: undefined, republished: undefined });
+    Object.assign(report, emptyReport(), { impact: undefined, payments: undefined, republished: undefined });
   }
   report.checkpoint = (kind === 'full' && (await lastFinished(environment, ['full']))?.report.checkpoint) || null;
   return { ...(await reconcile(environment, report, { kind, checkpoint: report.checkpoint, onProgress })), kind };

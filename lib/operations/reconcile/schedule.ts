@@ -1,3 +1,4 @@
+import { currentRules } from '../../billing/rules/rules';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { ago, DAY, HOUR, MINUTE, now } from '../../platform/time';
@@ -25,6 +26,13 @@ async function kindDue(environment: Environment): Promise<RunKind | null> {
   if (full?.report.interrupted) return full.report.confirmed ? 'full' : full.kind;
   if (!full?.finished_at || full.finished_at.getTime() < lastNight) return 'full';
   if (!full.report.ran_to_end && full.finished_at < ago(RETRY_AFTER)) return 'full';
+  // The catalogue's first one-time price calls for the history of payments, which need not wait for the night.
+  if (
+    full.report.ran_to_end &&
+    full.report.payments === undefined &&
+    (await currentRules(environment)).mapping.oneTime.size > 0
+  )
+    return 'full';
   const last = await lastFinished(environment, ['catch_up', 'full', 'force']);
   return last?.finished_at && last.finished_at > ago(CATCH_UP_EVERY) ? null : 'catch_up';
 }

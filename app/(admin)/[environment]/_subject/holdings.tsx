@@ -132,8 +132,10 @@ export function GrantsCard({ grants }: Pick<SubjectDetails, 'grants'>): ReactNod
             <AccessFlag entitled={now.entitled} />
           </p>
           <p className="text-muted">
-            {revoked_at ? `Revoked on ${formatDay(revoked_at)}` : `Until ${formatDay(ends_at)}`}. From {created_by}:{' '}
-            {note}
+            {revoked_at
+              ? `Revoked on ${formatDay(revoked_at)}`
+              : `Until ${ends_at ? formatDay(ends_at) : 'further notice'}`}
+            . From {created_by}: {note}
           </p>
         </Row>
       ))}
