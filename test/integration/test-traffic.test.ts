@@ -105,12 +105,23 @@ it('does not hide a stranger in sandbox, and does not exist in production', asyn
     ),
   ).toEqual(new Set());
   for (const environment of ['sandbox', 'production'])
-    expect(await findTestTraffic(environment)).toEqual({ events: [], subscriptions: [], customers: [] });
+    expect(await findTestTraffic(environment)).toEqual({ events: [], subscriptions: [], payments: [], customers: [] });
   await expect(sendTestPurchase(ADMIN)).rejects.toThrow('sandbox only');
 });
 
 it('is removed without a trace in the rows or the counts, also after 0.1.0’s forced resync ended it', async () => {
-  const TABLES = ['events', 'payloads', 'deliveries', 'replays', 'subscriptions', 'customers', 'prices', 'findings'];
+  const TABLES = [
+    'events',
+    'payloads',
+    'deliveries',
+    'replays',
+    'subscriptions',
+    'customers',
+    'prices',
+    'findings',
+    'payments',
+    'purchases',
+  ];
   const stored = async () => [
     await dump(TABLES),
     await sql('SELECT environment, name, key, count FROM tallies WHERE count <> 0 ORDER BY 1, 2, 3'),
@@ -130,6 +141,41 @@ it('is removed without a trace in the rows or the counts, also after 0.1.0’s f
     VALUES ('sandbox', 'cor_1', 'oarlock.subscription_ended', now(), now(), 'correction', 'applied', '${id}')`);
   await remove();
   expect(await stored()).toEqual(before);
+});
+
+it('ends and deletes a simulated one-time purchase, and keeps a real one that the simulator named', async () => {
+  await changeRules(SANDBOX, { catalogue: () => seller.catalogueWithPurchases });
+  const real = seller.buyOnce();
+  const events = paddle.takeEvents();
+  await send([...events, ...events.map(simulated)]);
+  const canned = seller.buyOnce();
+  await send(paddle.takeEvents().map(simulated));
+  const replica = new Oarlock({ url: 'http://oarlock.test', key: keys.sandbox, fetch: handle }).replica();
+  const answers = async () => {
+    await replica.sync();
+    return [real, canned].map(({ customer }) => replica.check({ customer_id: customer }).entitled);
+  };
+  expect(await answers()).toEqual([true, true]);
+  expect(await testTrafficAmong('sandbox', 'payments', [real.id, canned.id])).toEqual(new Set([canned.id]));
+
+  expect((await previewRemoval('sandbox')).impact).toMatchObject({ losing: 1, gaining: 0 });
+  await remove();
+  expect(await answers()).toEqual([true, false]);
+  expect(await sql('SELECT id FROM payments UNION ALL SELECT transaction_id FROM purchases')).toEqual([
+    { id: real.id },
+    { id: real.id },
+  ]);
+});
+
+it('lets Paddle correct a real customer whom the simulator renamed', async () => {
+  const customer = paddle.customers.get((await realPurchase()).customer);
+  const occurred_at = new Date(Date.now() + 1000).toISOString();
+  const data = { ...customer, email: 'simulated@example.com', updated_at: occurred_at };
+  await send([
+    simulated({ event_id: paddle.newId('evt', seller.tick()), event_type: 'customer.updated', occurred_at, data }),
+  ]);
+  expect((await run()).result).not.toBe('incomplete');
+  expect(await sql('SELECT email FROM customers')).toEqual([{ email: customer.email }]);
 });
 
 it.each([
@@ -186,7 +232,7 @@ it('takes a subscription for real once Paddle lists it, though only the simulato
   await send(paddle.events.splice(0).map(simulated));
   expect((await findTestTraffic('sandbox')).subscriptions).toEqual([id]);
   await run();
-  expect(await findTestTraffic('sandbox')).toEqual({ events: [], subscriptions: [], customers: [] });
+  expect(await findTestTraffic('sandbox')).toEqual({ events: [], subscriptions: [], payments: [], customers: [] });
 });
 
 it('removes nothing if more has arrived since the preview', async () => {

@@ -12,6 +12,13 @@ export async function deleteSubscriptions({ tx, environment }: Lock, ids: string
     WHERE ${here} AND name = 'status' AND key = fewer.status`);
 }
 
+export async function deletePayments({ tx, environment }: Lock, ids: string[]): Promise<void> {
+  const here = sql`environment = ${environment}::environment`;
+  await tx.$executeRaw(sql`
+    WITH purchases_gone AS (DELETE FROM purchases WHERE ${here} AND transaction_id = ANY(${ids}::text[]))
+    DELETE FROM payments WHERE ${here} AND id = ANY(${ids}::text[])`);
+}
+
 export async function deleteEvents({ tx, environment }: Lock, ids: string[]): Promise<void> {
   const here = sql`environment = ${environment}::environment`;
   const theirs = sql`${here} AND event_id = ANY(${ids}::text[])`;

@@ -23,6 +23,11 @@ function onlySimulated(about: Sql): Sql {
 export const TEST_SUBSCRIPTION = sql`(s.environment = 'sandbox' AND (${TEST_PRICE_ID} = ANY(s.catalogue_ids)
   OR ((s.memory -> 'marks' ->> 'read' IS NULL OR s.memory ->> 'invented' IS NOT NULL) AND ${onlySimulated(sql`told.subscription_id = s.id`)})))`;
 
+/** A condition on `payments p`. A subscription's payment is whatever its subscription is. */
+export const TEST_PAYMENT = sql`(p.environment = 'sandbox' AND p.provenance -> 'marks' ->> 'read' IS NULL
+  AND coalesce((SELECT ${TEST_SUBSCRIPTION} FROM subscriptions s WHERE s.environment = 'sandbox' AND s.id = p.subscription_id),
+    ${onlySimulated(sql`told.customer_id = p.customer_id AND p.id IN (told.entity_id, told.facts ->> 'transaction_id')`)}))`;
+
 function boughtTestPrice(customerId: Sql): Sql {
   return sql`EXISTS (SELECT FROM subscriptions s
     WHERE s.environment = 'sandbox' AND s.customer_id = ${customerId} AND ${TEST_PRICE_ID} = ANY(s.catalogue_ids))`;
@@ -43,6 +48,7 @@ const SELECT_AMONG = {
     sql`SELECT event_id AS id FROM events e WHERE event_id = ANY(${ids}::text[]) AND ${TEST_EVENT}`,
   subscriptions: (ids: string[]) =>
     sql`SELECT id FROM subscriptions s WHERE id = ANY(${ids}::text[]) AND ${TEST_SUBSCRIPTION}`,
+  payments: (ids: string[]) => sql`SELECT id FROM payments p WHERE id = ANY(${ids}::text[]) AND ${TEST_PAYMENT}`,
 };
 
 /** Those of these ids that are test traffic. */

@@ -5,18 +5,25 @@ import type { Environment } from '../../platform/environment';
 import { plural } from '../../platform/format';
 import { Problem } from '../../platform/problem';
 import { sql } from '../../platform/sql';
+import { now } from '../../platform/time';
 import { targetOf } from '../catalogue/mapping';
 import { type Impact, ImpactTracker } from '../entitlement/impact';
 import { publishSubscriptions } from '../feed/publish';
 import { type Lock, withLock } from '../lock';
+import type { Payment } from '../mirror/payment';
+import { loadPayments } from '../mirror/payment-store';
 import { loadSubscriptions, type StoredSubscription } from '../mirror/subscription-store';
-import { deleteEvents, deleteSubscriptions } from './delete-rows';
-import { TEST_CUSTOMER, TEST_EVENT, TEST_SUBSCRIPTION } from './label';
+import { purchaseChanges } from '../purchases/purchase-changes';
+import { savePayments } from '../purchases/save-payments';
+import { currentRules } from '../rules/rules';
+import { deleteEvents, deletePayments, deleteSubscriptions } from './delete-rows';
+import { TEST_CUSTOMER, TEST_EVENT, TEST_PAYMENT, TEST_SUBSCRIPTION } from './label';
 
 /** The ids of what a removal deletes. */
 export interface TestTraffic {
   events: string[];
   subscriptions: string[];
+  payments: string[];
   customers: string[];
 }
 
@@ -26,22 +33,30 @@ export interface RemovalPreview {
   digest: string;
 }
 
-/** A simulated event about a real subscription or customer stays, because it may be what explains their state. */
+/** A simulated event about a real subscription, payment or customer stays, because it may be what explains their state. */
 export async function findTestTraffic(environment: Environment, tx: Tx = db()): Promise<TestTraffic> {
-  if (environment !== 'sandbox') return { events: [], subscriptions: [], customers: [] };
+  if (environment !== 'sandbox') return { events: [], subscriptions: [], payments: [], customers: [] };
   const [traffic] = await tx.$queryRaw<[TestTraffic]>(sql`SELECT
     ARRAY(SELECT event_id::text FROM events e WHERE ${TEST_EVENT}
       AND NOT EXISTS (SELECT FROM subscriptions s WHERE s.environment = 'sandbox' AND s.id = e.subscription_id AND NOT ${TEST_SUBSCRIPTION})
       AND NOT EXISTS (SELECT FROM customers c WHERE starts_with(e.event_type, 'customer.') AND c.environment = 'sandbox' AND c.id = e.customer_id AND NOT ${TEST_CUSTOMER})
+      AND NOT EXISTS (SELECT FROM payments p WHERE p.environment = 'sandbox' AND p.id IN (e.entity_id, e.facts ->> 'transaction_id') AND NOT ${TEST_PAYMENT})
       ORDER BY 1) AS events,
     ARRAY(SELECT id::text FROM subscriptions s WHERE ${TEST_SUBSCRIPTION} ORDER BY 1) AS subscriptions,
+    ARRAY(SELECT id::text FROM payments p WHERE ${TEST_PAYMENT} ORDER BY 1) AS payments,
     ARRAY(SELECT id::text FROM customers c WHERE ${TEST_CUSTOMER}
       AND NOT EXISTS (SELECT FROM grants WHERE environment = 'sandbox' AND customer_id = c.id) ORDER BY 1) AS customers`);
   return traffic;
 }
 
-export function describeTestTraffic({ events, subscriptions, customers }: TestTraffic): string {
-  return `${plural(events.length, 'event')}, ${plural(subscriptions.length, 'subscription')} and ${plural(customers.length, 'customer')}`;
+export function describeTestTraffic({ events, subscriptions, payments, customers }: TestTraffic): string {
+  return `${plural(events.length, 'event')}, ${plural(subscriptions.length, 'subscription')}, ${plural(payments.length, 'payment')} and ${plural(customers.length, 'customer')}`;
+}
+
+/** These payments as they are once ended, which cancels their purchases. */
+async function endedPayments(tx: Tx, environment: Environment, ids: string[]): Promise<Payment[]> {
+  const payments = [...(await loadPayments(tx, environment, ids)).values()];
+  return payments.map((payment) => ({ ...payment, provenance: { ...payment.provenance, invented: true } }));
 }
 
 export async function previewRemoval(environment: Environment): Promise<RemovalPreview> {
@@ -49,6 +64,12 @@ export async function previewRemoval(environment: Environment): Promise<RemovalP
   const tracker = new ImpactTracker();
   for (const { view } of (await loadSubscriptions(db(), environment, traffic.subscriptions, { lock: false })).values())
     tracker.add(view, { ...view, entitled: false });
+  const reader = { tx: db(), environment, rules: await currentRules(environment), now: now() };
+  for (const { stored, view } of await purchaseChanges(
+    reader,
+    await endedPayments(db(), environment, traffic.payments),
+  ))
+    if (view) tracker.add(stored?.view ?? undefined, view);
   const impact = await tracker.result(environment);
   return { traffic, impact, digest: digestOf(traffic, impact.digest) };
 }
@@ -69,11 +90,19 @@ function publishEnds(lock: Lock, subscriptions: StoredSubscription[]): Promise<v
 }
 
 /** Otherwise the Plans page would go on asking for them to be mapped. */
-async function forgetUnusedPrices({ tx, environment, rules }: Lock, removed: StoredSubscription[]): Promise<void> {
-  const unmapped = removed.flatMap(({ state }) => state.items).filter((item) => !targetOf(rules.mapping, item));
+async function forgetUnusedPrices(
+  { tx, environment, rules }: Lock,
+  subscriptions: StoredSubscription[],
+  payments: Payment[],
+): Promise<void> {
+  const unmapped = [
+    ...subscriptions.flatMap(({ state }) => state.items),
+    ...payments.flatMap(({ state }) => state?.lines ?? []),
+  ].filter((item) => !targetOf(rules.mapping, item) && !rules.mapping.oneTime.has(item.price_id));
   await tx.$executeRaw`
     DELETE FROM prices WHERE environment = ${environment}::environment AND id = ANY(${unmapped.map(({ price_id }) => price_id)}::text[])
-      AND NOT EXISTS (SELECT FROM subscriptions WHERE environment = prices.environment AND prices.id = ANY(catalogue_ids))`;
+      AND NOT EXISTS (SELECT FROM subscriptions WHERE environment = prices.environment AND prices.id = ANY(catalogue_ids))
+      AND NOT EXISTS (SELECT FROM purchases WHERE environment = prices.environment AND price_id = prices.id)`;
 }
 
 /** A rejection is a problem until a later delivery, so one that only test deliveries came after would become one again. */
@@ -95,10 +124,13 @@ export function removeTestTraffic(scope: Scope, previewed: TestTraffic): Promise
     const subscriptions = [...(await loadSubscriptions(tx, environment, traffic.subscriptions)).values()];
     await publishEnds(lock, subscriptions);
     await deleteSubscriptions(lock, traffic.subscriptions);
+    const payments = await endedPayments(tx, environment, traffic.payments);
+    await savePayments(lock, payments, 'reconciliation');
+    await deletePayments(lock, traffic.payments);
     await forgetSettledRejections(lock, traffic.events);
     await deleteEvents(lock, traffic.events);
     await tx.customer.deleteMany({ where: { environment, id: { in: traffic.customers } } });
-    await forgetUnusedPrices(lock, subscriptions);
+    await forgetUnusedPrices(lock, subscriptions, payments);
     await audit(tx, scope, 'test_traffic.removed', null, describeTestTraffic(traffic));
   });
 }

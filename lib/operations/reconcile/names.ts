@@ -4,8 +4,8 @@ import { listAll } from '../../paddle/api';
 import { customerSchema } from '../../paddle/entities';
 import { priceSchema, productSchema } from '../../paddle/prices';
 import { together } from '../../platform/sql';
-import { applyPage } from './reads';
 import { advance, type Pass } from './report';
+import { applyOverSimulated } from './simulated';
 
 // Paddle's lists hide what is archived or custom unless asked, and old subscriptions are full of both.
 const WITH_ARCHIVED = { status: 'active,archived' };
@@ -13,7 +13,7 @@ const TYPES = ['standard', 'custom'];
 
 export async function compareCustomers(pass: Pass): Promise<void> {
   for await (const page of listAll(pass.access, 'customers', WITH_ARCHIVED)) {
-    await applyPage(pass, customerSchema, page);
+    await applyOverSimulated(pass, 'customers', customerSchema, page);
     advance(pass, page);
   }
 }
