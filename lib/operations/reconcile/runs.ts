@@ -65,8 +65,8 @@ export async function listRuns(
 export async function healedSince(environment: Environment, since: Date): Promise<Healing> {
   const [healing] = await db().$queryRaw<[Healing]>(sql`
     SELECT coalesce(sum(fetched), 0)::int AS fetched, coalesce(sum(added), 0)::int AS added, coalesce(sum(corrected), 0)::int AS corrected,
-      coalesce(sum(ended), 0)::int AS ended, coalesce(sum(customers), 0)::int AS customers
-    FROM runs, jsonb_to_record(report) AS counts (fetched int, added int, corrected int, ended int, customers int)
+      coalesce(sum(ended), 0)::int AS ended, coalesce(sum(customers), 0)::int AS customers, coalesce(sum(payments), 0)::int AS payments
+    FROM runs, jsonb_to_record(report) AS counts (fetched int, added int, corrected int, ended int, customers int, payments int)
     WHERE environment = ${environment}::environment AND kind IN ('catch_up', 'full', 'force') AND finished_at >= ${since} AND ${HAS_FINISHED}`);
   return healing;
 }
