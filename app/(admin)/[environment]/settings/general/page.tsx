@@ -3,16 +3,16 @@ import { ActionForm } from '@/components/actions/action-form';
 import { Card } from '@/components/ui/card';
 import { Field, SelectField } from '@/components/ui/field';
 import { guardPage } from '@/lib/admin/auth/guard';
+import { environmentInUse } from '@/lib/admin/auth/landing';
 import { ENVIRONMENTS } from '@/lib/platform/environment';
 import { sentenceCase } from '@/lib/platform/format';
 import { settingsOf } from '@/lib/admin/settings/environment-settings';
-import { installation } from '@/lib/admin/settings/installation';
 import type { PageProps } from '../../../query';
 import { saveDefaultEnvironment, saveRetention } from './actions';
 
 export default async function GeneralSettingsPage(props: PageProps): Promise<ReactNode> {
   const { environment } = await guardPage(props.params, 'admin');
-  const [{ default_environment }, { retention_days }] = await Promise.all([installation(), settingsOf(environment)]);
+  const [inUse, { retention_days }] = await Promise.all([environmentInUse(), settingsOf(environment)]);
   return (
     <>
       <Card
@@ -23,7 +23,7 @@ export default async function GeneralSettingsPage(props: PageProps): Promise<Rea
           <SelectField
             label="Open after signing in"
             name="default"
-            defaultValue={default_environment}
+            defaultValue={inUse}
             options={ENVIRONMENTS.map((each) => [each, sentenceCase(each)])}
           />
         </ActionForm>
