@@ -1,9 +1,11 @@
 'use server';
 
 import type { LinkPreview, Outcome } from '@/components/actions/outcome';
+import type { Scope } from '@/lib/admin/audit';
 import { importLinks, type LinkPlan, planLinks } from '@/lib/billing/links/link-import';
-import { setLink } from '@/lib/billing/links/links';
-import { linkSchema } from '@/lib/billing/links/tokens';
+import { isTransactionId } from '@/lib/billing/links/linkable';
+import { setLink, setPaymentLink } from '@/lib/billing/links/links';
+import { type Link, linkSchema } from '@/lib/billing/links/tokens';
 import { digestOf } from '@/lib/platform/digest';
 import { formatNumber, plural } from '@/lib/platform/format';
 import { parse, Problem } from '@/lib/platform/problem';
@@ -12,19 +14,20 @@ import { act, besideField, ifConfirmed } from '../../act';
 
 const MOST_SHOWN = 500;
 
+async function saveLink(scope: Scope, id: string, link: Link | null): Promise<void> {
+  await (isTransactionId(id) ? setPaymentLink : setLink)(scope, id, link);
+}
+
 export async function link(form: FormData): Promise<Outcome> {
   return act('support', form, async (visit, field) => {
-    const { account } = await setLink(
-      visit,
-      field('id'),
-      parse(linkSchema, { account: field('account').trim(), resource: field('resource').trim() || null }),
-    );
-    return `Linked to ${account}.`;
+    const given = parse(linkSchema, { account: field('account').trim(), resource: field('resource').trim() || null });
+    await saveLink(visit, field('id'), given);
+    return `Linked to ${given.account}.`;
   });
 }
 
 export async function unlink(form: FormData): Promise<Outcome> {
-  return act('support', form, (visit, field) => setLink(visit, field('id'), null).then(() => 'Unlinked.'));
+  return act('support', form, (visit, field) => saveLink(visit, field('id'), null).then(() => 'Unlinked.'));
 }
 
 export async function fetchFromPaddle(form: FormData): Promise<Outcome> {

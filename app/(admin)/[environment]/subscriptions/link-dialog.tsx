@@ -1,17 +1,20 @@
 import type { ReactNode } from 'react';
-import type { SubscriptionView } from '@/client/src/types';
+import type { Holding } from '@/client/src/types';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { Field } from '@/components/ui/field';
+import { isTransactionId } from '@/lib/billing/links/linkable';
 import { link } from './actions';
 
 interface Props {
-  view: SubscriptionView;
+  /** A subscription or a payment. A purchase is linked by its transaction. */
+  view: Pick<Holding, 'id' | 'account' | 'resource'> & { transaction_id?: string };
   email?: string | null;
   /** An account that the same customer already pays for. */
   suggestion?: string | null;
 }
 
 export function LinkDialog({ view, email, suggestion }: Props): ReactNode {
+  const id = view.transaction_id ?? view.id;
   const hints = [
     email && `The buyer typed ${email} at checkout, which proves nothing by itself.`,
     suggestion && `They also pay for ${suggestion}.`,
@@ -22,9 +25,13 @@ export function LinkDialog({ view, email, suggestion }: Props): ReactNode {
       label={view.account ? 'Change link' : 'Link'}
       submit="Link"
       title="Link to an account"
-      lead="The account gets this subscription’s access at once, and keeps it through renewals."
+      lead={
+        isTransactionId(id)
+          ? 'The account gets the access of every one-time purchase in this payment at once.'
+          : 'The account gets this subscription’s access at once, and keeps it through renewals.'
+      }
       action={link}
-      values={{ id: view.id }}
+      values={{ id }}
     >
       <Field
         label="Account"
