@@ -1,8 +1,8 @@
 import { DAY } from '../../lib/platform/time';
 import { pick } from '../../lib/simulator/stand-in/random';
 
-/** Subscriptions that each live through a few steps, some of them within one millisecond of the last. */
-export function makeHistory(seller, random, events) {
+/** A subscription that lives through a few steps, some of them within one millisecond of the last. */
+function subscribe(seller, random, at, customer) {
   const { paddle } = seller;
   const steps = [
     (at, id) => paddle.renew(at, id),
@@ -12,20 +12,72 @@ export function makeHistory(seller, random, events) {
     (at, id) => paddle.end(at, id, 'paused'),
     (at, id) => paddle.changePrice(at, id, pick(random, [seller.listing, seller.slot]), 1 + Math.floor(random() * 5)),
   ];
+  const id = paddle.purchase(at, customer, seller.listing, { extras: random() < 0.15 ? [seller.lifetime] : [] });
+  if (random() < 0.15) paddle.refund(at + 10, id, { items: [{ line: 0 }] });
+  let last = at;
+  for (let count = 0; count < 4; count += 1)
+    pick(random, steps)(
+      (last = paddle.events.at(-1).event_type.startsWith('sub') && random() < 0.3 ? last + 0.002 : last + 50),
+      id,
+    );
+  if (random() < 0.3) paddle.end(last + 50, id);
+}
+
+/** A payment may meet a refund, a dispute that is reversed and one that stands. Now and then one event is never sent. */
+function adjust(paddle, random, at, id) {
+  const lines = paddle.transactions.get(id).details.line_items;
+  const line = Math.floor(random() * lines.length);
+  const half = { items: [{ line, amount: Number(lines[line].totals.total) / 2 }] };
+  const dispute = { action: pick(random, ['chargeback', 'chargeback_warning']) };
+  const refunds = [
+    (at) => paddle.refund(at, id),
+    (at) => paddle.refund(at, id, { type: 'full' }),
+    (at) => paddle.refund(at, id, { items: [{ line }] }),
+    (at) => paddle.refund(at, id, half),
+    (at) => [at, at + 10].forEach((time) => paddle.refund(time, id, half)),
+    (at) => paddle.adjust(at, id),
+    (at) => paddle.settle(at + 5, paddle.adjust(at, id), 'rejected'),
+    (at) => paddle.adjust(at, id, { action: 'credit' }),
+  ];
+  const before = paddle.events.length;
+  if (random() < 0.4) pick(random, refunds)(at);
+  if (random() < 0.15) paddle.reverse(at + 40, paddle.adjust(at + 30, id, dispute));
+  if (random() < 0.1) paddle.adjust(at + 60, id, dispute);
+  const made = paddle.events.length - before;
+  if (random() < 0.15) paddle.events.splice(before + Math.floor(random() * made), 1);
+}
+
+/**
+ * A few checkouts, weeks apart, so that passes run out, lapse and wait in a queue. No pass starts or ends within days
+ * of the drill itself, so the model and Oarlock need not read the clock at the same moment.
+ */
+function buyOnce(seller, random, at, customer, { fee, tokens }) {
+  const { paddle, lifetime, pass } = seller;
+  const baskets = [[lifetime], [pass], [pass], [pass], [pass, lifetime], [fee, pass]];
+  const linked = random() < 0.3;
+  for (let count = 0; count < 3; count += 1) {
+    const time = at - pick(random, [0, 30, 65]) * DAY + 200 * count;
+    const id = paddle.buyOnce(time, customer, pick(random, baskets), {
+      quantity: pick(random, [1, 1, 3]),
+      customData: linked ? { oarlock: pick(random, tokens) } : null,
+    });
+    adjust(paddle, random, time + 50, id);
+  }
+}
+
+/** Subscribers and one-time buyers. Several customers pay for each account that `tokens` name. */
+export function makeHistory(seller, random, events, tokens) {
+  const { paddle } = seller;
+  const fee = paddle.addOneTimePrice('Set-up', 'Fee', 5000);
   for (let at = Date.now() - 20 * DAY; paddle.events.length < events; at += 1000) {
-    const id = paddle.purchase(at, paddle.addCustomer(at, `buyer-${at}@example.com`), seller.listing);
-    let last = at;
-    for (let count = 0; count < 4; count += 1)
-      pick(random, steps)(
-        (last = paddle.events.at(-1).event_type.startsWith('sub') && random() < 0.3 ? last + 0.002 : last + 50),
-        id,
-      );
-    if (random() < 0.3) paddle.end(last + 50, id);
+    const customer = paddle.addCustomer(at, `buyer-${at}@example.com`);
+    if (random() < 0.55) subscribe(seller, random, at, customer);
+    else buyOnce(seller, random, at, customer, { fee, tokens });
   }
   return paddle.takeEvents();
 }
 
-/** Repeats some, and moves each up to a hundred places, so that one subscription's events race. */
+/** Repeats some, and moves each up to a hundred places, so that one customer's events race. */
 export function asPaddleSends(events, random) {
   return events
     .flatMap((event, place) =>
@@ -33,22 +85,4 @@ export function asPaddleSends(events, random) {
     )
     .sort((a, b) => a.place - b.place)
     .map(({ event }) => event);
-}
-
-/** The ordering rule written a second time, sharing no code with Oarlock. These timestamps all have six digits, so text order is time order. */
-export function modelOf(events, planOf) {
-  const newest = new Map();
-  for (const { event_id, event_type, occurred_at, data } of events) {
-    const rank = [occurred_at, data.updated_at, Number(data.status === 'canceled'), event_id].join();
-    if (event_type.startsWith('subscription.') && rank > (newest.get(data.id)?.rank ?? ''))
-      newest.set(data.id, { rank, data });
-  }
-  return [...newest.values()].map(({ data }) => ({
-    id: data.id,
-    status: data.status,
-    entitled: ['active', 'trialing', 'past_due'].includes(data.status),
-    plans: data.items.map(({ price, quantity }) => ({ key: planOf(price.id), quantity })),
-    current_period: data.current_billing_period,
-    scheduled_change: data.scheduled_change,
-  }));
 }

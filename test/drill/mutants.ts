@@ -15,6 +15,18 @@ export const MUTANTS = {
     to: `return ((...given) => (queueOf(environment)(...given).catch(() => null), 'duplicate'))(`,
     caughtBy: 'acknowledged and missing',
   },
+  'adding up part refunds': {
+    file: 'lib/billing/mirror/refunds.ts',
+    from: 'sum + BigInt(amount ?? 0)',
+    to: 'BigInt(amount ?? 0)',
+    caughtBy: 'answer about purchases differs from the model',
+  },
+  'moving a queue of passes': {
+    file: 'lib/billing/purchases/purchase-changes.ts',
+    from: 'neighboursOf(reader, [...had, ...own])',
+    to: 'neighboursOf(reader, [])',
+    caughtBy: 'answer about purchases differs from the model',
+  },
 };
 
 /** Builds a broken copy inside the checkout, where it finds the dependencies. The product itself has no switch for this. */

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
 import { Oarlock } from '../../client/src/index.ts';
 import { startStandIn } from '../../lib/simulator/stand-in/api';
 import { seeded } from '../../lib/simulator/stand-in/random';
@@ -9,10 +8,37 @@ import { freePort } from '../support/ports';
 import { createDatabase, query, startPostgres } from '../support/postgres';
 import { newSeller, SECRETS } from '../support/seller';
 import { faultsFor } from './faults';
-import { asPaddleSends, makeHistory, modelOf } from './history';
+import { asPaddleSends, makeHistory } from './history';
+import { modelOf } from './model';
 import { newSender } from './sender';
 import { startSites } from './sites';
 import { misusedVersions, readFeed } from './versions';
+
+/** True if `actual` has all that `expected` has. An object may have more fields, but a list no more items. */
+function matches(actual, expected) {
+  if (typeof expected !== 'object' || !expected || !actual) return actual === expected;
+  return actual.length === expected.length && Object.keys(expected).every((key) => matches(actual[key], expected[key]));
+}
+
+/** A checkout token for two resources of each of ten accounts, with what it names. */
+async function makeLinks(client) {
+  const links = new Map();
+  for (let index = 0; index < 10; index += 1)
+    for (const resource of ['shop', 'studio']) {
+      const link = { account: `user-${index}`, resource };
+      links.set((await client.checkoutToken(link)).oarlock, link);
+    }
+  return links;
+}
+
+function summaryOf(purchases) {
+  const counts = {};
+  for (const { reason, queued_until } of purchases) {
+    const state = queued_until ? 'queued' : reason;
+    counts[state] = (counts[state] ?? 0) + 1;
+  }
+  return counts;
+}
 
 /** How many break each rule. */
 async function account({ databaseUrl, client, sites, sender, model, seen }) {
@@ -25,12 +51,16 @@ async function account({ databaseUrl, client, sites, sender, model, seen }) {
     databaseUrl,
     `
     SELECT event_id FROM deliveries WHERE outcome NOT IN ('duplicate', 'failed') GROUP BY 1 HAVING count(*) > 1
-    UNION SELECT event_id FROM changes WHERE event_id IS NOT NULL GROUP BY 1 HAVING count(*) > 1`,
+    UNION SELECT event_id FROM changes WHERE event_id IS NOT NULL GROUP BY 1, subject_id HAVING count(*) > 1`,
   );
   const firsts = sender.acknowledged
     .filter(({ outcome }) => outcome !== 'duplicate')
     .map(({ event }) => event.event_id);
-  const questions = model.map(({ id }) => ({ subscription_id: id }));
+  const { subscriptions } = model;
+  const questions = [
+    ...subscriptions.map(({ id }) => ({ subscription_id: id })),
+    ...model.answers.map(({ question }) => question),
+  ];
   const answers = await client.checkMany(questions);
   const [{ count: mirrored }] = await query(databaseUrl, 'SELECT count(*)::int FROM subscriptions');
   const heard = Object.values(sites).map((site) => site.heard);
@@ -38,11 +68,11 @@ async function account({ databaseUrl, client, sites, sender, model, seen }) {
     'acknowledged and missing': sender.acknowledged.filter(({ event }) => !journalled.has(event.event_id)).length,
     'applied twice': twice.length + firsts.length - new Set(firsts).size,
     'mirror differs from the model':
-      Math.max(0, mirrored - model.length) +
-      model.filter(
-        (expected, index) =>
-          !isDeepStrictEqual({ ...answers[index].subscriptions[0], ...expected }, answers[index].subscriptions[0]),
-      ).length,
+      Math.max(0, mirrored - subscriptions.length) +
+      subscriptions.filter((expected, index) => !matches(answers[index].subscriptions, [expected])).length,
+    'answer about purchases differs from the model': model.answers.filter(
+      ({ expected }, index) => !matches(answers[subscriptions.length + index], expected),
+    ).length,
     'replica differs from the mirror': await sites.current.differences(questions, answers),
     'released replica differs from the mirror': await sites.released.differences(questions, answers),
     // Each site has two replicas: the one that follows, and the one that it saved.
@@ -61,8 +91,6 @@ async function account({ databaseUrl, client, sites, sender, model, seen }) {
 export async function runDrill({ deliveries, seed, program }) {
   const random = seeded(seed);
   const seller = newSeller(seed);
-  const events = makeHistory(seller, random, deliveries / 1.12);
-  const queue = asPaddleSends(events, random);
 
   const [postgres, standIn] = [await startPostgres({ fsync: true }), await startStandIn()];
   const databaseUrl = await createDatabase(postgres.url);
@@ -87,7 +115,10 @@ export async function runDrill({ deliveries, seed, program }) {
     });
     await Promise.all(instances.map(({ start }) => start()));
     const client = new Oarlock({ url: instances[0].origin, key: oarlock.key });
-    await client.pushCatalogue(seller.catalogue);
+    await client.pushCatalogue(seller.catalogueWithPurchases);
+    const links = await makeLinks(client);
+    const events = makeHistory(seller, random, deliveries / 1.12, [...links.keys()]);
+    const queue = asPaddleSends(events, random);
     const sites = await startSites({ url: instances[0].origin, key: oarlock.key });
     const seen = {};
 
@@ -105,14 +136,15 @@ export async function runDrill({ deliveries, seed, program }) {
     }
     await Promise.all([sender.run(), inflict()]);
 
-    const model = modelOf(events, (price) => (price === seller.listing.id ? 'listing' : 'slot'));
+    const model = modelOf(events, seller.catalogueWithPurchases, links, Date.now());
     const breaches = await account({ databaseUrl, client, sites, sender, model, seen }).finally(() =>
       Object.values(sites).forEach((site) => site.stop()),
     );
     console.log(
-      `  ${queue.length} deliveries of ${events.length} events for ${model.length} subscriptions. Slowest answer: ${Math.round(sender.slowestMs)} ms. Attempts:`,
+      `  ${queue.length} deliveries of ${events.length} events for ${model.subscriptions.length} subscriptions and ${model.purchases.length} purchases. Slowest answer: ${Math.round(sender.slowestMs)} ms. Attempts:`,
       sender.statuses,
     );
+    console.log(`  ${model.answers.length} questions about purchases, which end as:`, summaryOf(model.purchases));
     console.log(
       `  After the cut the other instance took a delivery in ${Math.round(seen.lockHeldMs)} ms. After the rewind ${seen.resent} were sent again.`,
     );

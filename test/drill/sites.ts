@@ -5,8 +5,13 @@ import { Oarlock as ReleasedOarlock } from '../fixtures/0.1.0/client.js';
 
 const CATCHES_UP_WITHIN_MS = 30_000;
 
-const withoutKind = (answer) =>
-  JSON.parse(JSON.stringify(answer), (key, value) => (key === 'kind' ? undefined : value));
+const NEWER_FIELDS = ['kind', 'purchases', 'limits'];
+
+/** The released client sees a purchase as a grant, so only its `entitled` can be compared where there may be one. */
+const asReleased = (answer, { subscription_id }) =>
+  subscription_id
+    ? JSON.parse(JSON.stringify(answer), (key, value) => (NEWER_FIELDS.includes(key) ? undefined : value))
+    : answer.entitled;
 
 /** A site whose replica follows the feed from start to end, and which also keeps a saved state from before the rewind. */
 async function startSite(client, comparable) {
@@ -29,7 +34,8 @@ async function startSite(client, comparable) {
     async differences(questions, answers) {
       const wrongIn = (replica) =>
         questions.filter(
-          (question, index) => !isDeepStrictEqual(comparable(replica.check(question)), comparable(answers[index])),
+          (question, index) =>
+            !isDeepStrictEqual(comparable(replica.check(question), question), comparable(answers[index], question)),
         ).length;
       await saved.sync();
       const deadline = performance.now() + CATCHES_UP_WITHIN_MS;
@@ -42,6 +48,6 @@ async function startSite(client, comparable) {
 export async function startSites(options) {
   return {
     current: await startSite(new Oarlock(options), (answer) => answer),
-    released: await startSite(new ReleasedOarlock(options), withoutKind),
+    released: await startSite(new ReleasedOarlock(options), asReleased),
   };
 }
