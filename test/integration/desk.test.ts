@@ -87,6 +87,7 @@ describe('the timeline', () => {
       'Cancellation withdrawn',
       period,
       'Renewed, EUR 29.00 charged',
+      'Refund requested, EUR 29.00',
       'Refunded, EUR 29.00',
       period,
       'Card declined',
@@ -144,10 +145,9 @@ describe('money and access', () => {
 
   it('leaves out a partial or pending refund, and a chargeback once reversed', async () => {
     const { id } = await bought();
-    for (const changes of [{ type: 'partial' }, { status: 'pending_approval' }]) {
-      paddle.refund(seller.tick(), id);
-      Object.assign(paddle.events.at(-1).data, changes);
-    }
+    const payment = paddle.events.at(-1).data.id;
+    paddle.refund(seller.tick(), id, { items: [{ line: 0, amount: 100 }] });
+    paddle.adjust(seller.tick(), payment, { items: [{ line: 0, amount: 2800 }] });
     expect(await listed()).toEqual([]);
     paddle.refund(seller.tick(), id, { action: 'chargeback' });
     expect(await listed()).toHaveLength(1);

@@ -1,4 +1,4 @@
-import type { Answer, Reason } from '../../../client/src/types';
+import type { Answer, PurchaseView, Reason } from '../../../client/src/types';
 import { formatDay } from '../../platform/format';
 
 const SENTENCES: Record<Reason, (until: string) => string> = {
@@ -25,11 +25,27 @@ const SENTENCES: Record<Reason, (until: string) => string> = {
   no_subscription: () => 'They have no subscription, purchase or grant in this environment',
 };
 
+/** Timed purchases of a plan follow one another, so the plan ends with the last of them. */
+function termsOf(purchases: PurchaseView[]): string {
+  const keys = [...new Set(purchases.map(({ plans }) => plans[0]?.key))].sort();
+  const terms = keys.map((key) => {
+    const ends = purchases.filter(({ plans }) => plans[0]?.key === key).map(({ entitled_until }) => entitled_until);
+    const last = ends.includes(null) ? null : ends.sort().at(-1);
+    return `${key} ${last ? `until ${formatDay(last)}` : 'for ever'}`;
+  });
+  return terms.join(', and ');
+}
+
 /** The answer's reason as one sentence for a person. */
-export function explain({ reason, decided_by, entitled, subscriptions, purchases, grants }: Answer): string {
+export function explain({ reason, decided_by, entitled, plans, subscriptions, purchases, grants }: Answer): string {
   const decider = [...subscriptions, ...purchases, ...grants].find(({ id }) => id === decided_by);
   if (reason === 'canceled' && decider?.kind === 'purchase')
     return 'A purchase was ended, because Paddle does not know its payment.';
+  const counted = purchases.filter(
+    (each) =>
+      each.entitled && each.resource === decider?.resource && plans.some(({ key }) => key === each.plans[0]?.key),
+  );
+  if (reason === 'purchase' && counted.length > 1) return `One-time purchases give ${termsOf(counted)}.`;
   const sentence = SENTENCES[reason](decider?.entitled_until ? formatDay(decider.entitled_until) : '');
   if (!entitled || decider?.kind !== 'subscription') return `${sentence}.`;
   if (decider.unmapped_price_ids.length > 0) {

@@ -1,7 +1,8 @@
 import type { JournalEvent } from '../../billing/journal/read';
+import type { Payment } from '../../billing/mirror/payment';
 import type { SubscriptionState } from '../../paddle/entities';
-import type { SubscriptionFacts, TransactionFacts } from '../../paddle/facts';
-import { formatSpan, sentenceCase } from '../../platform/format';
+import type { AdjustmentFacts, SubscriptionFacts, TransactionFacts } from '../../paddle/facts';
+import { formatDay, formatSpan, sentenceCase } from '../../platform/format';
 import { DAY } from '../../platform/time';
 import { adjustmentPhrases, subscriptionPhrases, transactionPhrases } from './phrases';
 
@@ -10,7 +11,9 @@ export interface Moment {
   kind: 'subscription' | 'money' | 'access' | 'staff' | 'other';
   title: string;
   details: string[];
-  /** The subscription or grant. */
+  /** Whether access grew or shrank. */
+  tone?: 'good' | 'bad';
+  /** The subscription, purchase or grant. */
   about: string | null;
   event?: Pick<JournalEvent, 'event_id' | 'event_type' | 'state' | 'source' | 'received_at'>;
   /** It changed nothing, and is shown only on request. */
@@ -21,8 +24,11 @@ export interface Moment {
 interface Narration {
   states: Map<string | null, SubscriptionState>;
   renewals: Map<string | null, number>;
+  payments: Map<string | null, Payment>;
   priceLabel: (id: string) => string;
 }
+
+const COMPLETED = 'transaction.completed';
 
 /** A cancellation this soon after a renewal is what "I cancelled but was charged" usually means. */
 const SOON_AFTER_RENEWAL = 7 * DAY;
@@ -38,11 +44,24 @@ function tellSubscription(narration: Narration, event: JournalEvent, { state, be
 }
 
 function tellTransaction(narration: Narration, event: JournalEvent, facts: TransactionFacts): string[] {
-  if (event.event_type === 'transaction.completed' && facts.origin === 'subscription_recurring') {
+  if (event.event_type === COMPLETED && facts.origin === 'subscription_recurring') {
     narration.renewals.set(event.subscription_id, Date.parse(event.occurred_at));
   }
-  const phrases = transactionPhrases(event.event_type, facts);
+  const phrases = transactionPhrases(
+    event.event_type,
+    facts,
+    narration.payments.get(event.entity_id),
+    narration.priceLabel,
+  );
   return phrases.length > 0 && event.invoice_number ? [...phrases, `Invoice ${event.invoice_number}`] : phrases;
+}
+
+function tellAdjustment({ payments, priceLabel }: Narration, event: JournalEvent, facts: AdjustmentFacts): string[] {
+  const payment = payments.get(facts.transaction_id);
+  const phrases = adjustmentPhrases(event, facts, payment, priceLabel);
+  if (event.source !== 'correction') return phrases;
+  const made = payment?.adjustments.find(({ id }) => id === event.entity_id)?.state.created_at;
+  return [...phrases, `Read from Paddle${made ? `, where it was made on ${formatDay(made)}` : ''}`];
 }
 
 function tell(narration: Narration, event: JournalEvent): [Moment['kind'], string[]] {
@@ -52,14 +71,49 @@ function tell(narration: Narration, event: JournalEvent): [Moment['kind'], strin
   if (state === 'simulated') return ['other', ['Simulated event, ignored']];
   if (facts?.kind === 'subscription') return ['subscription', tellSubscription(narration, event, facts)];
   if (facts?.kind === 'transaction') return ['money', tellTransaction(narration, event, facts)];
-  if (facts?.kind === 'adjustment') return ['money', adjustmentPhrases(facts)];
+  if (facts?.kind === 'adjustment') return ['money', tellAdjustment(narration, event, facts)];
   if (event_type === 'customer.created') return ['other', ['Became a customer']];
   return ['other', event_type.includes('customer') ? ['Customer details changed'] : []];
 }
 
+/** The payments that only reconciliation has seen, each at the time when it was made. */
+export function importedPayments(
+  events: JournalEvent[],
+  payments: Payment[],
+  priceLabel: Narration['priceLabel'],
+): Moment[] {
+  const told = new Set(
+    events
+      .filter(
+        ({ event_type, voided, state }) =>
+          event_type === COMPLETED && !voided && !['invalid', 'simulated'].includes(state),
+      )
+      .map(({ entity_id }) => entity_id),
+  );
+  return payments.flatMap((payment): Moment[] => {
+    const { id, state, provenance } = payment;
+    if (!state || provenance.invented || told.has(id)) return [];
+    const [title = '', ...details] = transactionPhrases(
+      COMPLETED,
+      { origin: state.origin, amount: state.total, currency: state.currency, error_code: null },
+      payment,
+      priceLabel,
+    );
+    if (state.invoice_number) details.push(`Invoice ${state.invoice_number}`);
+    return [
+      { at: new Date(state.billed_at), kind: 'money', title, details, about: state.subscription_id, minor: false },
+    ];
+  });
+}
+
 /** `events` run oldest first, so each is told as a change from the one that happened before it, whenever it arrived. */
-export function narrate(events: JournalEvent[], priceLabel: Narration['priceLabel']): Moment[] {
-  const narration: Narration = { states: new Map(), renewals: new Map(), priceLabel };
+export function narrate(events: JournalEvent[], payments: Payment[], priceLabel: Narration['priceLabel']): Moment[] {
+  const narration: Narration = {
+    states: new Map(),
+    renewals: new Map(),
+    payments: new Map(payments.map((payment) => [payment.id, payment])),
+    priceLabel,
+  };
   return events.map((event) => {
     const { event_id, event_type, state, source, received_at } = event;
     const [kind, [title, ...details]] = tell(narration, event);

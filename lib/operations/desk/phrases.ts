@@ -1,6 +1,11 @@
+import type { JournalEvent } from '../../billing/journal/read';
+import { hasPurchase, type Payment } from '../../billing/mirror/payment';
+import { completesRefund } from '../../billing/mirror/refunds';
 import type { SubscriptionState } from '../../paddle/entities';
 import type { AdjustmentFacts, TransactionFacts } from '../../paddle/facts';
 import { formatDay, formatMoney, sentenceCase } from '../../platform/format';
+
+type PriceLabel = (id: string) => string;
 
 const SCHEDULED: Record<string, string> = { cancel: 'Cancellation', pause: 'Pause', resume: 'Resumption' };
 const BECOMES: Record<string, string> = { cancel: 'canceled', pause: 'paused', resume: 'active' };
@@ -29,16 +34,19 @@ function schedulePhrase(before: SubscriptionState | undefined, after: Subscripti
   );
 }
 
+function listOf(items: { price_id: string; quantity: number }[], priceLabel: PriceLabel): string {
+  return items
+    .map(({ price_id, quantity }) => `${quantity > 1 ? `${quantity} × ` : ''}${priceLabel(price_id)}`)
+    .join(', ');
+}
+
 /** What changed between two states of a subscription, the most important first. */
 export function subscriptionPhrases(
   before: SubscriptionState | undefined,
   after: SubscriptionState,
-  priceLabel: (id: string) => string,
+  priceLabel: PriceLabel,
 ): string[] {
-  const items = (state: SubscriptionState): string =>
-    state.items
-      .map(({ price_id, quantity }) => `${quantity > 1 ? `${quantity} × ` : ''}${priceLabel(price_id)}`)
-      .join(', ');
+  const items = (state: SubscriptionState): string => listOf(state.items, priceLabel);
   const ends = after.current_period?.ends_at;
   return [
     before?.status !== after.status && statusPhrase(before, after),
@@ -52,12 +60,28 @@ export function subscriptionPhrases(
   ].filter((phrase): phrase is string => Boolean(phrase));
 }
 
-function money({ amount, currency }: TransactionFacts | AdjustmentFacts): string | null {
+function money({ amount, currency }: Pick<TransactionFacts, 'amount' | 'currency'>): string | null {
   return amount && currency ? formatMoney(amount, currency) : null;
 }
 
+const CORRECTIONS = new Map(
+  Object.entries({
+    'oarlock.payment_added': 'Payment imported from Paddle',
+    'oarlock.payment_corrected': 'Payment corrected to match Paddle',
+    'oarlock.payment_ended': 'Payment set aside, because Paddle does not know it',
+    'oarlock.adjustment_ended': 'Adjustment set aside, because Paddle does not know it',
+  }),
+);
+
 /** Empty for the steps that every payment goes through on its way. */
-export function transactionPhrases(eventType: string, facts: TransactionFacts): string[] {
+export function transactionPhrases(
+  eventType: string,
+  facts: Omit<TransactionFacts, 'kind'>,
+  payment: Payment | undefined,
+  priceLabel: PriceLabel,
+): string[] {
+  const correction = CORRECTIONS.get(eventType);
+  if (correction) return [correction];
   if (eventType === 'transaction.payment_failed')
     return [
       'Card declined',
@@ -65,6 +89,8 @@ export function transactionPhrases(eventType: string, facts: TransactionFacts): 
     ];
   if (eventType !== 'transaction.completed') return [];
   if (facts.origin === 'subscription_payment_method_change') return ['Payment method changed'];
+  if (hasPurchase(payment))
+    return [`Paid ${money(facts) ?? ''}`.trim(), listOf(payment?.state?.lines ?? [], priceLabel)];
   const what =
     { subscription_recurring: 'Renewed', subscription_update: 'Plan changed', subscription_charge: 'One-off charge' }[
       facts.origin as string
@@ -72,18 +98,47 @@ export function transactionPhrases(eventType: string, facts: TransactionFacts): 
   return [money(facts) ? `${what}, ${money(facts)} charged` : what];
 }
 
-export function adjustmentPhrases(facts: AdjustmentFacts): string[] {
-  const action = sentenceCase(facts.action ?? 'adjustment');
-  const done =
-    {
-      Refund: facts.full ? 'Refunded' : 'Partly refunded',
-      Chargeback: 'Charged back',
-      Credit: 'Credited',
-      'Chargeback reverse': 'Chargeback reversed',
-    }[action] ?? action;
-  const what =
-    facts.status === 'approved'
-      ? done
-      : `${action} ${facts.status === 'pending_approval' ? 'requested' : (facts.status ?? '')}`.trim();
-  return [money(facts) ? `${what}, ${money(facts)}` : what];
+/** Paddle calls most whole refunds "partial", so the payment's amounts decide. */
+function refundPhrases(id: string, facts: AdjustmentFacts, payment: Payment | undefined): string[] {
+  if (!payment?.state) return [facts.full ? 'Refunded' : 'Refund approved'];
+  if (!completesRefund(payment, id)) return ['Partly refunded'];
+  const alone = completesRefund({ ...payment, adjustments: payment.adjustments.filter((each) => each.id === id) }, id);
+  return alone ? ['Refunded'] : ['Refunded', 'With earlier refunds, that is the whole payment'];
+}
+
+const APPROVED = new Map(
+  Object.entries({
+    chargeback: ['Charged back'],
+    chargeback_reverse: ['Chargeback reversed'],
+    chargeback_warning: ['Chargeback warning', 'Paddle has already refunded the buyer'],
+    chargeback_warning_reverse: ['Chargeback warning reversed'],
+    credit: ['Credited'],
+    credit_reverse: ['Credit reversed'],
+  }),
+);
+
+function outcomePhrases(id: string, facts: AdjustmentFacts, payment: Payment | undefined): string[] {
+  const action = facts.action ?? 'adjustment';
+  const name = sentenceCase(action);
+  if (facts.status === 'pending_approval') return [`${name} requested`, 'Pending until Paddle approves it'];
+  if (facts.status !== 'approved') return [`${name} ${facts.status ?? ''}`.trim()];
+  if (action === 'refund') return refundPhrases(id, facts, payment);
+  return APPROVED.get(action) ?? [name];
+}
+
+export function adjustmentPhrases(
+  { event_type, entity_id }: Pick<JournalEvent, 'event_type' | 'entity_id'>,
+  facts: AdjustmentFacts,
+  payment: Payment | undefined,
+  priceLabel: PriceLabel,
+): string[] {
+  const correction = CORRECTIONS.get(event_type);
+  if (correction) return [correction];
+  const [what, ...details] = outcomePhrases(entity_id ?? '', facts, payment);
+  const items = payment?.adjustments.find(({ id }) => id === entity_id)?.state.items ?? [];
+  const bought = payment?.state?.lines.filter(
+    ({ id, one_time }) => one_time && items.some(({ line_id }) => line_id === id),
+  );
+  if (bought?.length) details.push(`For ${listOf(bought, priceLabel)}`);
+  return [[what, money(facts)].filter(Boolean).join(', '), ...details];
 }

@@ -1,11 +1,12 @@
-import type { Holding } from '../../../client/src/types';
 import { pricesById } from '../../billing/catalogue/prices';
 import { type JournalEvent, selectEvents } from '../../billing/journal/read';
+import { selectPayments } from '../../billing/mirror/payment-store';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { sentenceCase } from '../../platform/format';
 import { sql } from '../../platform/sql';
-import { type Moment, narrate } from './narrate';
+import { accessMoments } from './access-moments';
+import { importedPayments, type Moment, narrate } from './narrate';
 
 export interface Timeline {
   /** Newest first. */
@@ -17,15 +18,11 @@ export interface Timeline {
 }
 
 const MOST_EVENTS = 500;
-const CAUSES: Record<string, string> = {
-  time: 'Its time ran out',
-  catalogue: 'The catalogue changed',
-  policy: 'A policy changed',
-  grant: 'Through a grant',
-};
 const STAFF: Record<string, string> = {
   'subscription.linked': 'Linked',
   'subscription.unlinked': 'Unlinked',
+  'transaction.linked': 'Linked',
+  'transaction.unlinked': 'Unlinked',
   'subscription.fetched': 'Fetched from Paddle',
   'grant.created': 'Access granted',
   'grant.revoked': 'Grant revoked',
@@ -34,35 +31,6 @@ const STAFF: Record<string, string> = {
   'finding.acknowledged': 'Acknowledged',
   'customer.erased': 'Personal data erased',
 };
-
-async function accessMoments(environment: Environment, ids: string[], events: JournalEvent[]): Promise<Moment[]> {
-  const changes = await db().change.findMany({
-    where: { environment, subject_id: { in: ids } },
-    orderBy: { version: 'desc' },
-    take: 4 * MOST_EVENTS,
-  });
-  const happened = new Map(events.map(({ event_id, occurred_at }) => [event_id, new Date(occurred_at)]));
-  const last = new Map<string, Holding>();
-  return changes.reverse().flatMap(({ subject_id, view: stored, cause, event_id, at }): Moment[] => {
-    const view = stored as unknown as Holding;
-    const before = last.get(subject_id);
-    last.set(subject_id, view);
-    const plans = (holding: Holding | undefined): string => holding?.plans.map(({ key }) => key).join(', ') || 'none';
-    const flipped = view.entitled !== (before?.entitled ?? false);
-    if (!flipped && !(cause === 'catalogue' && plans(before) !== plans(view))) return [];
-    const title = flipped ? `Access ${view.entitled ? 'began' : 'ended'}` : `Plans changed to ${plans(view)}`;
-    return [
-      {
-        at: happened.get(event_id ?? '') ?? at,
-        kind: 'access',
-        title,
-        details: [CAUSES[cause] ?? []].flat(),
-        about: subject_id,
-        minor: false,
-      },
-    ];
-  });
-}
 
 async function staffMoments(environment: Environment, subjects: string[]): Promise<Moment[]> {
   const entries = await db().auditEntry.findMany({
@@ -80,34 +48,54 @@ async function staffMoments(environment: Environment, subjects: string[]): Promi
   }));
 }
 
-/** Everything about these subscriptions and grants, and this customer, in the order it happened. */
+/** Everything about these holdings, these transactions and this customer, in the order it happened. */
 export async function readTimeline(
   environment: Environment,
   holdingIds: string[],
+  transactionIds: string[],
   customerId: string | null,
 ): Promise<Timeline> {
+  const theirs = sql`subscription_id = ANY(${holdingIds}::text[]) OR customer_id = ${customerId}::text`;
+  const payments = await selectPayments(
+    db(),
+    environment,
+    sql`id = ANY(ARRAY(SELECT id FROM payments WHERE ${theirs}) || ${transactionIds}::text[]) ORDER BY id DESC LIMIT ${MOST_EVENTS}`,
+  );
+  const entityIds = payments.flatMap(({ id, adjustments }) => [id, ...adjustments.map((each) => each.id)]);
   const found = await selectEvents(
     sql`environment = ${environment}::environment AND event_id = ANY(ARRAY(
-    SELECT event_id FROM events WHERE subscription_id = ANY(${holdingIds}::text[]) OR customer_id = ${customerId}::text))`,
+    SELECT event_id FROM events WHERE ${theirs} OR entity_id = ANY(${entityIds}::text[])))`,
     MOST_EVENTS + 1,
   );
   const events = found.slice(0, MOST_EVENTS).reverse();
+  const cut = found.length > MOST_EVENTS;
+  const items = [
+    ...events.flatMap(({ facts }) => (facts?.kind === 'subscription' ? facts.state.items : [])),
+    ...payments.flatMap(({ state }) => state?.lines ?? []),
+  ];
   const [prices, access, staff] = await Promise.all([
     pricesById(
       environment,
-      events.flatMap(({ facts }) =>
-        facts?.kind === 'subscription' ? facts.state.items.map(({ price_id }) => price_id) : [],
-      ),
+      items.map(({ price_id }) => price_id),
     ),
     accessMoments(environment, holdingIds, events),
-    staffMoments(environment, [...holdingIds, customerId ?? '', ...events.map(({ event_id }) => event_id)]),
+    staffMoments(environment, [
+      ...holdingIds,
+      ...transactionIds,
+      customerId ?? '',
+      ...events.map(({ event_id }) => event_id),
+    ]),
   ]);
-  const moments = [...narrate(events, (id) => prices.get(id)?.label ?? id), ...staff, ...access];
+  const priceLabel = (id: string): string => prices.get(id)?.label ?? id;
+  // A payment from before the oldest event read may have an event that was not read.
+  const since = cut ? Date.parse(events[0]?.occurred_at ?? '') : -Infinity;
+  const imported = importedPayments(events, payments, priceLabel).filter(({ at }) => at.getTime() >= since);
+  const moments = [...imported, ...narrate(events, payments, priceLabel), ...staff, ...access];
   const created = (id: string): boolean =>
     events.some((event) => event.subscription_id === id && event.event_type === 'subscription.created');
   return {
     moments: moments.sort((a, b) => a.at.getTime() - b.at.getTime()).reverse(),
-    cut: found.length > MOST_EVENTS,
+    cut,
     fromStart: holdingIds.filter((id) => id.startsWith('sub_')).every(created),
   };
 }

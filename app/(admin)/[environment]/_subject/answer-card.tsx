@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { Question } from '@/client/src/types';
 import { EntityLink } from '@/components/billing/entity-link';
 import { Filters } from '@/components/data-table/filters';
+import { Badge } from '@/components/ui/badge';
 import { Headline } from '@/components/ui/callout';
 import { Json } from '@/components/ui/json';
 import { Time } from '@/components/ui/time';
@@ -11,7 +12,7 @@ import { askOne } from '@/lib/billing/entitlement/ask';
 import { explain } from '@/lib/billing/entitlement/explain';
 import { parseMicros } from '@/lib/paddle/timestamp';
 import type { Environment } from '@/lib/platform/environment';
-import { formatMoment } from '@/lib/platform/format';
+import { formatMoment, formatNumber } from '@/lib/platform/format';
 import { type Query, withQuery } from '../../query';
 
 function pastMoment(text: string | undefined): Date | null {
@@ -40,17 +41,21 @@ export async function AnswerCard({
       : details.answer);
   const event = !at && answer.decided_by === details.answer.decided_by && details.decidingEvent;
 
-  const { plans } = details.rules.catalogue;
+  const { plans, default_plan } = details.rules.catalogue;
   const nameOf = (key: string): string => plans.find((each) => each.key === key)?.name ?? key;
+  const onDefault = default_plan && !at && !plan && !answer.entitled;
   const planless = answer.entitled && answer.plans.length === 0;
   const verdict = !answer.entitled
-    ? `No access${plan ? ` to ${nameOf(plan)}` : ''}`
+    ? `No ${onDefault ? 'paid ' : ''}access${plan ? ` to ${nameOf(plan)}` : ''}`
     : planless
       ? 'Entitled, but to no plan'
-      : `Entitled to ${answer.plans.map(({ key }) => nameOf(key)).join(', ')}`;
+      : `Entitled to ${answer.plans.map(({ key }) => nameOf(key)).join(', ')}${answer.reason === 'default_plan' ? ', the default plan' : ''}`;
+  const limits = Object.entries(answer.limits);
   const resources = [
     ...new Set(
-      [...details.answer.subscriptions, ...details.answer.grants].flatMap((holding) => holding.resource ?? []),
+      [...details.answer.subscriptions, ...details.answer.purchases, ...details.answer.grants].flatMap(
+        (holding) => holding.resource ?? [],
+      ),
     ),
   ];
 
@@ -64,6 +69,20 @@ export async function AnswerCard({
           {at && 'The reason at the time: '}
           {explain(answer)}
         </p>
+        {onDefault && (
+          <p className="text-ink">They are on {nameOf(default_plan)}, the default plan, which everyone has.</p>
+        )}
+        {limits.length > 0 && (
+          <ul aria-label="Limits" className="flex flex-wrap gap-1 py-1">
+            {limits.map(([name, value]) => (
+              <li key={name}>
+                <Badge>
+                  {name}: {value === null ? 'no limit' : formatNumber(value)}
+                </Badge>
+              </li>
+            ))}
+          </ul>
+        )}
         {event && (
           <p>
             Decided by{' '}

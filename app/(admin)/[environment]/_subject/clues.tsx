@@ -14,14 +14,20 @@ import { LinkDialog } from '../subscriptions/link-dialog';
 
 /** The usual causes of a complaint, each with its fix. */
 export async function Clues({ visit, details }: { visit: Visit; details: SubjectDetails }): Promise<ReactNode> {
-  const { subscriptions, customers, rules } = details;
+  const { subscriptions, purchases, customers, rules } = details;
   const live = subscriptions.filter(({ view }) => view.entitled);
   const unmapped = new Map(
     live.flatMap(({ items }) => items.filter(({ target }) => !target).map(({ price }) => [price.id, price])),
   );
+  const grantNothing = new Map(
+    purchases.filter(({ view, ended, ignored }) => !view && !ended && !ignored).map(({ price }) => [price.id, price]),
+  );
+  // A payment is linked as a whole, so its purchases share one clue.
+  const payments = new Map(purchases.filter(({ view }) => view?.entitled).map((file) => [file.transaction_id, file]));
+  const paid = [...live.map(({ view }) => view), ...payments.values()];
   const unlinked =
-    live.some(({ view }) => !view.account) && (await usesLinks(visit.environment))
-      ? live.filter(({ view }) => !view.account)
+    paid.some(({ account }) => !account) && (await usesLinks(visit.environment))
+      ? paid.filter(({ account }) => !account)
       : [];
   const leaving = subscriptions.filter(
     ({ view }) => view.status === 'canceled' || view.scheduled_change?.action === 'cancel',
@@ -31,7 +37,7 @@ export async function Clues({ visit, details }: { visit: Visit; details: Subject
 
   return (
     <>
-      {visit.environment === 'sandbox' && live.length > 0 && (
+      {visit.environment === 'sandbox' && paid.length > 0 && (
         <Callout tone="info" title="This purchase was made in sandbox">
           No real money moved, and it gives no access in production.
         </Callout>
@@ -47,7 +53,18 @@ export async function Clues({ visit, details }: { visit: Visit; details: Subject
           meanwhile.
         </Callout>
       ))}
-      {unlinked.slice(0, 5).map(({ view }) => (
+      {[...grantNothing.values()].map((price) => (
+        <Callout
+          key={price.id}
+          tone="warn"
+          title="They bought a one-time price that grants nothing"
+          actions={<MapPrice visit={visit} rules={rules} price={price} />}
+        >
+          No plan lists “{price.label}” among its one-time prices. Once one does, everyone who bought it has that plan.
+          A grant gives them access meanwhile.
+        </Callout>
+      ))}
+      {unlinked.slice(0, 5).map((view) => (
         <Callout
           key={view.id}
           tone="warn"
@@ -55,8 +72,10 @@ export async function Clues({ visit, details }: { visit: Visit; details: Subject
           actions={
             <LinkDialog
               view={view}
-              email={customers.get(view.customer_id)?.email}
-              suggestion={subscriptions.find((other) => other.view.account)?.view.account}
+              email={customers.get(view.customer_id ?? '')?.email}
+              suggestion={
+                [...subscriptions.map((other) => other.view), ...purchases].find(({ account }) => account)?.account
+              }
             />
           }
         >

@@ -15,7 +15,7 @@ import { fetchFromPaddle, unlink } from '../subscriptions/actions';
 import { LinkDialog } from '../subscriptions/link-dialog';
 import { PaddleLink } from './paddle-link';
 
-const LINKED_BY = {
+export const LINKED_BY = {
   manual: 'linked by a person or the API',
   token: 'from a checkout token',
   trusted_key: 'from custom_data',
@@ -132,10 +132,8 @@ export function GrantsCard({ grants }: Pick<SubjectDetails, 'grants'>): ReactNod
             <AccessFlag entitled={now.entitled} />
           </p>
           <p className="text-muted">
-            {revoked_at
-              ? `Revoked on ${formatDay(revoked_at)}`
-              : `Until ${ends_at ? formatDay(ends_at) : 'further notice'}`}
-            . From {created_by}: {note}
+            {revoked_at ? `Revoked on ${formatDay(revoked_at)}` : ends_at ? `Until ${formatDay(ends_at)}` : 'For ever'}.
+            From {created_by}: {note}
           </p>
         </Row>
       ))}

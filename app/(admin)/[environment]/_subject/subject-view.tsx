@@ -7,6 +7,7 @@ import type { Query } from '../../query';
 import { AnswerCard } from './answer-card';
 import { Clues } from './clues';
 import { GrantsCard, SubscriptionCard } from './holdings';
+import { PurchasesCard } from './purchases-card';
 import { TimelineCard } from './timeline-card';
 
 interface Props {
@@ -27,8 +28,8 @@ export function SubjectView({ visit, subject, details, query, children }: Props)
       <Clues visit={visit} details={details} />
       <div className="grid items-start gap-5 xl:grid-cols-2">
         <div className="min-w-0 space-y-5">
-          {details.subscriptions.length === 0 && (
-            <Card title="Subscriptions" flush>
+          {details.subscriptions.length + details.purchases.length === 0 && (
+            <Card title="Subscriptions and purchases" flush>
               <Empty title="None">If they have a receipt, search for its invoice number to find who paid.</Empty>
             </Card>
           )}
@@ -41,6 +42,7 @@ export function SubjectView({ visit, subject, details, query, children }: Props)
               file={file}
             />
           ))}
+          {details.purchases.length > 0 && <PurchasesCard subject={subject} details={details} />}
           {details.grants.length > 0 && <GrantsCard grants={details.grants} />}
         </div>
         <TimelineCard timeline={details.timeline} several={details.subscriptions.length > 1} query={query} />

@@ -24,7 +24,7 @@ function arrivalOf({ at, event }: Moment): string | null {
 function Entry({ moment, several }: { moment: Moment; several: boolean }): ReactNode {
   const { at, kind, title, details, about, event } = moment;
   const Icon = ICONS[kind];
-  const tone = kind === 'access' ? (title.endsWith('ended') ? 'bad' : 'good') : kind === 'money' ? 'info' : 'neutral';
+  const tone = moment.tone ?? (kind === 'money' ? 'info' : 'neutral');
   return (
     <li className="relative flex gap-3 pb-4 before:absolute before:top-7 before:bottom-0 before:left-3.5 before:border-l last:pb-0 last:before:hidden">
       <span className={clsx('grid size-7 shrink-0 place-items-center rounded-full', TONES[tone])}>

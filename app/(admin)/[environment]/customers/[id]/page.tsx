@@ -47,7 +47,7 @@ export default async function CustomerPage(props: PageProps): Promise<ReactNode>
             <GrantDialog
               rules={details.rules}
               subject={subject}
-              accounts={details.subscriptions.flatMap(({ view }) => view.account ?? [])}
+              accounts={[...details.answer.subscriptions, ...details.purchases].flatMap(({ account }) => account ?? [])}
             />
             <PaddleLink environment={environment} kind="customer" id={id} />
             {visit.isAdmin && !customer?.erased_at && (
@@ -82,7 +82,7 @@ export default async function CustomerPage(props: PageProps): Promise<ReactNode>
           >
             {hit.title} ({hit.detail}) has access
             {hit.environment === environment
-              ? '. Check with them, then link that subscription to their account.'
+              ? '. Check with them, then link what they bought to their account.'
               : ` in ${hit.environment}, which never counts in ${environment}.`}
           </Callout>
         ))}

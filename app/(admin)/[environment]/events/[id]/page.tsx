@@ -14,6 +14,11 @@ import { customerLabels } from '@/lib/operations/desk/lists';
 import { adjustmentPhrases, transactionPhrases } from '@/lib/operations/desk/phrases';
 import { type EventDetail, readEventDetail } from '@/lib/billing/journal/read';
 import { testTrafficAmong } from '@/lib/billing/test-traffic/label';
+import { pricesById } from '@/lib/billing/catalogue/prices';
+import type { Payment } from '@/lib/billing/mirror/payment';
+import { loadPayments } from '@/lib/billing/mirror/payment-store';
+import { db } from '@/lib/platform/database';
+import type { Environment } from '@/lib/platform/environment';
 import { plural } from '@/lib/platform/format';
 import { idOf, type PageProps, queryOf, withQuery } from '../../../query';
 import { Verdict } from './verdict';
@@ -26,10 +31,18 @@ const NO_DELIVERIES = {
   correction: 'Oarlock wrote this entry itself, when the mirror differed from Paddle.',
 };
 
-function saysOf({ facts, event_type }: EventDetail): ReactNode {
+function transactionIdOf({ facts, entity_id }: EventDetail): string | null {
+  if (facts?.kind === 'adjustment') return facts.transaction_id;
+  return facts?.kind === 'transaction' ? entity_id : null;
+}
+
+async function saysOf(environment: Environment, event: EventDetail, payment: Payment | undefined): Promise<ReactNode> {
+  const { facts, event_type } = event;
   if (facts?.kind === 'subscription') return <StateBadge state={facts.state.status} />;
-  if (facts?.kind === 'transaction') return transactionPhrases(event_type, facts).join(', ');
-  return facts?.kind === 'adjustment' && adjustmentPhrases(facts).join(', ');
+  const prices = await pricesById(environment, payment?.state?.lines.map(({ price_id }) => price_id) ?? []);
+  const priceLabel = (id: string): string => prices.get(id)?.label ?? id;
+  if (facts?.kind === 'transaction') return transactionPhrases(event_type, facts, payment, priceLabel).join('. ');
+  return facts?.kind === 'adjustment' && adjustmentPhrases(event, facts, payment, priceLabel).join('. ');
 }
 
 export default async function EventPage(props: PageProps): Promise<ReactNode> {
@@ -38,6 +51,8 @@ export default async function EventPage(props: PageProps): Promise<ReactNode> {
   const event = (await readEventDetail(environment, await idOf(props))) ?? notFound();
   const { customer_id, subscription_id, deliveries, body } = event;
   const customers = await customerLabels(environment, [customer_id]);
+  const transactionId = transactionIdOf(event);
+  const [payment] = (await loadPayments(db(), environment, transactionId ? [transactionId] : [])).values();
   const tests = await testTrafficAmong(environment, 'events', [event.event_id]);
   return (
     <>
@@ -52,7 +67,7 @@ export default async function EventPage(props: PageProps): Promise<ReactNode> {
           </>
         }
       />
-      <Verdict visit={visit} event={event} />
+      <Verdict visit={visit} event={event} payment={payment} />
       <div className="grid items-start gap-5 xl:grid-cols-2">
         <Card
           title="Deliveries"
@@ -79,7 +94,7 @@ export default async function EventPage(props: PageProps): Promise<ReactNode> {
         <Card title="About">
           <Facts
             facts={{
-              Says: saysOf(event),
+              Says: await saysOf(environment, event, payment),
               Occurred: <Time exact at={event.occurred_at} />,
               'Reached us': <Time exact at={event.received_at} />,
               Customer: customer_id && (
@@ -88,6 +103,7 @@ export default async function EventPage(props: PageProps): Promise<ReactNode> {
                 </EntityLink>
               ),
               Subscription: subscription_id && <EntityLink kind="subscription" id={subscription_id} />,
+              Transaction: transactionId && <Id id={transactionId} />,
               'Arrived as': event.arrived_as !== event.state && (
                 <>
                   <StateBadge state={event.arrived_as} /> {event.arrival_reason}

@@ -12,6 +12,8 @@ import { isMapped, pricesById } from '@/lib/billing/catalogue/prices';
 import { subscriptionPhrases } from '@/lib/operations/desk/phrases';
 import { currentRules } from '@/lib/billing/rules/rules';
 import type { EventDetail } from '@/lib/billing/journal/read';
+import type { Payment } from '@/lib/billing/mirror/payment';
+import { paymentVerdict } from '@/lib/operations/desk/payment-verdict';
 import { needsAttention, parseCause } from '@/lib/billing/journal/states';
 import { MapPrice } from '../../plans/map-price';
 import { fetchFromPaddle } from '../../subscriptions/actions';
@@ -54,7 +56,15 @@ function sentencesOf({ state, reason, note, voided, causes, source }: EventDetai
 }
 
 /** Why the event is in its state, with the fix beside it. */
-export async function Verdict({ visit, event }: { visit: Visit; event: EventDetail }): Promise<ReactNode> {
+export async function Verdict({
+  visit,
+  event,
+  payment,
+}: {
+  visit: Visit;
+  event: EventDetail;
+  payment: Payment | undefined;
+}): Promise<ReactNode> {
   const { state, facts, event_id: id } = event;
   const unmapped = state === 'unmapped' ? event.causes.map((cause) => parseCause(cause).detail) : [];
   const before = facts?.kind === 'subscription' ? facts.before : undefined;
@@ -63,7 +73,7 @@ export async function Verdict({ visit, event }: { visit: Visit; event: EventDeta
     currentRules(visit.environment),
     pricesById(visit.environment, [...unmapped, ...items.map(({ price_id }) => price_id)]),
   ]);
-  const [title, detail] = sentencesOf(event);
+  const [title, detail] = (payment && paymentVerdict(event, payment, rules)) ?? sentencesOf(event);
   const actions = (
     <>
       {!event.voided && event.body !== null && (

@@ -1,0 +1,107 @@
+import type { ReactNode } from 'react';
+import type { Question } from '@/client/src/types';
+import { ActionDialog } from '@/components/actions/action-dialog';
+import { AccessFlag, PlanBadges } from '@/components/billing/badges';
+import { EntityLink } from '@/components/billing/entity-link';
+import { Badge } from '@/components/ui/badge';
+import { Card, Facts } from '@/components/ui/card';
+import { Id } from '@/components/ui/copy';
+import type { PurchaseFile, SubjectDetails } from '@/lib/operations/desk/subject';
+import { formatDay } from '@/lib/platform/format';
+import { unlink } from '../subscriptions/actions';
+import { LinkDialog } from '../subscriptions/link-dialog';
+import { LINKED_BY } from './holdings';
+
+const ENDED = { refunded: 'Refunded', charged_back: 'Charged back', canceled: 'Unknown to Paddle' };
+
+function stateOf({ view, ended }: PurchaseFile): ReactNode {
+  if (ended) return <Badge tone="bad">{ENDED[ended]}</Badge>;
+  if (view?.reason === 'purchase_expired') return <Badge>Ran out</Badge>;
+  return view?.queued_until ? <Badge tone="info">Queued</Badge> : <Badge tone="good">Paid</Badge>;
+}
+
+function termOf({ view, ended }: PurchaseFile): string | null {
+  if (!view || ended) return null;
+  if (!view.entitled_until) return 'For ever';
+  return `${view.queued_until ? `From ${formatDay(view.queued_until)} until` : 'Until'} ${formatDay(view.entitled_until)}`;
+}
+
+function Purchase({
+  file,
+  subject,
+  email,
+}: {
+  file: PurchaseFile;
+  subject: Question;
+  email?: string | null;
+}): ReactNode {
+  const { view, price, quantity, account, customer_id, transaction_id, linkSource } = file;
+  return (
+    <article aria-label={price.label} className="space-y-3 px-5 py-4">
+      <div className="flex flex-wrap items-center gap-2">
+        <h3 className="mr-auto font-medium" title={price.id}>
+          {quantity > 1 && `${quantity} × `}
+          {price.label}
+        </h3>
+        {stateOf(file)}
+        <AccessFlag entitled={view?.entitled ?? false} />
+      </div>
+      <Facts
+        facts={{
+          Plan: view ? (
+            <PlanBadges holding={view} />
+          ) : file.ignored ? (
+            <Badge>Ignored</Badge>
+          ) : (
+            <Badge tone="warn">In no plan</Badge>
+          ),
+          Access: termOf(file),
+          Bought: formatDay(file.billed_at),
+          Transaction: <Id short id={transaction_id} />,
+          Customer: !subject.customer_id && customer_id && (
+            <EntityLink kind="customer" id={customer_id}>
+              {email}
+            </EntityLink>
+          ),
+          Account: account && (
+            <>
+              <EntityLink kind="account" id={account}>
+                {account}
+              </EntityLink>{' '}
+              {linkSource && <span className="text-muted">({LINKED_BY[linkSource]})</span>}
+            </>
+          ),
+          Resource: file.resource,
+        }}
+      />
+      <div className="flex flex-wrap gap-2">
+        <LinkDialog view={file} email={email} />
+        {account && (
+          <ActionDialog
+            small
+            label="Unlink"
+            title={`Unlink from ${account}?`}
+            lead="The account loses every purchase of this transaction at once."
+            action={unlink}
+            values={{ id: transaction_id }}
+          />
+        )}
+      </div>
+    </article>
+  );
+}
+
+export function PurchasesCard({ subject, details }: { subject: Question; details: SubjectDetails }): ReactNode {
+  return (
+    <Card title="Purchases" flush>
+      {details.purchases.map((file) => (
+        <Purchase
+          key={file.id}
+          file={file}
+          subject={subject}
+          email={details.customers.get(file.customer_id ?? '')?.email}
+        />
+      ))}
+    </Card>
+  );
+}
