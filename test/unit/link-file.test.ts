@@ -21,9 +21,9 @@ it.each(
 });
 
 it('reports errors by the row that a spreadsheet shows', () => {
-  expect(read('id,account\n\nsub_1,\ntxn_1,a\nsub_2,1.23E+15\nsub_3,a,b')).toEqual([
+  expect(read('id,account\n\nsub_1,\npri_1,a\nsub_2,1.23E+15\nsub_3,a,b')).toEqual([
     { row: 3, error: 'It has no account.' },
-    { row: 4, error: '"txn_1" is not a subscription or customer id.' },
+    { row: 4, error: '"pri_1" is not a subscription, transaction or customer id.' },
     { row: 5, error: expect.stringContaining('rounded') },
     { row: 6, error: expect.stringContaining('more cells than the header') },
   ]);

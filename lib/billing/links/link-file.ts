@@ -8,7 +8,14 @@ export const TOO_LARGE = 'The file is larger than 2 MiB. Split it and upload eac
 export const MOST_ROWS = 20_000;
 
 /** `row` counts as a spreadsheet does, from the top of the file. */
-export type LinkRow = { row: number; id: string; link: Link } | RowError;
+export type LinkRow = GoodRow | RowError;
+export interface GoodRow {
+  row: number;
+  id: string;
+  /** A transaction that the row names beside its subscription. */
+  transaction_id?: string;
+  link: Link;
+}
 export interface RowError {
   row: number;
   error: string;
@@ -18,6 +25,7 @@ const SEPARATORS = [',', ';', '\t', '|'];
 const HEADER_WITHIN_ROWS = 30;
 const HEADINGS = {
   subscription: /^(paddle)?(subscription|sub)(id)?$/,
+  transaction: /^(paddle)?(transaction|txn)(id)?$/,
   customer: /^(paddle)?customer(id)?$/,
   id: /^((paddle)?id|subscription(id)?orcustomerid)$/,
   account: /^account(id)?$/,
@@ -42,7 +50,8 @@ function columnsIn(cells: string[]): Columns | null {
     names.findIndex((each) => pattern.test(each)),
   ]);
   const columns = Object.fromEntries(found) as Columns;
-  if (columns.account < 0 || Math.max(columns.subscription, columns.customer, columns.id) < 0) return null;
+  if (columns.account < 0 || Math.max(columns.subscription, columns.transaction, columns.customer, columns.id) < 0)
+    return null;
   const twice = Object.entries(HEADINGS).find(([, pattern]) => names.filter((name) => pattern.test(name)).length > 1);
   if (twice) throw new Problem('invalid_request', `The header has two ${twice[0]} columns. Remove one.`);
   return columns;
@@ -62,22 +71,22 @@ function findHeader(file: Buffer): { separator: string; index: number; columns: 
   }
   throw new Problem(
     'invalid_request',
-    'No header was found. The file must be saved as CSV UTF-8, with a row that names the columns: subscription_id or customer_id, account, and optionally resource.',
+    'No header was found. The file must be saved as CSV UTF-8, with a row that names the columns: subscription_id, transaction_id or customer_id; account; and optionally resource.',
   );
 }
 
 function readRow(cells: string[], row: number, columns: Columns, width: number): LinkRow {
   const cell = (name: keyof Columns): string => cells[columns[name]]?.trim() ?? '';
-  const id = (cell('subscription') || cell('customer') || cell('id')).toLowerCase();
+  const id = (cell('subscription') || cell('transaction') || cell('customer') || cell('id')).toLowerCase();
   const [account, resource] = [cell('account'), cell('resource')];
   if (cells.slice(width).some((extra) => extra.trim()))
     return { row, error: 'It has more cells than the header. Put quotes around a value that holds the separator.' };
-  if (!/^(sub|ctm)_\w{1,100}$/.test(id))
+  if (!/^(sub|txn|ctm)_\w{1,100}$/.test(id))
     return {
       row,
       error: id
-        ? `"${id.slice(0, 60)}" is not a subscription or customer id.`
-        : 'It has no subscription or customer id.',
+        ? `"${id.slice(0, 60)}" is not a subscription, transaction or customer id.`
+        : 'It has no subscription, transaction or customer id.',
     };
   if (!account) return { row, error: 'It has no account.' };
   if (`${account}${resource}`.includes('\uFFFD'))
@@ -89,7 +98,10 @@ function readRow(cells: string[], row: number, columns: Columns, width: number):
       error: `A spreadsheet has rounded an id to ${rounded}. Format the column as text and fill it again.`,
     };
   const link = linkSchema.safeParse({ account, resource: resource || null });
-  return link.success ? { row, id, link: link.data } : { row, error: `${describeIssue(link.error)}.` };
+  if (!link.success) return { row, error: `${describeIssue(link.error)}.` };
+  const transaction = cell('transaction').toLowerCase();
+  const beside = transaction !== id && /^txn_\w{1,100}$/.test(transaction);
+  return { row, id, link: link.data, ...(beside && { transaction_id: transaction }) };
 }
 
 export function readLinkFile(file: Buffer): LinkRow[] {

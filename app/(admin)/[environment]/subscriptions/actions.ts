@@ -2,7 +2,7 @@
 
 import type { LinkPreview, Outcome } from '@/components/actions/outcome';
 import type { Scope } from '@/lib/admin/audit';
-import { importLinks, type LinkPlan, planLinks } from '@/lib/billing/links/link-import';
+import { importLinks, type LinkPlan, planLinks, type PlannedLink } from '@/lib/billing/links/link-import';
 import { isTransactionId } from '@/lib/billing/links/linkable';
 import { setLink, setPaymentLink } from '@/lib/billing/links/links';
 import { type Link, linkSchema } from '@/lib/billing/links/tokens';
@@ -34,11 +34,18 @@ export async function fetchFromPaddle(form: FormData): Promise<Outcome> {
   return act('support', form, (visit, field) => fetchSubscription(visit, field('id')));
 }
 
+function countOf(links: PlannedLink[]): string {
+  const payments = links.filter(({ id }) => isTransactionId(id)).length;
+  const subscriptions = plural(links.length - payments, 'subscription');
+  if (payments === 0) return subscriptions;
+  return `${payments < links.length ? `${subscriptions} and ` : ''}${plural(payments, 'payment')}`;
+}
+
 function previewOf({ links, errors }: LinkPlan): LinkPreview {
   const changes = links.filter(({ unchanged }) => !unchanged);
   const moves = changes.filter(({ was, account }) => was && was !== account).length;
   const summary = [
-    `${plural(changes.length, 'subscription')} will be linked${moves > 0 ? `, ${formatNumber(moves)} of them away from another account` : ''}.`,
+    `${countOf(changes)} will be linked${moves > 0 ? `, ${formatNumber(moves)} of them away from another account` : ''}.`,
     links.length > changes.length && `${formatNumber(links.length - changes.length)} already have that link.`,
     errors.length > 0 && `${plural(errors.length, 'row has an error and is', 'rows have errors and are')} left out.`,
     Math.max(changes.length, errors.length) > MOST_SHOWN && `The first ${MOST_SHOWN} are shown.`,
@@ -50,8 +57,8 @@ function previewOf({ links, errors }: LinkPlan): LinkPreview {
     changes: changes
       .slice(0, MOST_SHOWN)
       .map(
-        ({ row, subscription_id, account, resource, was }) =>
-          `Row ${row}: ${subscription_id} → ${account}${resource ? `, for ${resource}` : ''}${was && was !== account ? ` (now ${was})` : ''}`,
+        ({ row, id, account, resource, was }) =>
+          `Row ${row}: ${id} → ${account}${resource ? `, for ${resource}` : ''}${was && was !== account ? ` (now ${was})` : ''}`,
       ),
   };
 }
@@ -64,8 +71,9 @@ export async function uploadLinks(form: FormData): Promise<Outcome> {
     const plan = await besideField('file', () => planLinks(visit.environment, bytes));
     return ifConfirmed(field, { links: previewOf(plan), digest: digestOf(plan) }, async () => {
       await importLinks(visit, plan);
-      const changed = plan.links.filter(({ unchanged }) => !unchanged).length;
-      return { message: `Linked ${plural(changed, 'subscription')}.`, redirect: `/${visit.environment}/subscriptions` };
+      const changed = plan.links.filter(({ unchanged }) => !unchanged);
+      const list = plan.links.every(({ id }) => isTransactionId(id)) ? 'purchases' : 'subscriptions';
+      return { message: `Linked ${countOf(changed)}.`, redirect: `/${visit.environment}/${list}` };
     });
   });
 }

@@ -13,7 +13,8 @@ import { uploadLinks } from '../actions';
 
 export const metadata: Metadata = { title: 'Upload links' };
 
-const EXAMPLE = 'subscription_id,customer_id,account,resource\nsub_01h…,,user-42,listing-7\n,ctm_01h…,user-43,';
+const EXAMPLE =
+  'subscription_id,transaction_id,customer_id,account,resource\nsub_01h…,,,user-42,listing-7\n,txn_01h…,,user-43,\n,,ctm_01h…,user-44,';
 
 export default async function UploadLinksPage(props: PageProps): Promise<ReactNode> {
   const { environment } = await guardPage(props.params);
@@ -22,7 +23,7 @@ export default async function UploadLinksPage(props: PageProps): Promise<ReactNo
       <PageHeader
         back={{ href: `/${environment}/subscriptions`, label: 'Subscriptions' }}
         title="Upload links"
-        lead="For subscriptions that were bought before your site used checkout tokens."
+        lead="For subscriptions and one-time purchases that were bought before your site used checkout tokens."
       />
       <div className="grid items-start gap-5 xl:grid-cols-[3fr_2fr]">
         <Card title="File" lead="You see what would change before anything is saved.">
@@ -41,7 +42,7 @@ export default async function UploadLinksPage(props: PageProps): Promise<ReactNo
         </Card>
         <Card
           title="Columns"
-          lead="Each row needs an account, and a subscription or customer id. A customer’s row links all of their subscriptions. The resource is optional."
+          lead="Each row needs an account, and a subscription, transaction or customer id. A transaction’s row links its one-time purchases, and a customer’s row all of their subscriptions and purchases. The resource is optional."
         >
           <CodeBlock text={EXAMPLE} what="Example file" />
         </Card>
