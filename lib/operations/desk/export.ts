@@ -6,6 +6,7 @@ import { eventFilterSchema } from '../../billing/journal/filter';
 import { listFindings, REVIEW_KINDS } from '../../billing/journal/findings';
 import { listEvents } from '../../billing/journal/read';
 import type { Environment } from '../../platform/environment';
+import { formatMoney } from '../../platform/format';
 import { eachPage, type Page } from '../../platform/page';
 import { parse } from '../../platform/problem';
 import { textSchema } from '../../platform/text';
@@ -13,6 +14,7 @@ import { describeReport } from '../reconcile/report';
 import { listRuns } from '../reconcile/runs';
 import { listMessages } from '../outbound/messages';
 import { listCustomers, listSubscriptions, subscriptionFilterSchema } from './lists';
+import { listPurchases, purchaseFilterSchema } from './purchase-list';
 import { reviewFilterSchema } from './review';
 
 type Cell = string | number | boolean | Date | null | undefined;
@@ -88,6 +90,13 @@ export const EXPORTS = new Map<string, Export>(
       period_ends_at: (row) => row.current_period?.ends_at,
       scheduled_change: (row) => row.scheduled_change?.action,
       scheduled_change_at: (row) => row.scheduled_change?.effective_at,
+    }),
+    purchases: table(purchaseFilterSchema, listPurchases, {
+      purchase_id: (row) => row.id,
+      ...fields('transaction_id', 'customer_id', 'email', 'name', 'account', 'resource', 'state', 'plan', 'quantity'),
+      ...fields('price_id', 'product_name', 'price_name', 'invoice_number'),
+      paid: ({ total, currency }) => total && currency && formatMoney(total, currency),
+      ...fields('billed_at', 'queued_until', 'entitled_until'),
     }),
     customers: table(
       textFilterSchema,

@@ -94,22 +94,25 @@ export async function customerLabels(
   return Object.fromEntries(customers.map(({ id, email, name }) => [id, email ?? name ?? id]));
 }
 
-export async function customerIdsOf(
-  environment: Environment,
-  subscriptionIds: string[],
-): Promise<Record<string, string>> {
-  const rows = await db().subscription.findMany({
-    where: { environment, id: { in: subscriptionIds } },
-    select: { id: true, customer_id: true },
-  });
+/** The customer of each subscription, payment or adjustment. */
+export async function customerIdsOf(environment: Environment, ids: string[]): Promise<Record<string, string>> {
+  const here = sql`environment = ${environment}::environment AND customer_id IS NOT NULL`;
+  // Adjustments have no index of their own, so they are searched only when one is asked for.
+  const adjustmentIds = ids.filter((id) => id.startsWith('adj_'));
+  const rows = await db().$queryRaw<{ id: string; customer_id: string }[]>(sql`
+    SELECT id, customer_id FROM subscriptions WHERE ${here} AND id = ANY(${ids}::text[])
+    UNION ALL SELECT id, customer_id FROM payments WHERE ${here} AND id = ANY(${ids}::text[])
+    UNION ALL SELECT adjustment ->> 'id', customer_id FROM payments, json_array_elements(adjustments) adjustment
+      WHERE ${adjustmentIds.length > 0} AND ${here} AND adjusted AND adjustment ->> 'id' = ANY(${adjustmentIds}::text[])`);
   return Object.fromEntries(rows.map(({ id, customer_id }) => [id, customer_id]));
 }
 
-/** Counts no further than `most`, so that a tab's count costs the same at any size. */
+/** Subscriptions and purchases. It counts no further than `most`, so that a tab's count costs the same at any size. */
 export async function countUnlinked(environment: Environment, most: number): Promise<number> {
-  const [{ count }] = await db().$queryRaw<[{ count: number }]>`
-    SELECT count(*)::int FROM (SELECT FROM subscriptions WHERE environment = ${environment}::environment AND account IS NULL AND entitled ORDER BY id LIMIT ${most}) s`;
-  return count;
+  const unlinked = sql`environment = ${environment}::environment AND account IS NULL AND entitled ORDER BY id LIMIT ${most}`;
+  const [{ count }] = await db().$queryRaw<[{ count: number }]>(sql`
+    SELECT count(*)::int FROM ((SELECT FROM subscriptions WHERE ${unlinked}) UNION ALL (SELECT FROM purchases WHERE ${unlinked})) held`);
+  return Math.min(count, most);
 }
 
 /** Names people by their email, for showing. It is never stored that way, so an erasure has nothing to find. */

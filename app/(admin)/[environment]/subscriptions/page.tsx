@@ -5,31 +5,46 @@ import { Filters } from '@/components/data-table/filters';
 import { ExportButton, Pager } from '@/components/data-table/pager';
 import { LinkButton } from '@/components/ui/button';
 import { Callout } from '@/components/ui/callout';
-import { Empty } from '@/components/ui/card';
+import { Card, Empty } from '@/components/ui/card';
 import { PageHeader } from '@/components/ui/page-header';
 import { type Tab, Tabs } from '@/components/ui/tabs';
 import { usesLinks } from '@/lib/billing/links/links';
 import { guardPage } from '@/lib/admin/auth/guard';
 import { countUnlinked, listSubscriptions, subscriptionFilterSchema } from '@/lib/operations/desk/lists';
+import { listPurchases, UNLINKED_PURCHASES } from '@/lib/operations/desk/purchase-list';
+import { testTrafficAmong } from '@/lib/billing/test-traffic/label';
 import { currentRules } from '@/lib/billing/rules/rules';
 import { tallies, total } from '@/lib/billing/journal/counts';
 import { sentenceCase } from '@/lib/platform/format';
 import { filterOf, PAGE_SIZE, type PageProps, queryOf, withQuery } from '../../query';
+import { PurchaseRows } from '../purchases/purchase-rows';
 import { SubscriptionsTable } from './subscriptions-table';
 
 export const metadata: Metadata = { title: 'Subscriptions' };
+
+const PURCHASES_SHOWN = 10;
 
 export default async function SubscriptionsPage(props: PageProps): Promise<ReactNode> {
   const { environment } = await guardPage(props.params);
   const query = await queryOf(props);
   const filter = filterOf(subscriptionFilterSchema, query);
-  const [page, counts, rules, linked, unlinked] = await Promise.all([
+  const linking = filter.status === 'unlinked';
+  const purchaseFilter = { ...UNLINKED_PURCHASES, q: filter.q, plan: filter.plan };
+  // An unlinked purchase is entitled and has no scheduled change, so those filters leave none.
+  const withPurchases = linking && !query.after && !filter.change && filter.access !== 'no';
+  const [page, purchases, counts, rules, linked, unlinked] = await Promise.all([
     listSubscriptions(environment, filter, query.after, PAGE_SIZE),
+    withPurchases ? listPurchases(environment, purchaseFilter, undefined, PURCHASES_SHOWN) : { rows: [], next: null },
     tallies(environment, 'status'),
     currentRules(environment),
     usesLinks(environment),
     countUnlinked(environment, 1000),
   ]);
+  const tests = await testTrafficAmong(
+    environment,
+    'subscriptions',
+    page.rows.map(({ id }) => id),
+  );
   const here = `/${environment}/subscriptions`;
   const tab = (status: string | undefined, label: string, count: number | string): Tab => ({
     href: withQuery(here, { ...filter, status }),
@@ -58,7 +73,7 @@ export default async function SubscriptionsPage(props: PageProps): Promise<React
           ...(linked ? [tab('unlinked', 'Paid but not linked', unlinked < 1000 ? unlinked : '999+')] : []),
         ]}
       />
-      {filter.status === 'unlinked' && page.rows.length > 0 && (
+      {linking && page.rows.length + purchases.rows.length > 0 && (
         <Callout tone="warn">
           These are paid for, but belong to no account, so a site that asks by account is told no.
         </Callout>
@@ -96,10 +111,24 @@ export default async function SubscriptionsPage(props: PageProps): Promise<React
           },
         ]}
       />
+      {purchases.rows.length > 0 && (
+        <Card
+          flush
+          title="One-time purchases"
+          lead={purchases.next && `These are the newest ${PURCHASES_SHOWN}.`}
+          actions={
+            <LinkButton small href={withQuery(`/${environment}/purchases`, purchaseFilter)}>
+              See all in Purchases
+            </LinkButton>
+          }
+        >
+          <PurchaseRows environment={environment} rows={purchases.rows} linking />
+        </Card>
+      )}
       <div className="panel overflow-hidden">
         <SubscriptionsTable
-          rows={page.rows}
-          linking={filter.status === 'unlinked'}
+          rows={page.rows.map((row) => ({ ...row, test: tests.has(row.id) }))}
+          linking={linking}
           empty={
             total(counts) === 0 ? (
               <Empty title="No subscriptions yet">

@@ -1,11 +1,13 @@
 'use client';
 
 import type { ReactNode } from 'react';
-import { AccessFlag, periodOf, PlanBadges, ScheduledChange, StateBadge } from '@/components/billing/badges';
+import { AccessFlag, periodOf, PlanBadges, ScheduledChange, StateBadge, TestBadge } from '@/components/billing/badges';
 import { EntityLink } from '@/components/billing/entity-link';
 import { column, DataTable } from '@/components/data-table/data-table';
-import type { SubscriptionRow as Row } from '@/lib/operations/desk/lists';
+import type { SubscriptionRow } from '@/lib/operations/desk/lists';
 import { LinkDialog } from './link-dialog';
+
+type Row = SubscriptionRow & { test: boolean };
 
 const COLUMNS = [
   column<Row>('Customer', (row) => (
@@ -29,6 +31,7 @@ const COLUMNS = [
     <span className="flex flex-wrap gap-1">
       <StateBadge state={row.status} />
       <ScheduledChange view={row} />
+      {row.test && <TestBadge />}
     </span>
   )),
   column<Row>('Plan', (row) => <PlanBadges holding={row} />),
