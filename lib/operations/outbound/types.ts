@@ -1,7 +1,7 @@
 import type { Change } from '../../../client/src/types';
 import { inReleasedKinds } from '../../billing/feed/released-kinds';
 
-/** An endpoint gets only the types that it has, and a new one starts with all. */
+/** An endpoint gets only the types that it has, and one saved by version 0.1.0 has the two that it knew. */
 export const WEBHOOK_TYPES = [
   'subscription.changed',
   'purchase.changed',

@@ -2,14 +2,20 @@
 
 import type { Outcome } from '@/components/actions/outcome';
 import { plural } from '@/lib/platform/format';
-import { addEndpoint, removeEndpoint } from '@/lib/operations/outbound/endpoints';
+import { addEndpoint, removeEndpoint, setEndpointTypes } from '@/lib/operations/outbound/endpoints';
 import { resendMessage, resendUndelivered, sendTest } from '@/lib/operations/outbound/messages';
 import { act, besideField } from '../../../act';
 
 export async function add(form: FormData): Promise<Outcome> {
   return act('admin', form, async (visit, field) => ({
-    secret: await besideField('url', () => addEndpoint(visit, field('url'))),
+    secret: await besideField('url', () => addEndpoint(visit, field('url'), form.getAll('types'))),
   }));
+}
+
+export async function setTypes(form: FormData): Promise<Outcome> {
+  return act('admin', form, (visit, field) =>
+    setEndpointTypes(visit, field('id'), form.getAll('types')).then(() => 'Types saved.'),
+  );
 }
 
 export async function remove(form: FormData): Promise<Outcome> {

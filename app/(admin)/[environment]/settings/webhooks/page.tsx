@@ -8,7 +8,8 @@ import { Time } from '@/components/ui/time';
 import { guardPage } from '@/lib/admin/auth/guard';
 import { listEndpoints } from '@/lib/operations/outbound/endpoints';
 import type { PageProps } from '../../../query';
-import { add, remove, test } from './actions';
+import { add, remove, setTypes, test } from './actions';
+import { TypeChoices } from './type-choices';
 
 export default async function WebhooksPage(props: PageProps): Promise<ReactNode> {
   const { environment } = await guardPage(props.params, 'admin');
@@ -23,6 +24,7 @@ export default async function WebhooksPage(props: PageProps): Promise<ReactNode>
       action={add}
     >
       <Field label="URL" name="url" type="url" placeholder="https://example.com/hooks/oarlock" required />
+      <TypeChoices />
     </ActionDialog>
   );
   return (
@@ -37,7 +39,7 @@ export default async function WebhooksPage(props: PageProps): Promise<ReactNode>
           Add one if your site should act when access changes, such as by clearing a cache or sending an email.
         </Empty>
       )}
-      {endpoints.map(({ id, url, failing_since, created_at }) => (
+      {endpoints.map(({ id, url, types, failing_since, created_at }) => (
         <Row
           key={id}
           actions={
@@ -48,6 +50,17 @@ export default async function WebhooksPage(props: PageProps): Promise<ReactNode>
               <LinkButton small href={`/${environment}/settings/webhooks/${id}`}>
                 Attempts
               </LinkButton>
+              <ActionDialog
+                small
+                label="Choose types"
+                submit="Save"
+                title="Choose what this endpoint is sent"
+                lead="It applies to changes from now on."
+                action={setTypes}
+                values={{ id }}
+              >
+                <TypeChoices chosen={types} />
+              </ActionDialog>
               <ActionDialog
                 small
                 tone="danger"
@@ -63,6 +76,7 @@ export default async function WebhooksPage(props: PageProps): Promise<ReactNode>
           <p>
             <code>{url}</code>
           </p>
+          <p className="text-xs text-muted">{types.join(', ')}</p>
           {failing_since ? (
             <p className="text-xs text-bad">
               Began failing <Time at={failing_since} />

@@ -20,8 +20,17 @@ function changeIn({ body }: Message): Partial<Change> {
 }
 
 function holdingOf(message: Message): ReactNode {
-  const { subscription, grant } = changeIn(message);
+  const { subscription, purchase, grant, catalogue } = changeIn(message);
   if (subscription) return <EntityLink short kind="subscription" id={subscription.id} />;
+  if (purchase)
+    return purchase.customer_id ? (
+      <EntityLink short kind="customer" id={purchase.customer_id}>
+        <span title={purchase.id}>Purchase of {purchase.plans[0]?.key ?? 'no plan'}</span>
+      </EntityLink>
+    ) : (
+      <Id short id={purchase.id} />
+    );
+  if (catalogue) return 'The catalogue';
   return grant && <Id short id={grant.id} />;
 }
 
