@@ -6,6 +6,7 @@ import { changeRules } from '@/lib/billing/rules/change-rules';
 import { EXPORTS } from '@/lib/operations/desk/export';
 import { countUnlinked, customerIdsOf } from '@/lib/operations/desk/lists';
 import { listPurchases } from '@/lib/operations/desk/purchase-list';
+import { sweepForReview } from '@/lib/operations/desk/review';
 import { DAY } from '@/lib/platform/time';
 import { setClocks } from '../support/clock';
 import { ADMIN, ask, bought, flush, paddle, seller, sql, tokenFor, withOarlock } from '../support/oarlock';
@@ -123,4 +124,17 @@ it('finds the customer of a payment or an adjustment that a finding is about', a
     [id]: customer,
     [adjustment]: customer,
   });
+});
+
+it('says under "Money and access" which chargeback was a warning, and lists no purchase', async () => {
+  const [warned, charged] = [await bought(), await bought()];
+  paddle.refund(seller.tick(), warned.id, { action: 'chargeback_warning' });
+  paddle.refund(seller.tick(), charged.id, { action: 'chargeback' });
+  paddle.refund(seller.tick(), seller.buyOnce().id, { action: 'chargeback_warning' });
+  await flush();
+  await sweepForReview('production');
+  expect(await sql(`SELECT subject_id, detail LIKE '%already refunded%' AS warning FROM findings ORDER BY 1`)).toEqual([
+    { subject_id: warned.id, warning: true },
+    { subject_id: charged.id, warning: false },
+  ]);
 });

@@ -1,4 +1,6 @@
 import { NEEDS_ATTENTION } from '../../billing/journal/filter';
+import { type Finding, FINDING_TITLES } from '../../billing/journal/findings';
+import { isTransactionId } from '../../billing/links/linkable';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { sql } from '../../platform/sql';
@@ -14,6 +16,19 @@ export async function spansOf(
     SELECT cause, min(received_at) AS first_at, max(received_at) AS last_at FROM events, unnest(causes) cause
     WHERE environment = ${environment}::environment AND ${NEEDS_ATTENTION} AND causes && ${causes}::text[] GROUP BY cause`);
   return new Map(rows.map((row) => [row.cause, row]));
+}
+
+export function subjectKindOf({
+  subject_id: id,
+}: Pick<Finding, 'subject_id'>): 'payment' | 'adjustment' | 'subscription' {
+  if (isTransactionId(id)) return 'payment';
+  return id.startsWith('adj_') ? 'adjustment' : 'subscription';
+}
+
+export function titleOf(finding: Pick<Finding, 'kind' | 'subject_id'>): string {
+  return finding.kind === 'unknown_to_paddle'
+    ? `Paddle does not know this ${subjectKindOf(finding)}`
+    : FINDING_TITLES[finding.kind];
 }
 
 /** The counts that an open page keeps current. */

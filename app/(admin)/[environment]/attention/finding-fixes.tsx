@@ -4,23 +4,25 @@ import { ActionDialog } from '@/components/actions/action-dialog';
 import { LinkButton } from '@/components/ui/button';
 import { Field } from '@/components/ui/field';
 import type { Visit } from '@/lib/admin/auth/guard';
-import { type Finding, FINDING_TITLES } from '@/lib/billing/journal/findings';
+import type { Finding } from '@/lib/billing/journal/findings';
+import { subjectKindOf, titleOf } from '@/lib/operations/desk/attention';
 import { fetchFromPaddle } from '../subscriptions/actions';
 import { acknowledge } from './actions';
 
-export function FindingFixes({
-  visit,
-  finding: { kind, subject_id: id, acknowledged_at },
-}: {
-  visit: Visit;
-  finding: Finding;
-}): ReactNode {
+export function FindingFixes({ visit, finding }: { visit: Visit; finding: Finding }): ReactNode {
+  const { kind, subject_id: id, acknowledged_at } = finding;
+  const ofPayment = subjectKindOf(finding) !== 'subscription';
   return (
     <>
-      {['unknown_to_paddle', 'ahead_of_paddle', 'overdue'].includes(kind) && (
+      {!ofPayment && ['unknown_to_paddle', 'ahead_of_paddle', 'overdue'].includes(kind) && (
         <ActionButton small action={fetchFromPaddle} values={{ id }}>
           Fetch from Paddle
         </ActionButton>
+      )}
+      {ofPayment && visit.isAdmin && (
+        <LinkButton small href={`/${visit.environment}/reconciliation`}>
+          Go to reconciliation
+        </LinkButton>
       )}
       {kind === 'dead_endpoint' && visit.isAdmin && (
         <LinkButton small href={`/${visit.environment}/settings/webhooks/${id}`}>
@@ -31,7 +33,7 @@ export function FindingFixes({
         <ActionDialog
           small
           label="Acknowledge"
-          title={FINDING_TITLES[kind]}
+          title={titleOf(finding)}
           lead="It moves to the acknowledged list until something new happens. Nobody’s access changes."
           action={acknowledge}
           values={{ kind, id }}

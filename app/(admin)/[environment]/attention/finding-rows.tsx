@@ -1,10 +1,12 @@
 import type { ReactNode } from 'react';
 import { EntityLink } from '@/components/billing/entity-link';
 import { Row } from '@/components/ui/card';
+import { Id } from '@/components/ui/copy';
 import { Time } from '@/components/ui/time';
 import type { Visit } from '@/lib/admin/auth/guard';
 import { customerIdsOf, customerLabels } from '@/lib/operations/desk/lists';
-import { type Finding, FINDING_TITLES } from '@/lib/billing/journal/findings';
+import { subjectKindOf, titleOf } from '@/lib/operations/desk/attention';
+import type { Finding } from '@/lib/billing/journal/findings';
 import { FindingFixes } from './finding-fixes';
 
 export async function FindingRows({ visit, findings }: { visit: Visit; findings: Finding[] }): Promise<ReactNode> {
@@ -18,16 +20,18 @@ export async function FindingRows({ visit, findings }: { visit: Visit; findings:
     const owner = owners[subject_id];
     return (
       <Row key={kind + subject_id} actions={<FindingFixes visit={visit} finding={finding} />}>
-        <p className="font-medium">{FINDING_TITLES[kind]}</p>
+        <p className="font-medium">{titleOf(finding)}</p>
         <p className="text-muted">{detail}</p>
         <p className="flex flex-wrap items-center gap-x-3 text-xs text-muted">
           {owner && (
-            <>
-              <EntityLink kind="customer" id={owner}>
-                {labels[owner]}
-              </EntityLink>
-              <EntityLink short kind="subscription" id={subject_id} />
-            </>
+            <EntityLink kind="customer" id={owner}>
+              {labels[owner]}
+            </EntityLink>
+          )}
+          {subjectKindOf(finding) === 'subscription' ? (
+            owner && <EntityLink short kind="subscription" id={subject_id} />
+          ) : (
+            <Id short id={subject_id} />
           )}
           <span>
             Found <Time at={found_at} />

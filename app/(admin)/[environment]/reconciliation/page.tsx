@@ -29,7 +29,7 @@ export default async function ReconciliationPage(props: PageProps): Promise<Reac
     <>
       <PageHeader
         title="Reconciliation"
-        lead="Oarlock fetches missing events every five minutes, and compares every subscription each night."
+        lead="Oarlock fetches missing events every five minutes, and each night compares every subscription, and payments if a plan has a one-time price."
         actions={
           canRun && (
             <>
@@ -79,7 +79,7 @@ export default async function ReconciliationPage(props: PageProps): Promise<Reac
       {canRun && (
         <Card
           title="After a leaked secret"
-          lead="Revoke the destination and void what it verified first. A forced resync then takes Paddle’s word over any event, and ends subscriptions that Paddle does not know."
+          lead="Revoke the destination and void what it verified first. A forced resync then takes Paddle’s word over any event, and ends subscriptions and purchases that Paddle does not know."
           actions={
             <ActionButton small action={startRun} values={{ kind: 'force_preview' }}>
               Preview a forced resync

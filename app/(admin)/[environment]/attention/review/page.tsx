@@ -29,7 +29,7 @@ export default async function ReviewPage(props: PageProps): Promise<ReactNode> {
     <>
       <PageHeader
         title="Money and access"
-        lead="Where the two disagree. Oarlock lists these for you, and never changes access by itself."
+        lead="Subscriptions where the two disagree, for you to settle. A one-time purchase is not listed: it ends by itself when its money goes back."
         actions={<ExportButton href={withQuery(`/${environment}/export/review`, filter)} />}
       />
       <AttentionTabs health={await readHealth(environment)} current="/review" />
@@ -54,8 +54,8 @@ export default async function ReviewPage(props: PageProps): Promise<ReactNode> {
       <div className="panel divide-y">
         {rows.length === 0 && (
           <Empty title="Nothing here">
-            A full refund with access still on, a plan paid for twice, or a long-overdue subscription would be listed
-            here.
+            A full refund or chargeback with access still on, a plan paid for twice, or a long-overdue subscription
+            would be listed here.
           </Empty>
         )}
         <FindingRows visit={visit} findings={rows} />

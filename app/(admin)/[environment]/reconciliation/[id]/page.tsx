@@ -14,7 +14,7 @@ import { Time } from '@/components/ui/time';
 import { guardPage } from '@/lib/admin/auth/guard';
 import { labelImpact } from '@/lib/operations/desk/lists';
 import { formatNumber } from '@/lib/platform/format';
-import { describeReport, type Report, RUN_TITLES } from '@/lib/operations/reconcile/report';
+import { describeReport, type Report, RUN_TITLES, type Stage } from '@/lib/operations/reconcile/report';
 import { findRun } from '@/lib/operations/reconcile/runs';
 import { idOf, type PageProps } from '../../../query';
 import { startRun } from '../actions';
@@ -27,6 +27,27 @@ const TITLES = {
   incomplete: 'Incomplete: the mirror may differ from Paddle.',
   not_checked: 'Not checked: Paddle could not be asked.',
 };
+
+const STAGE_TITLES: Record<Stage, string> = {
+  events: 'Reading events',
+  subscriptions: 'Reading subscriptions',
+  payments: 'Reading payments',
+  adjustments: 'Reading refunds and other adjustments',
+  customers: 'Reading customers',
+  prices: 'Reading prices',
+  answers: 'Checking stored answers',
+};
+
+function progressOf({ stage, done, total }: Report): string {
+  return [
+    stage && `${formatNumber(done)}${total && total >= done ? ` of ${formatNumber(total)}` : ''}.`,
+    stage === 'payments' &&
+      'Paddle gives these 30 at a time, so a long history is slow. Later runs read only what is new.',
+    'It carries on if you leave this page.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
 
 function previewTitle({ ran_to_end, confirmed }: Report): string {
   if (!ran_to_end) return 'The preview could not be finished, and nothing was written.';
@@ -56,7 +77,7 @@ export default async function RunPage(props: PageProps): Promise<ReactNode> {
   ) : (
     <>
       {report.fetched > 0 && <LinkButton href={`/${environment}/events?source=fetched`}>Fetched events</LinkButton>}
-      {report.added + report.corrected + report.ended > 0 && (
+      {report.added + report.corrected + report.ended + (report.payments ?? 0) > 0 && (
         <LinkButton href={`/${environment}/events?source=correction`}>Corrections</LinkButton>
       )}
     </>
@@ -81,13 +102,14 @@ export default async function RunPage(props: PageProps): Promise<ReactNode> {
           >
             <p>
               {reason} {describeReport(report)}
+              {report.ran_to_end && report.payments === 0 && ' Payments and adjustments were compared too.'}
             </p>
           </Headline>
         </div>
       ) : (
         <Card
-          title={state === 'queued' ? 'Waiting for its turn' : `Reading ${stage ?? 'from Paddle'}`}
-          lead={`${stage ? `${formatNumber(done)}${total && total >= done ? ` of ${formatNumber(total)}` : ''}. ` : ''}It carries on if you leave this page.`}
+          title={state === 'queued' ? 'Waiting for its turn' : stage ? STAGE_TITLES[stage] : 'Reading from Paddle'}
+          lead={progressOf(report)}
         >
           <Progress done={done} total={total} label="Reconciliation" />
           <AutoRefresh everyMs={700} />
