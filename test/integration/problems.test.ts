@@ -46,13 +46,15 @@ it('has a problem from a mistyped secret until a delivery gets in', async () => 
   await addDestination(ADMIN, 'Mistyped', `${SECRETS.production}x`);
   expect((await deliver(anEvent())).status).toBe(401);
   expect(await problems()).toEqual(['error deliveries_rejected']);
-  await setClocks(3 * DAY);
+  await setClocks(9 * DAY);
   await addDestination(ADMIN, 'New', 'pdl_ntfset_01new');
+  // Counting a stranger's request is what prunes the rejections of over a week ago.
+  await deliver(anEvent(), { header: 'junk' });
   expect(await problems()).toEqual(['error deliveries_rejected']);
   await deliver(anEvent(), { secret: 'pdl_ntfset_01new' });
   expect(await problems()).toEqual([]);
 
-  await setClocks(5 * DAY);
+  await setClocks(11 * DAY);
   await sql('DELETE FROM deliveries');
   expect(await problems(), 'after retention').toEqual([]);
 });

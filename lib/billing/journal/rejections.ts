@@ -50,6 +50,7 @@ export function countRejection(environment: Environment, reason: RejectionReason
   counts.set(key, { environment, reason, detail, count: (counts.get(key)?.count ?? 0) + 1, last_at: now() });
 }
 
+/** The last row for each reason is never pruned, since it may be all that shows an open problem. */
 export async function saveRejections(): Promise<void> {
   const rows = [...unsaved().values()].map((row) => ({
     ...row,
@@ -59,7 +60,8 @@ export async function saveRejections(): Promise<void> {
   if (rows.length === 0) return;
   try {
     await db().$executeRaw(sql`
-      WITH pruned AS (DELETE FROM rejections WHERE hour < ${ago(KEPT_FOR)})
+      WITH pruned AS (DELETE FROM rejections WHERE hour < ${ago(KEPT_FOR)} AND EXISTS (
+        SELECT FROM rejections newer WHERE (newer.environment, newer.reason) = (rejections.environment, rejections.reason) AND newer.hour > rejections.hour))
       ${insertRows('rejections', rows)} ORDER BY environment, reason
       ON CONFLICT (environment, hour, reason) DO UPDATE
         SET count = rejections.count + excluded.count, detail = excluded.detail, last_at = excluded.last_at`);
