@@ -6,7 +6,15 @@ import { forgetCredentials } from '../../admin/settings/credentials';
 import { readBackup, type Table, TABLES } from './format';
 
 /** These tables may have rows in a database that is otherwise empty: a first start or a trigger wrote them. */
-const NEVER_EMPTY: Table[] = ['installation', 'environments', 'rejections', 'tallies', 'traffic', 'alerts'];
+const NEVER_EMPTY: Table[] = [
+  'installation',
+  'environments',
+  'rejections',
+  'tallies',
+  'traffic',
+  'turned_away',
+  'alerts',
+];
 const NUMBERED: Table[] = ['audit_entries', 'deliveries', 'attempts'];
 
 /** Reads the whole file without a database, and returns its number of rows. */
