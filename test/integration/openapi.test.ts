@@ -22,17 +22,24 @@ it('describes every route, and every real request and response', async () => {
   const { id, customer } = await bought();
   paddle.scheduleCancel(seller.tick(), id);
   const [event] = await flush();
-  await createGrant(ADMIN, { customer_id: customer, plan: 'slot', note: 'Test', ends_at: fromNow(DAY) });
+  await api('/catalogue', { method: 'PUT', body: seller.catalogueWithPurchases });
+  const payment = seller.buyOnce([seller.lifetime, seller.pass], { customer });
+  await flush();
+  const grant = await createGrant(ADMIN, { customer_id: customer, plan: 'slot', note: 'Test', ends_at: fromNow(DAY) });
   await reconciled();
   const calls = {
     check: { query: `?customer_id=${customer}` },
     checkMany: { body: { queries: [{ customer_id: customer }] } },
     createCheckoutToken: { body: { account: 'a' } },
-    putCatalogue: { body: seller.catalogue },
+    putCatalogue: { body: seller.catalogueWithPurchases },
     getEvent: { id: event.event_id },
     replayEvent: { id: event.event_id },
     link: { id, body: { account: 'a', resource: 'x' } },
     unlink: { id },
+    linkPayment: { id: payment.id, body: { account: 'a' } },
+    unlinkPayment: { id: payment.id },
+    grant: { body: { account: 'a', plan: 'slot', quantity: 2, note: 'Test', ends_at: null } },
+    revokeGrant: { id: grant.id },
     eraseCustomer: { id: customer },
   };
   const { paths } = (await api('/openapi.json', { key: null })).body;

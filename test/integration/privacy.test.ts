@@ -52,7 +52,14 @@ it('erases a customer from every table for good, and leaves their access and eve
     note: 'HILDEGARD@example.com wrote in',
     ends_at: fromNow(DAY),
   });
-  expect(await tablesNaming(HER)).toEqual(['audit_entries', 'payloads', 'subscriptions', 'customers', 'grants']);
+  expect(await tablesNaming(HER)).toEqual([
+    'audit_entries',
+    'payloads',
+    'subscriptions',
+    'payments',
+    'customers',
+    'grants',
+  ]);
 
   expect((await api(`/customers/${customer}/personal-data`, { method: 'DELETE' })).status).toBe(200);
   expect(await tablesNaming(HER)).toEqual([]);

@@ -45,7 +45,8 @@ it.each([
   expect(onReset).toHaveBeenCalledOnce();
   const questions = [first, second, lost, newcomer].map(({ customer }) => ({ customer_id: customer }));
   expect(questions.map((question) => replica.check(question).entitled)).toEqual([false, true, false, true]);
-  for (const question of questions) expect(replica.check(question)).toEqual(await ask(question));
+  // The server’s answers have fields that the released client’s lack.
+  for (const question of questions) expect(await ask(question)).toMatchObject(replica.check(question));
   const [cancellation, purchase] = (await versions()).slice(2);
   expect(cancellation).toBeGreaterThan(highest);
   expect(Number.isSafeInteger(purchase)).toBe(true);
