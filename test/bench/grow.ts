@@ -4,7 +4,7 @@ import { whileStopped } from './subject';
 
 const MARK = 'zzzzzzz';
 const MIRROR = ['customers', 'subscriptions', 'changes'];
-const JOURNAL = ['events', 'payloads', 'deliveries'];
+const JOURNAL = ['events', 'payloads', 'deliveries', 'payments'];
 
 /** One customer's ten events go through the real endpoint, with a mark wherever a copy needs its own number. */
 async function sendTemplate(oarlock) {
