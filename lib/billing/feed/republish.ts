@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { db } from '../../platform/database';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { db, pool } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { logFault } from '../../platform/log';
 import { chunksOf } from '../../platform/page';
@@ -54,7 +55,8 @@ export async function rebuildViews(
   cause: Cause,
 ): Promise<FailedHolding[]> {
   const failed: FailedHolding[] = [];
-  for (const page of chunksOf(ids, HOLDINGS_A_LOCK))
+  for (const page of chunksOf(ids, HOLDINGS_A_LOCK)) {
+    const started = performance.now();
     await isolatingFaults(
       page,
       (some) => rebuildPage(environment, { kind, ids: some }, cause),
@@ -63,6 +65,9 @@ export async function rebuildViews(
         failed.push({ id, reason: reasonFor(error) });
       },
     );
+    // The embedded database has one connection. Without a pause, other work gets one statement for each page.
+    if (pool().waitingCount > 0) await sleep(performance.now() - started);
+  }
   return failed;
 }
 
