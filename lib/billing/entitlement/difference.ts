@@ -2,6 +2,7 @@
 import { sumPlans } from '../../../client/src/answer';
 import { limitsOf } from '../../../client/src/limits';
 import type { CatalogueView, Holding, PlanQuantity } from '../../../client/src/types';
+import { formatDay } from '../../platform/format';
 
 export interface Difference {
   gains: string[];
@@ -24,6 +25,8 @@ export interface Catalogues {
 export interface Access extends Pick<Holding, 'id' | 'customer_id' | 'account' | 'resource'> {
   benefits: string[];
   plans: PlanQuantity[];
+  /** For a purchase that gives access: its plan, and when it ends, which is null for never. */
+  bought?: { plan: string; until: string | null };
 }
 
 export function benefitsOf(view: Holding): string[] {
@@ -69,6 +72,29 @@ function limitChanges(catalogues: Catalogues, before: Access[], after: Access[])
     .filter(({ from, to }) => from !== to);
 }
 
+/** When purchases stop giving each plan. Infinity is never. */
+function purchaseEnds(held: Access[]): Map<string, number> {
+  const ends = new Map<string, number>();
+  for (const { bought, resource } of held) {
+    if (!bought) continue;
+    const what = resource === null ? bought.plan : `${bought.plan} for ${resource}`;
+    ends.set(what, Math.max(ends.get(what) ?? 0, bought.until === null ? Infinity : Date.parse(bought.until)));
+  }
+  return ends;
+}
+
+/** A purchase that is cut short gives the same today, and its buyer still loses by it. */
+function timeChanges(before: Access[], after: Access[]): Difference {
+  const was = purchaseEnds(before);
+  const changes: Difference = { gains: [], loses: [] };
+  const until = (end: number): string => (end === Infinity ? 'for ever' : `until ${formatDay(end)}`);
+  for (const [what, to] of purchaseEnds(after)) {
+    const from = was.get(what) ?? to;
+    if (from !== to) changes[to < from ? 'loses' : 'gains'].push(`time on ${what} (${until(to)}, not ${until(from)})`);
+  }
+  return changes;
+}
+
 /** What a subject gains and loses. Whatever the default plan gives on one side cannot be missing there. */
 export function compare(
   catalogues: Catalogues,
@@ -76,6 +102,7 @@ export function compare(
   after: Access[],
 ): Difference & { limits: LimitChange[] } {
   const limits = limitChanges(catalogues, before, after);
+  const time = timeChanges(before, after);
   const named = (changes: LimitChange[]): string[] =>
     changes.map(({ name, from, to }) => `${name} (${from ?? 'unlimited'} to ${to ?? 'unlimited'})`);
   const beyondDefault = (held: Access[], catalogue: CatalogueView): Access[] =>
@@ -88,8 +115,9 @@ export function compare(
     gains: [
       ...missing(beyondDefault(after, catalogues.before), before),
       ...named(limits.filter((change) => !isDrop(change))),
+      ...time.gains,
     ],
-    loses: [...missing(beyondDefault(before, catalogues.after), after), ...named(limits.filter(isDrop))],
+    loses: [...missing(beyondDefault(before, catalogues.after), after), ...named(limits.filter(isDrop)), ...time.loses],
   };
 }
 

@@ -140,7 +140,9 @@ export class ImpactTracker {
     const gives = { benefits: benefitsOf(view), plans: plansNow(view) };
     const key = JSON.stringify(gives);
     if (!this.#shared.has(key)) this.#shared.set(key, gives);
-    return { id, customer_id, account, resource, ...(this.#shared.get(key) ?? gives) };
+    const plan = view.kind === 'purchase' && view.entitled ? view.plans[0]?.key : undefined;
+    const bought = plan === undefined ? undefined : { plan, until: view.entitled_until };
+    return { id, customer_id, account, resource, bought, ...(this.#shared.get(key) ?? gives) };
   }
 }
 
