@@ -56,7 +56,7 @@ export async function ifConfirmed(field: Fields, preview: Preview, carryOut: () 
   return confirmed === preview.digest ? carryOut() : { preview: { ...preview, changed: confirmed !== '' } };
 }
 
-/** A change of the rules that affects nobody is saved at once. */
+/** A change of the rules that affects nobody is saved at once. Whoever's limits change counts as gaining or losing. */
 export async function previewOrSave(
   visit: Visit,
   field: Fields,
@@ -64,7 +64,7 @@ export async function previewOrSave(
   message: string,
 ): Promise<Outcome> {
   const { impact, digest, revision } = await previewRules(visit.environment, change);
-  const harmless = impact.gaining + impact.losing === 0;
+  const harmless = impact.gaining + impact.losing === 0 && !impact.everyone;
   async function save(): Promise<Outcome> {
     await changeRules(visit, change, revision);
     return { message: harmless ? `${message} Nobody’s access changed.` : message };

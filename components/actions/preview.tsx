@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
+import { type Difference, isDrop } from '@/lib/billing/entitlement/difference';
 import type { Impact } from '@/lib/billing/entitlement/impact';
-import { plural } from '@/lib/platform/format';
+import { formatNumber, plural } from '@/lib/platform/format';
 import { Callout } from '../ui/callout';
 import type { LinkPreview, Preview } from './outcome';
 
@@ -17,9 +18,27 @@ function Lines({ label, children }: { label: string; children: ReactNode[] }): R
   );
 }
 
+function Changes({ gains, loses, done }: Difference & { done?: boolean }): ReactNode {
+  return (
+    <>
+      {loses.length > 0 && <span className="text-bad">{` ${done ? 'lost' : 'loses'} ${loses.join(', ')}`}</span>}
+      {gains.length > 0 && <span className="text-good">{` ${done ? 'gained' : 'gains'} ${gains.join(', ')}`}</span>}
+    </>
+  );
+}
+
+/** Such as "12 customers drop from 50 projects to 10". */
+function limitSentence(change: NonNullable<Impact['limits']>[number], done?: boolean): string {
+  const { name, from, to, count } = change;
+  const amount = (limit: number | null): string => (limit === null ? 'unlimited' : formatNumber(limit));
+  const [present, past] = isDrop(change) ? ['drop', 'dropped'] : ['rise', 'rose'];
+  const verb = done ? past : `${present}${count === 1 ? 's' : ''}`;
+  return `${plural(count, 'customer')} ${verb} from ${amount(from)} ${name} to ${amount(to)}`;
+}
+
 /** With `done`, it tells of a change that has been made. */
 export function ImpactPreview({
-  impact: { gaining, losing, named },
+  impact: { gaining, losing, named, limits = [], everyone },
   done,
 }: {
   impact: Impact;
@@ -29,10 +48,30 @@ export function ImpactPreview({
   const [gain, lose] = done ? ['Gained', 'Lost'] : ['Gaining', 'Losing'];
   return (
     <div className="space-y-2">
-      <Callout tone={losing > 0 ? 'warn' : 'info'} title={`${gain}: ${who(gaining)}. ${lose}: ${who(losing)}.`}>
-        {!done && 'Nothing has been saved yet. '}A linked holding counts for its account.
-        {named.length < Math.max(gaining, losing) && ' The first of each are listed.'}
-      </Callout>
+      {everyone && (
+        <Callout tone={everyone.loses.length > 0 ? 'warn' : 'info'} title="This changes what everyone is answered">
+          Anyone who pays nothing
+          <Changes {...everyone} done={done} />.{!done && gaining + losing === 0 && ' Nothing has been saved yet.'}
+        </Callout>
+      )}
+      {(!everyone || gaining + losing > 0) && (
+        <Callout tone={losing > 0 ? 'warn' : 'info'} title={`${gain}: ${who(gaining)}. ${lose}: ${who(losing)}.`}>
+          {!done && 'Nothing has been saved yet. '}A linked holding counts for its account.
+          {named.length < Math.max(gaining, losing) && ' The first of each are listed.'}
+        </Callout>
+      )}
+      <Lines label="Limits that change">
+        {limits
+          .toSorted((a, b) => Number(isDrop(b)) - Number(isDrop(a)))
+          .map((change) => (
+            <li
+              key={JSON.stringify(change)}
+              className={isDrop(change) ? 'font-medium text-bad' : 'font-medium text-good'}
+            >
+              {limitSentence(change, done)}
+            </li>
+          ))}
+      </Lines>
       <Lines label="Who is affected">
         {named
           .toSorted((a, b) => b.loses.length - a.loses.length)
@@ -40,18 +79,7 @@ export function ImpactPreview({
             <li key={`${account} ${id}`} title={id}>
               <span className="font-medium">{label ?? account ?? customer_id}</span>
               {label && account && <span className="text-muted"> ({account})</span>}
-              {loses.length > 0 && (
-                <span className="text-bad">
-                  {' '}
-                  {done ? 'lost' : 'loses'} {loses.join(', ')}
-                </span>
-              )}
-              {gains.length > 0 && (
-                <span className="text-good">
-                  {' '}
-                  {done ? 'gained' : 'gains'} {gains.join(', ')}
-                </span>
-              )}
+              <Changes gains={gains} loses={loses} done={done} />
             </li>
           ))}
       </Lines>
