@@ -78,8 +78,11 @@ function daysByPrice({ one_time = [] }: Plan): Record<string, number | null> {
   return Object.fromEntries(one_time.map(({ price_id, days }) => [price_id, days ?? null]));
 }
 
-function idsIn(plan: Plan): string[] {
-  return [...plan.price_ids, ...plan.product_ids, ...Object.keys(daysByPrice(plan))];
+/** The ids that are new to one of the plan's lists. */
+function gainedIds(before: Plan, after: Plan): string[] {
+  const recurring = (plan: Plan): string[] => [...plan.price_ids, ...plan.product_ids];
+  const oneTime = (plan: Plan): string[] => Object.keys(daysByPrice(plan));
+  return [recurring, oneTime].flatMap((list) => list(after).filter((id) => !list(before).includes(id)));
 }
 
 const NO_PLAN: Plan = { key: '', name: '', features: [], price_ids: [], product_ids: [] };
@@ -90,7 +93,7 @@ const NO_PLAN: Plan = { key: '', name: '', features: [], price_ids: [], product_
  */
 export function savePlan(opened: Plan | null, edited: Plan): Edit {
   const base = opened ?? NO_PLAN;
-  const gained = idsIn(edited).filter((id) => !idsIn(base).includes(id));
+  const gained = gainedIds(base, edited);
   return (given) => {
     const catalogue = without(given, gained);
     const held = opened ? catalogue.plans.find(({ key }) => key === opened.key) : NO_PLAN;

@@ -31,7 +31,12 @@ export function isClearing(rules: Rules, { price }: HealthProblem): boolean {
 
 function Fixes({ visit, rules, problem }: Props): ReactNode {
   const { price, events, link } = problem;
-  if (isClearing(rules, problem)) return <span className="text-muted">Mapped. Its events are being replayed…</span>;
+  if (isClearing(rules, problem))
+    return (
+      <span className="text-muted">
+        {price?.one_time ? 'Saved. Its sales are being updated…' : 'Mapped. Its events are being replayed…'}
+      </span>
+    );
   return (
     <>
       {price && <MapPrice visit={visit} rules={rules} price={price} />}

@@ -1,18 +1,31 @@
 'use server';
 
 import type { Outcome } from '@/components/actions/outcome';
-import { planKeySchema } from '@/lib/billing/catalogue/catalogue';
 import { takeBackCatalogue } from '@/lib/billing/rules/change-rules';
-import { assign, removePlan, savePlan, unassign } from '@/lib/billing/catalogue/edits';
+import { assign, assignOneTime, removePlan, savePlan, setDefaultPlan, unassign } from '@/lib/billing/catalogue/edits';
 import { replayEvent } from '@/lib/billing/ingest/replay';
-import { parse, Problem } from '@/lib/platform/problem';
 import { act, previewOrSave } from '../../act';
-import { editedPlanIn, openedPlanIn } from './plan-form';
+import { checkTypedPrices, chosenPlanIn, editedPlanIn, oneTimePriceIn, openedPlanIn } from './plan-form';
 
 export async function save(form: FormData): Promise<Outcome> {
-  return act('admin', form, (visit, field) =>
-    previewOrSave(visit, field, { catalogue: savePlan(openedPlanIn(field), editedPlanIn(form, field)) }, 'Plan saved.'),
-  );
+  return act('admin', form, async (visit, field) => {
+    const opened = openedPlanIn(field);
+    await checkTypedPrices(visit.environment, field);
+    return previewOrSave(
+      visit,
+      field,
+      { catalogue: savePlan(opened, editedPlanIn(form, field, opened)) },
+      'Plan saved.',
+    );
+  });
+}
+
+export async function chooseDefault(form: FormData): Promise<Outcome> {
+  return act('admin', form, (visit, field) => {
+    const key = field('default_plan') || null;
+    const message = key === null ? 'There is no default plan now.' : `The default plan is ${key}.`;
+    return previewOrSave(visit, field, { catalogue: setDefaultPlan(key) }, message);
+  });
 }
 
 export async function remove(form: FormData): Promise<Outcome> {
@@ -24,9 +37,7 @@ export async function remove(form: FormData): Promise<Outcome> {
 /** The price's other events are replayed in the background. */
 export async function mapPrice(form: FormData): Promise<Outcome> {
   return act('admin', form, async (visit, field) => {
-    const plan = field('ignore') ? null : field('plan') || field('new_plan').trim();
-    if (plan === '') throw new Problem('invalid_request', 'Give the new plan a key.', 'new_plan');
-    if (plan !== null) parse(planKeySchema, plan, 'new_plan');
+    const plan = field('ignore') ? null : chosenPlanIn(field);
     const catalogue = field('product_id')
       ? assign('product', field('product_id'), plan)
       : assign('price', field('price_id'), plan);
@@ -38,6 +49,14 @@ export async function mapPrice(form: FormData): Promise<Outcome> {
     );
     if (!outcome.preview && field('event_id')) await replayEvent(visit, field('event_id'));
     return outcome;
+  });
+}
+
+export async function mapOneTimePrice(form: FormData): Promise<Outcome> {
+  return act('admin', form, (visit, field) => {
+    const plan = chosenPlanIn(field);
+    const catalogue = assignOneTime(oneTimePriceIn(field, field('price_id'), 'price'), plan);
+    return previewOrSave(visit, field, { catalogue }, `It now grants ${plan}.`);
   });
 }
 

@@ -2,10 +2,12 @@ import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { Checkbox } from '@/components/ui/field';
 import type { Visit } from '@/lib/admin/auth/guard';
+import { targetOf } from '@/lib/billing/catalogue/mapping';
 import type { NamedPrice } from '@/lib/billing/catalogue/prices';
 import type { Rules } from '@/lib/billing/rules/rules';
-import { mapPrice } from './actions';
-import { PlanChoice } from './plan-choice';
+import { mapOneTimePrice, mapPrice } from './actions';
+import { DurationFields } from './duration-fields';
+import { PlanChoice, PlanOrIgnore } from './plan-choice';
 
 /** The fix for an unmapped price, or who can make it. */
 export function MapPrice({
@@ -22,10 +24,49 @@ export function MapPrice({
   if (rules.fromSite)
     return (
       <span className="py-1 text-muted">
-        Add <code>{price.id}</code> to your site’s catalogue.
+        Add <code>{price.id}</code> to{' '}
+        {price.one_time && (
+          <>
+            a plan’s <code>one_time</code> in{' '}
+          </>
+        )}
+        your site’s catalogue.
       </span>
     );
   if (!visit.isAdmin) return <span className="py-1 text-muted">An admin can map it.</span>;
+  const { catalogue, mapping } = rules;
+  const plans = catalogue.plans.map(({ key, name }): [string, string] => [key, name]);
+  const target = targetOf(mapping, { price_id: price.id, product_id: price.product_id });
+  // The default plan is free, so it is the least likely to be what a price is for.
+  const suggested = (
+    typeof target === 'object' ? target : catalogue.plans.find(({ key }) => key !== catalogue.default_plan)
+  )?.key;
+  if (price.one_time)
+    return (
+      <>
+        <ActionDialog
+          small
+          tone="primary"
+          label="Grant a plan"
+          submit="Save"
+          title="What does this price grant?"
+          lead={`${price.label}. Everyone who has bought it gets the plan, counted from when they paid.`}
+          action={mapOneTimePrice}
+          values={{ price_id: price.id }}
+        >
+          <PlanChoice plans={plans} suggested={suggested} />
+          <DurationFields name="price" />
+        </ActionDialog>
+        <ActionDialog
+          small
+          label="Ignore"
+          title="Ignore this price?"
+          lead={`${price.label}. Its sales will grant nothing and ask for no attention, as suits a set-up fee. You can undo this on the Plans page.`}
+          action={mapPrice}
+          values={{ price_id: price.id, ignore: 'on' }}
+        />
+      </>
+    );
   return (
     <ActionDialog
       small
@@ -37,7 +78,7 @@ export function MapPrice({
       action={mapPrice}
       values={{ price_id: price.id, event_id: eventId }}
     >
-      <PlanChoice plans={rules.catalogue.plans.map(({ key, name }) => [key, name])} />
+      <PlanOrIgnore plans={plans} suggested={suggested} />
       {price.product_id && (
         <Checkbox
           name="product_id"

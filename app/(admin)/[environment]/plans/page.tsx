@@ -3,15 +3,19 @@ import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { Badge } from '@/components/ui/badge';
 import { Callout } from '@/components/ui/callout';
-import { Card, Empty, Facts, Row } from '@/components/ui/card';
+import { Card, Empty, Row } from '@/components/ui/card';
 import { Id } from '@/components/ui/copy';
+import { SelectField } from '@/components/ui/field';
 import { PageHeader } from '@/components/ui/page-header';
 import { guardPage } from '@/lib/admin/auth/guard';
+import { countHoldings } from '@/lib/billing/catalogue/holders';
 import { listUnmappedPrices, pricesById, productNames } from '@/lib/billing/catalogue/prices';
 import { currentRules } from '@/lib/billing/rules/rules';
 import type { PageProps } from '../../query';
-import { remove, stopIgnoring, takeBack } from './actions';
+import { chooseDefault, stopIgnoring, takeBack } from './actions';
 import { MapPrice } from './map-price';
+import { labelOf, limitNames, offersOf } from './offers';
+import { PlanCard } from './plan-card';
 import { PlanDialog } from './plan-dialog';
 
 export const metadata: Metadata = { title: 'Plans' };
@@ -23,26 +27,25 @@ export default async function PlansPage(props: PageProps): Promise<ReactNode> {
   const { environment } = visit;
   const rules = await currentRules(environment);
   const { catalogue, mapping } = rules;
-  const [unmapped, prices, products] = await Promise.all([
+  const [unmapped, prices, products, holdings] = await Promise.all([
     listUnmappedPrices(environment, mapping, MOST_UNMAPPED),
-    pricesById(environment, [...mapping.prices.keys()]),
+    pricesById(environment, [...mapping.prices.keys(), ...mapping.oneTime.keys()]),
     productNames(environment, [...mapping.products.keys()]),
+    countHoldings(environment),
   ]);
-  const labelOf = (id: string): string => prices.get(id)?.label ?? `Every price of ${products.get(id) ?? id}`;
-  const named = (id: string): ReactNode => (
+  const names = { prices, products };
+  const named = (id: string, label = labelOf(names, id), badge?: ReactNode): ReactNode => (
     <span className="flex flex-wrap items-center gap-x-2">
-      {labelOf(id) !== id && labelOf(id)}
+      {label !== id && label}
+      {badge}
       <span className="text-muted">
-        <Id short={labelOf(id) !== id} id={id} />
+        <Id short={label !== id} id={id} />
       </span>
     </span>
   );
-  const offers = [
-    ...catalogue.plans.flatMap(({ key, name, price_ids, product_ids }) =>
-      [...price_ids, ...product_ids].map((id) => ({ id, label: labelOf(id), plan: { key, name } })),
-    ),
-    ...unmapped,
-  ];
+  const offers = offersOf(catalogue, names, unmapped);
+  // A one-time price in a plan's `price_ids` is unmapped too, and is shown on that plan.
+  const inNoPlan = unmapped.filter(({ id }) => !mapping.prices.has(id));
   const editable = visit.isAdmin && !rules.fromSite;
   const ignored = [...catalogue.ignored_price_ids, ...catalogue.ignored_product_ids];
 
@@ -51,7 +54,32 @@ export default async function PlansPage(props: PageProps): Promise<ReactNode> {
       <PageHeader
         title="Plans"
         lead="What your site asks about, and the Paddle prices that grant it. A change takes effect at once."
-        actions={editable && <PlanDialog offers={offers} />}
+        actions={
+          editable && (
+            <>
+              {catalogue.plans.length > 0 && (
+                <ActionDialog
+                  label="Default plan"
+                  submit="Save"
+                  title="Choose the default plan"
+                  lead="Everyone has its features and limits, including an account that Oarlock has never heard of. It never counts as paid for."
+                  action={chooseDefault}
+                >
+                  <SelectField
+                    label="Plan"
+                    name="default_plan"
+                    defaultValue={catalogue.default_plan}
+                    options={[
+                      ['', 'No default plan'],
+                      ...catalogue.plans.map(({ key, name }): [string, string] => [key, name]),
+                    ]}
+                  />
+                </ActionDialog>
+              )}
+              <PlanDialog offers={offers} limits={limitNames(catalogue)} />
+            </>
+          )
+        }
       />
       {rules.fromSite && (
         <Callout
@@ -80,67 +108,20 @@ export default async function PlansPage(props: PageProps): Promise<ReactNode> {
           </Empty>
         </div>
       )}
-      <div className="grid items-start gap-5 empty:hidden xl:grid-cols-2">
+      <div className="mb-0 grid grid-cols-[repeat(auto-fill,minmax(min(18rem,100%),1fr))] gap-x-5 empty:hidden">
         {catalogue.plans.map((plan) => (
-          <Card
-            key={plan.key}
-            title={plan.name}
-            actions={
-              editable && (
-                <>
-                  <PlanDialog plan={plan} offers={offers} />
-                  <ActionDialog
-                    small
-                    tone="danger"
-                    label="Remove"
-                    title={`Remove ${plan.name}?`}
-                    lead="Its prices become unmapped. If anyone would lose access, you see who first."
-                    action={remove}
-                    values={{ key: plan.key }}
-                  />
-                </>
-              )
-            }
-          >
-            <Facts
-              facts={{
-                Key: <Id id={plan.key} />,
-                Features: plan.features.length > 0 && (
-                  <span className="flex flex-wrap gap-1">
-                    {plan.features.map((feature) => (
-                      <Badge key={feature}>{feature}</Badge>
-                    ))}
-                  </span>
-                ),
-                'Granted by':
-                  plan.price_ids.length + plan.product_ids.length === 0 ? (
-                    'No price yet, so only by a grant.'
-                  ) : (
-                    <ul>
-                      {[...plan.price_ids, ...plan.product_ids].map((id) => (
-                        <li key={id}>{named(id)}</li>
-                      ))}
-                    </ul>
-                  ),
-              }}
-            />
-          </Card>
+          <PlanCard key={plan.key} {...{ visit, rules, plan, names, offers, holdings }} />
         ))}
       </div>
-      {unmapped.length > 0 && (
+      {inNoPlan.length > 0 && (
         <Card
           title="Prices in no plan"
           lead={`Seen in events or in Paddle’s list.${unmapped.length === MOST_UNMAPPED ? ` These are the first ${MOST_UNMAPPED}.` : ''}`}
           flush
         >
-          {unmapped.map((price) => (
+          {inNoPlan.map((price) => (
             <Row key={price.id} actions={<MapPrice visit={visit} rules={rules} price={price} />}>
-              <p className="flex flex-wrap items-center gap-x-2">
-                {price.label}
-                <span className="text-muted">
-                  <Id short id={price.id} />
-                </span>
-              </p>
+              {named(price.id, price.label, price.one_time && <Badge>One-time</Badge>)}
             </Row>
           ))}
         </Card>
@@ -148,7 +129,7 @@ export default async function PlansPage(props: PageProps): Promise<ReactNode> {
       {ignored.length > 0 && (
         <Card
           title="Ignored"
-          lead="Another product’s. A subscription with only these grants nothing and raises nothing."
+          lead="Another product’s, or a fee. A subscription or a sale with only these grants nothing and raises nothing."
           flush
         >
           {ignored.map((id) => (
@@ -160,7 +141,7 @@ export default async function PlansPage(props: PageProps): Promise<ReactNode> {
                     small
                     label="Stop ignoring"
                     title="Stop ignoring it?"
-                    lead={labelOf(id)}
+                    lead={labelOf(names, id)}
                     action={stopIgnoring}
                     values={{ id }}
                   />

@@ -3,12 +3,16 @@
 import { type ReactNode, useState } from 'react';
 import { Checkbox, Field, SelectField } from '@/components/ui/field';
 
-export function PlanChoice({ plans }: { plans: [key: string, name: string][] }): ReactNode {
-  const [plan, setPlan] = useState(plans[0]?.[0] ?? '');
-  const [ignored, setIgnored] = useState(false);
+interface Props {
+  plans: [key: string, name: string][];
+  suggested?: string;
+}
+
+export function PlanChoice({ plans, suggested }: Props): ReactNode {
+  const [plan, setPlan] = useState(suggested ?? plans[0]?.[0] ?? '');
   return (
     <>
-      {!ignored && plans.length > 0 && (
+      {plans.length > 0 && (
         <SelectField
           label="Plan"
           name="plan"
@@ -17,9 +21,18 @@ export function PlanChoice({ plans }: { plans: [key: string, name: string][] }):
           options={[...plans, ['', 'A new plan…']]}
         />
       )}
-      {!ignored && plan === '' && (
+      {plan === '' && (
         <Field label="New plan’s key" name="new_plan" hint="What your site asks about, such as “pro”." required />
       )}
+    </>
+  );
+}
+
+export function PlanOrIgnore(props: Props): ReactNode {
+  const [ignored, setIgnored] = useState(false);
+  return (
+    <>
+      {!ignored && <PlanChoice {...props} />}
       <Checkbox
         name="ignore"
         checked={ignored}

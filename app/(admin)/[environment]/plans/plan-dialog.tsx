@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
-import type { Plan } from '@/lib/billing/catalogue/catalogue';
 import { save } from './actions';
-import { type Offer, PlanFields } from './plan-fields';
+import { PlanFields, type PlanFieldsProps } from './plan-fields';
 
-export function PlanDialog({ plan, offers }: { plan?: Plan; offers: Offer[] }): ReactNode {
+export function PlanDialog(props: PlanFieldsProps): ReactNode {
+  const { plan } = props;
   return (
     <ActionDialog
       small={Boolean(plan)}
@@ -14,7 +14,7 @@ export function PlanDialog({ plan, offers }: { plan?: Plan; offers: Offer[] }): 
       title={plan ? `Edit ${plan.name}` : 'Add a plan'}
       action={save}
     >
-      <PlanFields plan={plan} offers={offers} />
+      <PlanFields {...props} />
     </ActionDialog>
   );
 }
