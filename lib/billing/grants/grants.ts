@@ -17,6 +17,7 @@ export type { Grant };
 
 const LARGEST_QUANTITY = 1_000_000;
 const QUANTITY = 'must be a whole number from 1 to 1,000,000';
+const LAST_DAY = 'Choose a day from today to the end of 2199.';
 
 /** What a grant is, apart from its end. The API and the browser each give that in their own way. */
 export const grantFields = {
@@ -31,11 +32,12 @@ export const grantFields = {
 const grantSchema = z
   .object({
     ...grantFields,
-    ends_at: z.date('Choose the last day.').max(new Date('2200-01-01'), 'Choose an earlier last day.').nullable(),
+    ends_at: z.date(LAST_DAY).max(new Date('2200-01-01'), LAST_DAY).nullable(),
   })
-  .refine(({ customer_id, account }) => !customer_id !== !account, {
+  .refine(({ customer_id, account }) => customer_id ?? account, { path: ['account'], error: 'Enter the account.' })
+  .refine(({ customer_id, account }) => !(customer_id && account), {
     path: ['account'],
-    error: 'A grant is for a customer or for an account.',
+    error: 'A grant is for a customer or for an account, not both.',
   });
 
 type Terms = z.infer<typeof grantSchema>;
@@ -60,8 +62,7 @@ export async function createGrant(
       throw new Problem('conflict', `That Idempotency-Key has already made a different grant, ${made.id}.`);
     if (made) return grantView(made, rules, now.getTime());
 
-    if (terms.ends_at && terms.ends_at <= now)
-      throw new Problem('invalid_request', 'The last day has passed.', 'ends_at');
+    if (terms.ends_at && terms.ends_at <= now) throw new Problem('invalid_request', LAST_DAY, 'ends_at');
     if (!rules.mapping.plans.has(terms.plan))
       throw new Problem('invalid_request', `There is no plan "${terms.plan}".`, 'plan');
     const grant = await tx.grant.create({

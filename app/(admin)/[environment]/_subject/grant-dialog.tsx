@@ -4,6 +4,7 @@ import { Field, SelectField } from '@/components/ui/field';
 import type { Rules } from '@/lib/billing/rules/rules';
 import { DAY, fromNow } from '@/lib/platform/time';
 import { grant } from '../customers/actions';
+import { GrantEnd, IdempotencyKey } from './grant-fields';
 
 interface Props {
   rules: Rules;
@@ -23,10 +24,11 @@ export function GrantDialog({ rules, subject, accounts = [] }: Props): ReactNode
     <ActionDialog
       label="Grant access"
       title="Grant access"
-      lead="Access that Paddle knows nothing about. It ends by itself, and can be revoked."
+      lead="Access that Paddle knows nothing about. It can be revoked."
       action={grant}
       values={subject}
     >
+      <IdempotencyKey />
       {!subject && (
         <Field
           label="Account"
@@ -53,20 +55,13 @@ export function GrantDialog({ rules, subject, accounts = [] }: Props): ReactNode
         hint={plans.length === 0 && 'There is no plan yet. An admin can add one on the Plans page.'}
         required
       />
+      <Field label="Quantity" name="quantity" type="number" min={1} defaultValue={1} required />
       <Field
         label="Resource"
         name="resource"
         hint="Optional: the one listing, workspace or other thing that it is for."
       />
-      <Field
-        label="Last day"
-        name="last_day"
-        type="date"
-        min={day(0)}
-        defaultValue={day(7)}
-        hint="Access ends after this day, in UTC."
-        required
-      />
+      <GrantEnd today={day(0)} suggested={day(7)} />
       <Field label="Reason" name="note" required />
     </ActionDialog>
   );
