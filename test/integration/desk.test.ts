@@ -2,6 +2,7 @@ import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
 import { createGrant } from '@/lib/billing/grants/grants';
 import { setLink } from '@/lib/billing/links/links';
+import { changeRules } from '@/lib/billing/rules/change-rules';
 import { readSubject } from '@/lib/operations/desk/subject';
 import { EXPORTS } from '@/lib/operations/desk/export';
 import { answerAt } from '@/lib/operations/desk/history';
@@ -51,6 +52,26 @@ describe('search', () => {
     ];
     for (const [text, found] of cases) expect([text, (await search('production', text))[0]?.id]).toEqual([text, found]);
     for (const text of ['%%%', '___', '\0', "' OR 1=1 --", '\\']) expect(await search('production', text)).toEqual([]);
+  });
+
+  it('finds a buyer by a payment, a purchase or an adjustment that Paddle never delivered', async () => {
+    await changeRules(ADMIN, { catalogue: () => seller.catalogueWithPurchases });
+    const { id, customer } = seller.buyOnce([seller.pass], { customData: await tokenFor('Ada-7', 'tea-room') });
+    const adjustment = paddle.refund(seller.tick(), id);
+    const subscriber = seller.buy();
+    const renewal = paddle.events.at(-1).data;
+    paddle.events.length = 0;
+    await reconciled();
+    const cases = [
+      [id, customer],
+      [adjustment, customer],
+      [paddle.transactions.get(id).details.line_items[0].id, customer],
+      ['ada-', 'Ada-7'],
+      ['TEA-ROOM', 'Ada-7'],
+      [renewal.id, subscriber.customer],
+      [renewal.invoice_number, subscriber.customer],
+    ];
+    for (const [text, found] of cases) expect([text, (await search('production', text))[0]?.id]).toEqual([text, found]);
   });
 
   it('says when the match is in the other environment, and suggests a similar address', async () => {

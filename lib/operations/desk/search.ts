@@ -48,7 +48,8 @@ function byLink(environment: Environment, text: string): Promise<Hit[]> {
     environment,
     sql`
     SELECT account, account, coalesce('Resource ' || min(resource) FILTER (WHERE resource ILIKE ${`%${escapeLike(text)}%`}), '') FROM (
-      ${linked('subscriptions', exact)} UNION ALL ${linked('subscriptions', like)} UNION ALL ${linked('grants', like)}) linked
+      ${linked('subscriptions', exact)} UNION ALL ${linked('subscriptions', like)} UNION ALL ${linked('grants', like)}
+      UNION ALL ${linked('purchases', sql`account = ${text}`)} UNION ALL ${linked('purchases', like)}) linked
     WHERE account IS NOT NULL GROUP BY account ORDER BY bool_or(${exact}) DESC NULLS LAST, account`,
   );
 }
@@ -67,6 +68,22 @@ function byReceipt(environment: Environment, id: string): Promise<Hit[]> {
   );
 }
 
+/** The same from the mirror, since an import journals every adjustment but not every payment. It takes a purchase's id too. */
+function byPayment(environment: Environment, id: string): Promise<Hit[]> {
+  const match = id.startsWith('txnitm_')
+    ? sql`id = (SELECT transaction_id FROM purchases WHERE environment = ${environment}::environment AND id = ${id})`
+    : sql`(id = ${id} OR lower(invoice_number) = ${id.replace(/^#/, '')})`;
+  return hits(
+    'customer',
+    environment,
+    sql`
+    SELECT p.customer_id, coalesce(c.email, p.customer_id), coalesce('Invoice ' || p.invoice_number, p.id)
+    FROM ${first(100, sql`SELECT id, customer_id, invoice_number FROM payments WHERE environment = ${environment}::environment AND ${match}`)} p
+    LEFT JOIN customers c ON c.environment = ${environment}::environment AND c.id = p.customer_id
+    WHERE p.customer_id IS NOT NULL`,
+  );
+}
+
 function byId(environment: Environment, id: string): Promise<Hit[]>[] {
   const here = sql`environment = ${environment}::environment`;
   return [
@@ -77,6 +94,7 @@ function byId(environment: Environment, id: string): Promise<Hit[]>[] {
       SELECT ${id}::text, coalesce(max(email), ${id}), coalesce(max(name), '') FROM (
         SELECT email, name FROM customers WHERE ${here} AND id = ${id}
         UNION ALL (SELECT NULL, NULL FROM events WHERE ${here} AND customer_id = ${id} LIMIT 1)
+        UNION ALL (SELECT NULL, NULL FROM payments WHERE ${here} AND customer_id = ${id} LIMIT 1)
         UNION ALL SELECT NULL, NULL FROM grants WHERE ${here} AND customer_id = ${id}) known HAVING count(*) > 0`,
     ),
     hits(
@@ -107,6 +125,7 @@ async function searchIn(environment: Environment, text: string, match: Sql | nul
   const id = text.toLowerCase().replace(/\s/g, '');
   const found = await Promise.all([
     byReceipt(environment, id),
+    byPayment(environment, id),
     ...(/^[a-z]+_\w+$/.test(id) ? byId(environment, id) : []),
     match ? customers(environment, match) : [],
     byLink(environment, text),
