@@ -1,3 +1,4 @@
+import type { CatalogueInput } from '../../../client/src/types';
 import { changeRules } from '../../billing/rules/change-rules';
 import type { Scope } from '../../admin/audit';
 import { catalogueSchema } from '../../billing/catalogue/catalogue';
@@ -32,7 +33,7 @@ async function connectAccount(
   account: PaddleAccount,
   standIn: StandIn,
   origin: string,
-  plans: object[],
+  catalogue: CatalogueInput,
 ): Promise<Sender> {
   const scope = demoScope(environment);
   const [secret, key] = [`pdl_ntfset_demo_${randomToken()}`, `demo_${randomToken()}`];
@@ -45,7 +46,7 @@ async function connectAccount(
   );
   await addDestination(scope, 'Paddle', secret);
   await setPaddleKey(scope, key);
-  await changeRules(scope, { catalogue: () => catalogueSchema.parse({ plans }) });
+  await changeRules(scope, { catalogue: () => catalogueSchema.parse(catalogue) });
 
   return async (events) => {
     // One customer's events go in order, so the demo is stale only where the story says so.
@@ -85,15 +86,24 @@ export async function seed(standIn: StandIn, origin: string): Promise<{ story: S
   story.addCrowd(240);
   for (const { email, play } of SUPPORT_CASES) play(story, email);
 
-  const listing = { key: 'listing', name: 'Listing', features: ['directory'] };
-  const slot = { key: 'front-page', name: 'Front-page slot', features: ['featured'], price_ids: [story.slot.id] };
-  const send = await connectAccount('production', story.paddle, standIn, origin, [
-    { ...listing, price_ids: [story.listing.id] },
-    slot,
-  ]);
-  const sendSandbox = await connectAccount('sandbox', story.sandbox, standIn, origin, [
-    { ...listing, price_ids: [story.sandboxListing.id] },
-  ]);
+  const listing = { key: 'listing', name: 'Listing', features: ['directory'], limits: { photos: 10 } };
+  const send = await connectAccount('production', story.paddle, standIn, origin, {
+    default_plan: 'free',
+    plans: [
+      { ...listing, price_ids: [story.listing.id], one_time: [{ price_id: story.lifetime.id }] },
+      {
+        key: 'front-page',
+        name: 'Front-page slot',
+        features: ['featured'],
+        price_ids: [story.slot.id],
+        one_time: [{ price_id: story.pass.id, days: 30 }],
+      },
+      { key: 'free', name: 'Free', features: ['profile'], limits: { photos: 1 } },
+    ],
+  });
+  const sendSandbox = await connectAccount('sandbox', story.sandbox, standIn, origin, {
+    plans: [{ ...listing, price_ids: [story.sandboxListing.id] }],
+  });
   await send(asDelivered(story));
   await sendSandbox(story.sandbox.takeEvents());
   await backdate();

@@ -18,6 +18,8 @@ export class Story {
   readonly listing = this.paddle.addPrice('Directory listing', 'Monthly', 2900);
   readonly slot = this.paddle.addPrice('Front-page slot', 'Monthly', 9900);
   readonly legacy = this.paddle.addPrice('Directory listing', 'Launch offer', 1900, { status: 'archived' });
+  readonly lifetime = this.paddle.addOneTimePrice('Directory listing', 'Lifetime', 29_900);
+  readonly pass = this.paddle.addOneTimePrice('Front-page slot', '30 days', 11_900);
   readonly sandboxListing = this.sandbox.addPrice('Directory listing', 'Monthly', 2900);
   readonly now = Date.now();
   /** Paddle could not reach Oarlock between these times, and has not tried again. */
@@ -41,6 +43,11 @@ export class Story {
       trialDays,
       customData: { oarlock: this.tokenFor({ account, resource }) },
     });
+  }
+
+  /** Returns the transaction's id. */
+  buyOnce(at: number, { id, account }: { id: string; account: string }, price: Price, resource: string): string {
+    return this.paddle.buyOnce(at, id, [price], { customData: { oarlock: this.tokenFor({ account, resource }) } });
   }
 
   /** Ordinary customers, who renew, have cards declined, cancel and pause. */

@@ -90,4 +90,23 @@ export const SUPPORT_CASES: SupportCase[] = [
       story.paddle.refund(renewal + DAY, id);
     },
   },
+  {
+    email: 'sana.whitlock@example.com',
+    complaint: 'My listing is for life; when does my slot end?',
+    play(story, email) {
+      const at = story.now - 40 * DAY;
+      const customer = story.customer(at, email, 'Sana Whitlock');
+      story.buyOnce(at, customer, story.lifetime, 'whitlock-looms');
+      for (const daysAgo of [12, 4]) story.buyOnce(story.now - daysAgo * DAY, customer, story.pass, 'whitlock-looms');
+    },
+  },
+  {
+    email: 'remy.ashford@example.com',
+    complaint: 'I bought a lifetime listing, and it has gone',
+    play(story, email) {
+      const at = story.now - 9 * DAY;
+      const id = story.buyOnce(at, story.customer(at, email, 'Remy Ashford'), story.lifetime, 'ashford-maps');
+      story.paddle.settle(at + 7 * DAY, story.paddle.adjust(at + 6 * DAY, id));
+    },
+  },
 ];
