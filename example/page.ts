@@ -1,31 +1,68 @@
+import type { Answer } from '../client/src/index.ts';
+
 export interface Listing {
   id: string;
   name: string;
   owner: string;
 }
 
+/** What the site sells. Each has a price at Paddle, which the catalogue maps to the plan named here. */
+export const OFFERS = {
+  listing: { plan: 'listing', label: 'Buy a listing' },
+  lifetime: { plan: 'listing', label: 'Buy a lifetime listing' },
+  'front-page': { plan: 'front-page', label: 'Buy a slot' },
+  pass: { plan: 'front-page', label: 'Buy a 30-day slot' },
+};
+export type Offer = keyof typeof OFFERS;
+
+export type Ask = (listing: Listing, plan?: string) => Answer;
+
+const DAY = 24 * 60 * 60 * 1000;
 const STYLE = `body { font: 16px/1.5 system-ui; max-width: 40rem; margin: 3rem auto; padding: 0 1rem }
   ul { padding: 0; list-style: none } ul:empty::after { content: "Nothing yet."; color: #666 }
-  li { display: flex; gap: .5rem; padding: .6rem 0; border-top: 1px solid #ddd } li span { flex: 1 }`;
+  li, section { padding: .6rem 0; border-top: 1px solid #ddd } h3, p { margin: 0 } p + p { color: #555 }
+  form { display: inline-block; margin: .5rem .5rem 0 0 }`;
 
-/** The names are the site's own constants, so they need no escaping. */
-export function directoryPage(listings: Listing[], has: (listing: Listing, plan: string) => boolean): string {
+function escaped(text: string): string {
+  return text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+/** Passes follow one another, so access ends with the last. It is infinite if something gives the plan with no end. */
+function daysLeft({ subscriptions, purchases, grants }: Answer, { id }: Listing, plan: string): number {
+  const ends = [...subscriptions, ...purchases, ...grants]
+    .filter(({ entitled, resource, plans }) => entitled && resource === id && plans.some(({ key }) => key === plan))
+    .map(({ entitled_until }) => (entitled_until ? Date.parse(entitled_until) : Infinity));
+  return Math.ceil((Math.max(Date.now(), ...ends) - Date.now()) / DAY);
+}
+
+/** The plans, features and limits all come from the answer, so a change to the catalogue shows with no deploy. */
+function business(listing: Listing, answer: Answer, offers: Offer[]): string {
+  const plans = answer.plans.map(({ key }) => {
+    const days = daysLeft(answer, listing, key);
+    return days === Infinity ? key : `${key} (${days} ${days === 1 ? 'day' : 'days'} left)`;
+  });
+  const limits = Object.entries(answer.limits).map(([name, limit]) => `${name}: ${limit ?? 'unlimited'}`);
+  const buttons = offers
+    .filter((offer) => daysLeft(answer, listing, OFFERS[offer].plan) !== Infinity)
+    .map((offer) => {
+      const { label } = OFFERS[offer];
+      return `<form method="post" action="/buy/${listing.id}/${offer}"><button aria-label="${label} for ${listing.name}">${label}</button></form>`;
+    });
+  return `<section aria-label="${listing.name}"><h3>${listing.name}</h3>
+    <p>${answer.entitled ? escaped(`Paid: ${plans.join(', ')}`) : 'Free plan'}</p>
+    <p>${escaped([...answer.features, ...limits].join(' · '))}</p>${buttons.join('')}</section>`;
+}
+
+/** The listings' names are the site's own constants, so they need no escaping. */
+export function directoryPage(listings: Listing[], ask: Ask, offers: Offer[]): string {
   const names = (plan: string): string =>
     listings
-      .filter((listing) => has(listing, plan))
+      .filter((listing) => ask(listing, plan).entitled)
       .map(({ name }) => `<li>${name}</li>`)
       .join('');
-  const offer = (listing: Listing, plan: string, label: string): string =>
-    has(listing, plan)
-      ? ''
-      : `<form method="post" action="/buy/${listing.id}/${plan}"><button aria-label="${label} for ${listing.name}">${label}</button></form>`;
-  const offers = listings.map(
-    (listing) =>
-      `<li><span>${listing.name}</span>${offer(listing, 'listing', 'Buy a listing')}${offer(listing, 'front-page', 'Buy a slot')}</li>`,
-  );
   return `<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>Example directory</title><style>${STYLE}</style>
     <h1>Example directory</h1>
     <h2>Front page</h2><ul aria-label="Front page">${names('front-page')}</ul>
     <h2>Listings</h2><ul aria-label="Listings">${names('listing')}</ul>
-    <h2>Your businesses</h2><ul>${offers.join('')}</ul>`;
+    <h2>Your businesses</h2>${listings.map((listing) => business(listing, ask(listing), offers)).join('')}`;
 }

@@ -1,15 +1,18 @@
-// A directory that sells listings and front-page slots. In your own site, import from 'oarlock-client'.
+// A directory that sells listings and front-page slots, by subscription or paid once.
+// In your own site, import from 'oarlock-client'.
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { Oarlock } from '../client/src/index.ts';
-import { directoryPage, type Listing } from './page.ts';
+import { type Ask, directoryPage, type Listing, type Offer, OFFERS } from './page.ts';
 
 export interface SiteOptions {
   url: string;
   key: string;
+  /** The offers that the checkout has a price for. */
+  offers?: Offer[];
   /** Stands in for the browser's `Paddle.Checkout.open({ items, customData })`. */
-  checkout: (plan: string, customData: { oarlock: string }) => Promise<void>;
+  checkout: (offer: Offer, customData: { oarlock: string }) => Promise<void>;
 }
 
 /** A real site takes the account from its session, never from the request. */
@@ -20,30 +23,35 @@ const LISTINGS: Listing[] = [
   { id: 'mill-books', name: 'Mill Books', owner: SIGNED_IN },
 ];
 
-export async function startSite({ url, key, checkout }: SiteOptions): Promise<{ url: string; stop: () => void }> {
+export async function startSite({
+  url,
+  key,
+  offers = ['listing', 'front-page'],
+  checkout,
+}: SiteOptions): Promise<{ url: string; stop: () => void }> {
   const oarlock = new Oarlock({ url, key });
   const replica = oarlock.replica({ maxAgeMs: 24 * 60 * 60 * 1000 });
   await replica.start();
 
   // No network call, however many listings a page has.
-  const has = ({ owner, id }: Listing, plan: string): boolean =>
-    replica.check({ account: owner, resource: id, plan }).entitled;
+  const ask: Ask = ({ owner, id }, plan) => replica.check({ account: owner, resource: id, ...(plan && { plan }) });
 
-  async function buy(listing: Listing, plan: string): Promise<void> {
-    await checkout(plan, await oarlock.checkoutToken({ account: SIGNED_IN, resource: listing.id }));
+  async function buy(listing: Listing, offer: Offer): Promise<void> {
+    await checkout(offer, await oarlock.checkoutToken({ account: SIGNED_IN, resource: listing.id }));
     // The thank-you page: Paddle's webhook arrives a moment after the buyer does.
-    await oarlock.waitForAccess({ account: SIGNED_IN, resource: listing.id, plan });
+    await oarlock.waitForAccess({ account: SIGNED_IN, resource: listing.id, plan: OFFERS[offer].plan });
     await replica.sync();
   }
 
   async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const [, id, plan] = /^\/buy\/([\w-]+)\/(listing|front-page)$/.exec(request.url ?? '') ?? [];
+    const [, id, name] = /^\/buy\/([\w-]+)\/([\w-]+)$/.exec(request.url ?? '') ?? [];
     const listing = LISTINGS.find((each) => each.id === id && each.owner === SIGNED_IN);
-    if (request.method === 'POST' && listing && plan) {
-      await buy(listing, plan);
+    const offer = offers.find((each) => each === name);
+    if (request.method === 'POST' && listing && offer) {
+      await buy(listing, offer);
       response.writeHead(303, { location: '/' }).end();
     } else {
-      const page = directoryPage(LISTINGS, has);
+      const page = directoryPage(LISTINGS, ask, offers);
       response.writeHead(200, { 'content-type': 'text/html; charset=utf-8' }).end(page);
     }
   }
