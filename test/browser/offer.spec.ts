@@ -52,6 +52,16 @@ test('a one-time sale that grants nothing is given a plan, or ignored', async ({
   await expect(figure(plan(page, 'slot'), 'Purchases')).toHaveText('1');
   expect((await answer(pass)).features).toEqual(['featured']);
 
+  const [recurring, once] = ['Other price or product ids', 'Other one-time price id'];
+  await inDialog(page, button(plan(page, 'slot'), 'Edit'), { [recurring]: fee.id }, 'Save plan');
+  await seesBeside(dialog, recurring, `${fee.id} is a one-time price`);
+  await dialog.getByLabel(recurring).clear();
+  await dialog.getByLabel(once).fill(fee.id);
+  await dialog.getByLabel('How long').last().selectOption('For ever');
+  await button(dialog, 'Save plan').click();
+  await confirm(dialog);
+  expect((await answer(lifetime)).features).toEqual(['directory', 'featured']);
+
   await inDialog(page, button(plan(page, 'listing'), 'Edit'), { 'How long': 'days', Days: '365' }, 'Save plan');
   await expect(dialog).toContainText(/ada@example.com loses time on listing \(until .*, not for ever\)/);
 });

@@ -23,7 +23,7 @@ export async function save(form: FormData): Promise<Outcome> {
 export async function chooseDefault(form: FormData): Promise<Outcome> {
   return act('admin', form, (visit, field) => {
     const key = field('default_plan') || null;
-    const message = key === null ? 'There is no default plan now.' : `The default plan is ${key}.`;
+    const message = key === null ? 'There is no default plan now.' : `“${key}” is the default plan.`;
     return previewOrSave(visit, field, { catalogue: setDefaultPlan(key) }, message);
   });
 }
@@ -56,7 +56,7 @@ export async function mapOneTimePrice(form: FormData): Promise<Outcome> {
   return act('admin', form, (visit, field) => {
     const plan = chosenPlanIn(field);
     const catalogue = assignOneTime(oneTimePriceIn(field, field('price_id'), 'price'), plan);
-    return previewOrSave(visit, field, { catalogue }, `It now grants ${plan}.`);
+    return previewOrSave(visit, field, { catalogue }, `It now grants “${plan}”.`);
   });
 }
 

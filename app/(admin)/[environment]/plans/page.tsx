@@ -108,7 +108,7 @@ export default async function PlansPage(props: PageProps): Promise<ReactNode> {
           </Empty>
         </div>
       )}
-      <div className="mb-0 grid grid-cols-[repeat(auto-fill,minmax(min(18rem,100%),1fr))] gap-x-5 empty:hidden">
+      <div className="mb-0 grid grid-cols-[repeat(auto-fit,minmax(min(18rem,100%),1fr))] gap-x-5 empty:hidden">
         {catalogue.plans.map((plan) => (
           <PlanCard key={plan.key} {...{ visit, rules, plan, names, offers, holdings }} />
         ))}

@@ -63,7 +63,9 @@ function Prices({ visit, rules, plan, names }: Props): ReactNode {
     .flatMap((id) => names.prices.get(id) ?? [])
     .filter((price) => price.one_time && !isMapped(rules.mapping, price));
   const prices = [
-    ...recurringIds(plan, names).map((id) => <Price key={id} id={id} names={names} badge={<Badge>Recurring</Badge>} />),
+    ...recurringIds(plan, names).map((id) => (
+      <Price key={id} id={id} names={names} badge={<Badge>Subscription</Badge>} />
+    )),
     ...(plan.one_time ?? []).map(({ price_id: id, days }) =>
       names.prices.get(id)?.one_time === false ? (
         <Price key={`once ${id}`} id={id} names={names} badge={nothing}>
@@ -121,7 +123,7 @@ export function PlanCard(props: Props): ReactNode {
   const limits = limitNames(rules.catalogue);
   function held(kind: HoldingCount['kind']): string {
     const found = holdings.find((each) => each.plan === plan.key && each.kind === kind);
-    return found ? formatNumber(found.count) : '';
+    return formatNumber(found?.count ?? 0);
   }
   return (
     <section aria-label={plan.name} className="panel row-span-5 mb-5 grid min-w-0 grid-cols-1 grid-rows-subgrid gap-0">
