@@ -64,6 +64,8 @@ CREATE INDEX "purchases_environment_version_idx" ON "purchases"("environment", "
 CREATE INDEX "purchases_environment_price_id_idx" ON "purchases"("environment", "price_id");
 CREATE INDEX "purchases_environment_expires_at_idx" ON "purchases"("environment", "expires_at");
 CREATE INDEX "purchases_environment_expired_at_idx" ON "purchases"("environment", "expired_at");
+CREATE INDEX "purchases_environment_plan_id_idx" ON "purchases"("environment", "plan", "id");
+CREATE INDEX "purchases_ended" ON "purchases" ("environment", "ended", "id") WHERE "ended" IS NOT NULL;
 CREATE INDEX "purchases_unmapped" ON "purchases" ("environment", "price_id") WHERE "unmapped";
 CREATE INDEX "purchases_unlinked" ON "purchases" ("environment", "id") WHERE "account" IS NULL AND "entitled";
 CREATE INDEX "purchases_account_part" ON "purchases" USING GIN ("account" gin_trgm_ops) WHERE "account" IS NOT NULL;
