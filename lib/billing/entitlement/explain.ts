@@ -22,7 +22,7 @@ const SENTENCES: Record<Reason, (until: string) => string> = {
   feature_not_included: () => 'Nothing they hold includes that feature',
   ignored: () => 'The subscription is for a product on your ignore list',
   other_resource: () => 'What they hold is not for that resource',
-  no_subscription: () => 'They have no subscription, purchase or grant in this environment',
+  no_subscription: () => 'They have no subscription or grant in this environment, and no purchase that is in a plan',
 };
 
 /** Timed purchases of a plan follow one another, so the plan ends with the last of them. */

@@ -3,6 +3,7 @@
 import type { Outcome } from '@/components/actions/outcome';
 import { createGrant, revokeGrant } from '@/lib/billing/grants/grants';
 import { eraseCustomer } from '@/lib/operations/privacy/erase';
+import { isProblem, Problem } from '@/lib/platform/problem';
 import { act } from '../../act';
 
 export async function grant(form: FormData): Promise<Outcome> {
@@ -17,7 +18,10 @@ export async function grant(form: FormData): Promise<Outcome> {
       note: field('note'),
       ends_at: field('lasts') === 'for_ever' ? null : new Date(`${field('ends_at')}T23:59:59.999Z`),
     };
-    await createGrant(visit, terms, field('idempotency_key') || undefined);
+    await createGrant(visit, terms, field('idempotency_key') || undefined).catch((error: unknown) => {
+      if (!isProblem(error) || error.code !== 'conflict') throw error;
+      throw new Problem('conflict', 'This form has already made a grant, on other terms. Reload the page to see it.');
+    });
     return 'Access granted.';
   });
 }
