@@ -1,9 +1,16 @@
 import type { JournalEvent } from '../../billing/journal/read';
 import type { Payment } from '../../billing/mirror/payment';
+import { loadPayments } from '../../billing/mirror/payment-store';
 import { subscriptionReturnOf } from '../../billing/mirror/refunds';
 import { purchasesOf } from '../../billing/purchases/purchase';
 import type { Rules } from '../../billing/rules/rules';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
 import { plural } from '../../platform/format';
+
+export async function findPayment(environment: Environment, id: string): Promise<Payment | undefined> {
+  return (await loadPayments(db(), environment, [id])).get(id);
+}
 
 /** Where the payment stands today, which a later event or a change of the catalogue may have altered. */
 function standingOf(payment: Payment, rules: Rules): string {

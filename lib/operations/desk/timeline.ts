@@ -1,5 +1,5 @@
 import { pricesById } from '../../billing/catalogue/prices';
-import { type JournalEvent, selectEvents } from '../../billing/journal/read';
+import { selectEvents } from '../../billing/journal/read';
 import { selectPayments } from '../../billing/mirror/payment-store';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';

@@ -16,8 +16,7 @@ import { type EventDetail, readEventDetail } from '@/lib/billing/journal/read';
 import { testTrafficAmong } from '@/lib/billing/test-traffic/label';
 import { pricesById } from '@/lib/billing/catalogue/prices';
 import type { Payment } from '@/lib/billing/mirror/payment';
-import { loadPayments } from '@/lib/billing/mirror/payment-store';
-import { db } from '@/lib/platform/database';
+import { findPayment } from '@/lib/operations/desk/payment-verdict';
 import type { Environment } from '@/lib/platform/environment';
 import { plural } from '@/lib/platform/format';
 import { idOf, type PageProps, queryOf, withQuery } from '../../../query';
@@ -52,7 +51,7 @@ export default async function EventPage(props: PageProps): Promise<ReactNode> {
   const { customer_id, subscription_id, deliveries, body } = event;
   const customers = await customerLabels(environment, [customer_id]);
   const transactionId = transactionIdOf(event);
-  const [payment] = (await loadPayments(db(), environment, transactionId ? [transactionId] : [])).values();
+  const payment = transactionId ? await findPayment(environment, transactionId) : undefined;
   const tests = await testTrafficAmong(environment, 'events', [event.event_id]);
   return (
     <>
