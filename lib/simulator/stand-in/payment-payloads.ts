@@ -85,7 +85,7 @@ export function transactionPayload(id: string, at: string, sale: Sale): Transact
         amount: sums.total,
         status: invoice_number ? 'captured' : 'error',
         error_code: invoice_number ? null : 'not_enough_balance',
-        method_details: null,
+        method_details: { type: 'paypal', card: null },
         created_at: at,
         captured_at: invoice_number ? at : null,
       },
