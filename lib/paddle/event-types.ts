@@ -14,12 +14,13 @@ export const NEEDED_EVENTS = [
   'customer.updated',
 ];
 
+/** Needed too by a seller whose catalogue has a one-time price. */
+export const PURCHASE_EVENTS = ['transaction.completed', 'adjustment.created', 'adjustment.updated'];
+
 /** These fill the timeline, and warn of refunds and of an expiring API key. */
 export const USEFUL_EVENTS = [
-  'transaction.completed',
+  ...PURCHASE_EVENTS,
   'transaction.payment_failed',
-  'adjustment.created',
-  'adjustment.updated',
   'api_key.expiring',
   'api_key.expired',
   'api_key.revoked',

@@ -221,6 +221,9 @@ it('says what is wrong with the destination on Paddle’s side, and keeps no sec
   );
   expect((await check()).problems).toEqual(['The destination is not subscribed to subscription.paused.']);
   expect(Object.values(await dump()).join()).not.toContain(SECRETS.production);
+  await api('/catalogue', { method: 'PUT', body: seller.catalogueWithPurchases });
+  expect((await check()).problems[0]).toContain('transaction.completed, adjustment.created, adjustment.updated');
+  await api('/catalogue', { method: 'PUT', body: seller.catalogue });
   paddle.destinations[0].active = false;
   expect((await check()).problems[0]).toContain('switched off');
   standIn.forbidden.add('notification-settings');

@@ -1,5 +1,5 @@
 import { webhookUrl } from '@/lib/admin/settings/destinations';
-import { NEEDED_EVENTS } from '@/lib/paddle/event-types';
+import { NEEDED_EVENTS, PURCHASE_EVENTS } from '@/lib/paddle/event-types';
 import { paddle } from './oarlock';
 
 /** Gives the account at Paddle the destination that a full comparison looks for. */
@@ -8,6 +8,6 @@ export function pointPaddleHere() {
     id: 'ntfset_01here',
     destination: webhookUrl('production'),
     active: true,
-    subscribed_events: NEEDED_EVENTS.map((name) => ({ name })),
+    subscribed_events: [...NEEDED_EVENTS, ...PURCHASE_EVENTS].map((name) => ({ name })),
   });
 }

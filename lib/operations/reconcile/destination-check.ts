@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { currentRules } from '../../billing/rules/rules';
 import { isPaddleError, listAll, type PaddleAccess } from '../../paddle/api';
-import { NEEDED_EVENTS, USEFUL_EVENTS } from '../../paddle/event-types';
+import { NEEDED_EVENTS, PURCHASE_EVENTS, USEFUL_EVENTS } from '../../paddle/event-types';
 import { db } from '../../platform/database';
 import { credentials } from '../../admin/settings/credentials';
 import { webhookUrl } from '../../admin/settings/destinations';
@@ -42,14 +43,17 @@ async function inspect(access: PaddleAccess): Promise<Pick<DestinationCheck, 'pr
     .map(({ secret }) => secret);
   const subscribed = active.flatMap((setting) => setting.subscribed_events.map(({ name }) => name));
   const lacking = (wanted: string[]): string => wanted.filter((name) => !subscribed.includes(name)).join(', ');
+  const sellsOnce = (await currentRules(access.environment)).mapping.oneTime.size > 0;
+  const needed = sellsOnce ? [...NEEDED_EVENTS, ...PURCHASE_EVENTS] : NEEDED_EVENTS;
+  const useful = USEFUL_EVENTS.filter((name) => !needed.includes(name));
   return {
     problems: [
-      lacking(NEEDED_EVENTS) && `The destination is not subscribed to ${lacking(NEEDED_EVENTS)}.`,
+      lacking(needed) && `The destination is not subscribed to ${lacking(needed)}.`,
       active.some(({ endpoint_secret_key: secret }) => secret && !secrets.includes(secret))
         ? 'A destination in Paddle signs with a secret that is not saved here.'
         : '',
     ].filter(Boolean),
-    advice: lacking(USEFUL_EVENTS) ? [`For a full timeline, also tick ${lacking(USEFUL_EVENTS)}.`] : [],
+    advice: lacking(useful) ? [`For a full timeline, also tick ${lacking(useful)}.`] : [],
   };
 }
 
