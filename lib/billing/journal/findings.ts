@@ -16,7 +16,7 @@ export const REVIEW_KINDS = ['refunded', 'duplicate', 'long_past_due', 'overdue'
 export type FindingKind = (typeof ATTENTION_KINDS)[number] | (typeof REVIEW_KINDS)[number];
 
 export const FINDING_TITLES: Record<FindingKind, string> = {
-  unknown_to_paddle: 'Paddle does not know this subscription',
+  unknown_to_paddle: 'Paddle does not know this record',
   ahead_of_paddle: 'The mirror holds something newer than Paddle does',
   dead_endpoint: 'A site’s webhook endpoint is not answering',
   refunded: 'Money returned, still entitled',

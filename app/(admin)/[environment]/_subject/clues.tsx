@@ -4,8 +4,8 @@ import { EntityLink } from '@/components/billing/entity-link';
 import { Callout } from '@/components/ui/callout';
 import { usesLinks } from '@/lib/billing/links/links';
 import type { Visit } from '@/lib/admin/auth/guard';
+import { titleOf } from '@/lib/operations/desk/attention';
 import type { SubjectDetails } from '@/lib/operations/desk/subject';
-import { FINDING_TITLES } from '@/lib/billing/journal/findings';
 import { formatDay } from '@/lib/platform/format';
 import { FindingFixes } from '../attention/finding-fixes';
 import { replay } from '../events/actions';
@@ -113,7 +113,7 @@ export async function Clues({ visit, details }: { visit: Visit; details: Subject
         <Callout
           key={finding.kind + finding.subject_id}
           tone="warn"
-          title={FINDING_TITLES[finding.kind]}
+          title={titleOf(finding)}
           actions={<FindingFixes visit={visit} finding={finding} />}
         >
           {finding.detail}
