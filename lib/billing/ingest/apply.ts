@@ -79,7 +79,7 @@ async function announcePurchases(lock: Lock, mirror: Mirror, payments: Payment[]
   await publishPurchases(lock, await purchaseChanges(lock, withPurchases), (transactionId) => {
     // A purchase of another payment may have moved in its queue because of these.
     const last = decided.findLast(({ payment }) => payment?.id === transactionId);
-    const { entry } = last ?? (decided[0] as Decided);
+    const { entry } = (last ?? decided[0]) as Decided;
     return {
       cause: CAUSE_OF[entry.kind],
       event_id: last && (entry.kind === 'read' ? last.correction : entry)?.event.event_id,
