@@ -64,4 +64,6 @@ test('the demo shows a healed gap and a past answer, and its curl line and examp
   await page.goto(/site is at (\S+)/.exec(demo.output)[1]);
   await page.getByRole('button', { name: 'Buy a listing for Mill Books' }).click();
   await expect(page.getByRole('list', { name: 'Listings' })).toHaveText('Mill Books');
+  await page.getByRole('button', { name: 'Buy a 30-day slot for Mill Books' }).click();
+  await sees(page, 'front-page (30 days left)');
 });

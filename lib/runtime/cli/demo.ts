@@ -42,8 +42,10 @@ async function fill(standIn: StandIn, print: (line: string) => void): Promise<vo
   const site = await startSite({
     url: origin,
     key,
-    checkout(plan, customData) {
-      paddle.purchase(Date.now(), buyer, plan === 'listing' ? story.listing : story.slot, { customData });
+    offers: ['listing', 'lifetime', 'front-page', 'pass'],
+    checkout(offer, customData) {
+      if (offer === 'lifetime' || offer === 'pass') paddle.buyOnce(Date.now(), buyer, [story[offer]], { customData });
+      else paddle.purchase(Date.now(), buyer, offer === 'listing' ? story.listing : story.slot, { customData });
       return send(paddle.takeEvents());
     },
   });
