@@ -13,13 +13,8 @@ import { formatDay } from '@/lib/platform/format';
 import { revoke } from '../customers/actions';
 import { fetchFromPaddle, unlink } from '../subscriptions/actions';
 import { LinkDialog } from '../subscriptions/link-dialog';
+import { LinkedAccount } from './linked-account';
 import { PaddleLink } from './paddle-link';
-
-export const LINKED_BY = {
-  manual: 'linked by a person or the API',
-  token: 'from a checkout token',
-  trusted_key: 'from custom_data',
-};
 
 export async function SubscriptionCard({
   environment,
@@ -74,14 +69,7 @@ export async function SubscriptionCard({
           'Billing period': periodOf(view),
           Payment: file.invoiced && 'By invoice',
           'Access until': view.entitled_until && `${formatDay(view.entitled_until)}, by the past-due limit`,
-          Account: account && (
-            <>
-              <EntityLink kind="account" id={account}>
-                {account}
-              </EntityLink>{' '}
-              {linkSource && <span className="text-muted">({LINKED_BY[linkSource]})</span>}
-            </>
-          ),
+          Account: account && <LinkedAccount account={account} source={linkSource} />,
           Resource: view.resource,
         }}
       />

@@ -10,7 +10,7 @@ import type { PurchaseFile, SubjectDetails } from '@/lib/operations/desk/subject
 import { formatDay } from '@/lib/platform/format';
 import { unlink } from '../subscriptions/actions';
 import { LinkDialog } from '../subscriptions/link-dialog';
-import { LINKED_BY } from './holdings';
+import { LinkedAccount } from './linked-account';
 
 const ENDED = { refunded: 'Refunded', charged_back: 'Charged back', canceled: 'Unknown to Paddle' };
 
@@ -63,14 +63,7 @@ function Purchase({
               {email}
             </EntityLink>
           ),
-          Account: account && (
-            <>
-              <EntityLink kind="account" id={account}>
-                {account}
-              </EntityLink>{' '}
-              {linkSource && <span className="text-muted">({LINKED_BY[linkSource]})</span>}
-            </>
-          ),
+          Account: account && <LinkedAccount account={account} source={linkSource} />,
           Resource: file.resource,
         }}
       />
