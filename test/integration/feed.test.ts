@@ -54,7 +54,7 @@ describe('a grant', () => {
   it.each([
     [{ plan: 'none' }, 'no plan'],
     [{ note: '' }, 'note'],
-    [{ ends_at: new Date(0) }, 'has passed'],
+    [{ ends_at: new Date(0) }, 'from today'],
     [{ customer_id: 'ctm_1' }, 'customer or for an account'],
   ])('is refused with %j', async (terms, words) => {
     await expect(grant(terms)).rejects.toThrow(words);
