@@ -119,7 +119,7 @@ test('links are uploaded with a preview, and policies show who they affect', asy
 
   await page.goto(`${url}/settings/site`);
   for (const [label, value, save, impact] of [
-    ['Account key', 'user', 'Save keys', 'gains account 7'],
+    ['Account key', 'user', 'Save keys', '(7) gains access'],
     ['Days of access while past due', '3', 'Save limit', 'loses access'],
   ]) {
     await page.getByLabel(label).fill(value);
