@@ -32,35 +32,6 @@ async function neighboursOf({ tx, environment, rules }: Reader, purchases: Purch
   );
 }
 
-function factsOf(row: StoredPurchase): Purchase {
-  const {
-    id,
-    transaction_id,
-    customer_id,
-    account,
-    resource,
-    price_id,
-    product_id,
-    quantity,
-    billed_at,
-    ended,
-    unmapped,
-  } = row;
-  return {
-    id,
-    transaction_id,
-    customer_id,
-    account,
-    resource,
-    price_id,
-    product_id,
-    quantity,
-    billed_at,
-    ended,
-    unmapped,
-  };
-}
-
 /**
  * The purchases that differ from what is stored, once these payments are as given. It writes nothing, so previews
  * use it too. With `unchanged`, those that do not differ come too.
@@ -80,9 +51,9 @@ export async function purchaseChanges(
   );
   const stored = new Map([...(await neighboursOf(reader, [...had, ...own])), ...had].map((row) => [row.id, row]));
 
-  const purchases = new Map([...stored.values()].map((row) => [row.id, factsOf(row)]));
+  const purchases = new Map<string, Purchase>(stored);
   // A line is gone only when Paddle's own word has replaced a forged event's.
-  for (const row of had) purchases.set(row.id, { ...factsOf(row), ended: 'canceled', unmapped: false });
+  for (const row of had) purchases.set(row.id, { ...row, ended: 'canceled', unmapped: false });
   for (const purchase of own) purchases.set(purchase.id, purchase);
 
   const views = purchaseViews([...purchases.values()], rules, reader.now.getTime());
@@ -90,7 +61,7 @@ export async function purchaseChanges(
     const before = stored.get(purchase.id);
     const built = views.get(purchase.id) as PurchaseView;
     const view = built.plans.length > 0 || before?.view ? built : null;
-    const same = before && JSON.stringify([factsOf(before), before.view]) === JSON.stringify([purchase, view]);
+    const same = before && JSON.stringify(before) === JSON.stringify({ ...before, ...purchase, view });
     return same && !unchanged ? [] : [{ purchase, view, stored: before }];
   });
 }
