@@ -45,8 +45,10 @@ it.each([
   expect(onReset).toHaveBeenCalledOnce();
   const questions = [first, second, lost, newcomer].map(({ customer }) => ({ customer_id: customer }));
   expect(questions.map((question) => replica.check(question).entitled)).toEqual([false, true, false, true]);
-  // The server’s answers have fields that the released client’s lack.
-  for (const question of questions) expect(await ask(question)).toMatchObject(replica.check(question));
+  for (const question of questions) {
+    const { purchases, limits, ...released } = await ask(question);
+    expect(replica.check(question)).toEqual(Client === Oarlock ? { ...released, purchases, limits } : released);
+  }
   const [cancellation, purchase] = (await versions()).slice(2);
   expect(cancellation).toBeGreaterThan(highest);
   expect(Number.isSafeInteger(purchase)).toBe(true);
