@@ -70,7 +70,7 @@ async function buildCommands() {
 /** @param {{ app: boolean }} wanted @returns {Promise<void>} */
 export async function ensureBuilt({ app }) {
   const shared = ['package-lock.json', 'lib', 'client/src', 'scripts'];
-  await unlessDone('lib/platform/generated/.stamp', ['package-lock.json', 'prisma/schema.prisma'], () =>
+  await unlessDone('lib/platform/generated/.stamp', ['package-lock.json', 'prisma/schema'], () =>
     run('npx', ['prisma', 'generate']),
   );
   await unlessDone('dist/.stamp', [...shared, 'example'], buildCommands);

@@ -23,7 +23,7 @@ it.skipIf(NO_POSTGRES)('migrates to exactly what the Prisma schema describes', a
   await migrate(readMigrations(process.cwd())).finally(disconnect);
   const { stdout } = await promisify(execFile)(
     'node_modules/.bin/prisma',
-    ['migrate', 'diff', '--from-config-datasource', '--to-schema', 'prisma/schema.prisma', '--script'],
+    ['migrate', 'diff', '--from-config-datasource', '--to-schema', 'prisma/schema', '--script'],
     // Without the second variable, Prisma asks its makers' server whether there is a newer version.
     { env: { ...process.env, DATABASE_URL, CHECKPOINT_DISABLE: '1' } },
   );
