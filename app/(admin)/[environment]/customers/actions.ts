@@ -2,7 +2,6 @@
 
 import type { Outcome } from '@/components/actions/outcome';
 import { createGrant, revokeGrant } from '@/lib/billing/grants/grants';
-import { eraseCustomer } from '@/lib/operations/privacy/erase';
 import { isProblem, Problem } from '@/lib/platform/problem';
 import { act } from '../../act';
 
@@ -28,8 +27,4 @@ export async function grant(form: FormData): Promise<Outcome> {
 
 export async function revoke(form: FormData): Promise<Outcome> {
   return act('support', form, (visit, field) => revokeGrant(visit, field('id')).then(() => 'Grant revoked.'));
-}
-
-export async function erase(form: FormData): Promise<Outcome> {
-  return act('admin', form, (visit, field) => eraseCustomer(visit, field('id')).then(() => 'Personal data erased.'));
 }

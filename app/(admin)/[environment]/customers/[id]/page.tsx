@@ -1,7 +1,6 @@
 import type { Metadata } from 'next';
 import { notFound } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { ActionDialog } from '@/components/actions/action-dialog';
 import { pathOf } from '@/components/billing/paths';
 import { Badge } from '@/components/ui/badge';
 import { LinkButton } from '@/components/ui/button';
@@ -15,7 +14,7 @@ import { idOf, type PageProps, queryOf } from '../../../query';
 import { SubjectView } from '../../_subject/subject-view';
 import { GrantDialog } from '../../_subject/grant-dialog';
 import { PaddleLink } from '../../_subject/paddle-link';
-import { erase } from '../actions';
+import { EraseDialog } from './erase-dialog';
 
 export const metadata: Metadata = { title: 'Customer' };
 
@@ -50,17 +49,7 @@ export default async function CustomerPage(props: PageProps): Promise<ReactNode>
               accounts={[...details.answer.subscriptions, ...details.purchases].flatMap(({ account }) => account ?? [])}
             />
             <PaddleLink environment={environment} kind="customer" id={id} />
-            {visit.isAdmin && !customer?.erased_at && (
-              <ActionDialog
-                tone="danger"
-                label="Erase"
-                submit="Erase personal data"
-                title="Erase this customer’s personal data?"
-                action={erase}
-                values={{ id }}
-                lead="Their name, email and address are removed everywhere, payloads included, and later events will not bring them back. Their access is unchanged. This cannot be undone."
-              />
-            )}
+            {visit.isAdmin && !customer?.erased_at && <EraseDialog id={id} />}
           </>
         }
       />

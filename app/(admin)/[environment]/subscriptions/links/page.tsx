@@ -9,7 +9,7 @@ import { LARGEST_FILE_BYTES, MOST_ROWS, TOO_LARGE } from '@/lib/billing/links/li
 import { guardPage } from '@/lib/admin/auth/guard';
 import { formatNumber } from '@/lib/platform/format';
 import type { PageProps } from '../../../query';
-import { uploadLinks } from '../actions';
+import { uploadLinks } from './actions';
 
 export const metadata: Metadata = { title: 'Upload links' };
 
