@@ -21,7 +21,8 @@ export type LinkSource = 'manual' | 'token' | 'trusted_key';
 
 const MOST_KEYS = 100;
 
-function plainValues(customData: Record<string, unknown>): [string, string][] {
+/** The keys and values of a `custom_data` that could be a site's ids. */
+export function plainValues(customData: Record<string, unknown>): [string, string][] {
   return Object.entries(customData)
     .filter(([key, value]) => key !== 'oarlock' && (typeof value === 'string' || Number.isSafeInteger(value)))
     .map(([key, value]): [string, string] => [key, String(value)])

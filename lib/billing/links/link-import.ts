@@ -4,7 +4,8 @@ import { withLock } from '../lock';
 import type { Link } from './tokens';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { type GoodRow, readLinkFile, type RowError } from './link-file';
+import type { RowError } from '../../platform/table-file';
+import { type GoodRow, readLinkFile } from './link-file';
 import { isTransactionId } from './linkable';
 import { writeLinks, writePaymentLinks } from './links';
 

@@ -5,7 +5,7 @@ import { Card } from '@/components/ui/card';
 import { CodeBlock } from '@/components/ui/copy';
 import { Field } from '@/components/ui/field';
 import { PageHeader } from '@/components/ui/page-header';
-import { LARGEST_FILE_BYTES, MOST_ROWS, TOO_LARGE } from '@/lib/billing/links/link-file';
+import { LARGEST_FILE_BYTES, MOST_ROWS, TOO_LARGE } from '@/lib/platform/table-file';
 import { guardPage } from '@/lib/admin/auth/guard';
 import { formatNumber } from '@/lib/platform/format';
 import type { PageProps } from '../../../query';
