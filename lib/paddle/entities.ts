@@ -38,6 +38,7 @@ export interface PaddleCustomer {
   id: string;
   updated_at: Micros | null;
   state: CustomerState;
+  custom_data: Record<string, unknown> | null;
 }
 
 export type Entity = PaddleSubscription | PaddleCustomer | PaddlePayment | PaddleAdjustment;
@@ -90,5 +91,12 @@ export const customerSchema: z.ZodType<PaddleCustomer> = z
     name: optionalText,
     status: optionalWord,
     updated_at: z.unknown().optional(),
+    custom_data: customData,
   })
-  .transform(({ id, updated_at, ...state }) => ({ kind: 'customer', id, updated_at: parseMicros(updated_at), state }));
+  .transform(({ id, updated_at, custom_data, ...state }) => ({
+    kind: 'customer',
+    id,
+    updated_at: parseMicros(updated_at),
+    state,
+    custom_data,
+  }));

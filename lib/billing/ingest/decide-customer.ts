@@ -1,27 +1,43 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { PaddleCustomer } from '../../paddle/entities';
 import { STALE, verdict } from '../journal/states';
-import { advanceMarks, heldUpdatedAt, type Mark, NO_MARKS } from '../mirror/ordering';
+import { type Customer, customValuesOf, withEmails } from '../mirror/customer';
+import { advanceMarks, heldUpdatedAt, type Mark, type Marks, NO_MARKS } from '../mirror/ordering';
 import { correctionOf, isSameState } from './correction';
 import { type Context, type Decision, type Held, wasOvertaken } from './decision';
 import type { Read } from './entries';
 
+/** The customer as `entity` describes them, with the addresses that they had before. */
+function updated(before: Customer | undefined, entity: PaddleCustomer, marks: Marks, now: Date): Customer {
+  const customer = {
+    id: entity.id,
+    ...entity.state,
+    former_emails: before?.former_emails ?? [],
+    custom_values: customValuesOf(entity),
+    marks,
+    written_at: now,
+    erased_at: null,
+  };
+  return withEmails(customer, [before?.email]);
+}
+
 export function decideCustomerEvent(
   { now }: Context,
   { customer: before }: Held,
-  { id, state }: PaddleCustomer,
+  entity: PaddleCustomer,
   mark: Mark,
 ): Decision {
   const { wins, marks } = advanceMarks(before?.marks ?? NO_MARKS, mark);
-  if (before && !wins) return { outcome: 'stale', verdict: STALE, customer: { ...before, marks } };
-  const customer = { id, ...state, marks, written_at: now, erased_at: null };
-  return { outcome: 'applied', verdict: verdict('applied'), customer };
+  if (before && !wins)
+    return { outcome: 'stale', verdict: STALE, customer: withEmails({ ...before, marks }, [entity.state.email]) };
+  return { outcome: 'applied', verdict: verdict('applied'), customer: updated(before, entity, marks, now) };
 }
 
 export function decideCustomerRead(
   { now }: Context,
   { customer: before }: Held,
   read: Read,
-  { id, state }: PaddleCustomer,
+  entity: PaddleCustomer,
   mark: Mark,
 ): Decision {
   const overtaken = wasOvertaken(before, read, now);
@@ -29,12 +45,15 @@ export function decideCustomerRead(
   if (before?.erased_at || (overtaken && sameMoment)) return { outcome: 'same' };
 
   const { wins, marks } = advanceMarks(read.force && !overtaken ? NO_MARKS : (before?.marks ?? NO_MARKS), mark);
-  const customer = { id, ...state, marks, written_at: now, erased_at: null };
+  const customer = updated(before, entity, marks, now);
   if (!before) return { outcome: 'added', customer };
 
   const was = { email: before.email, name: before.name, status: before.status };
-  if (isSameState(was, state))
-    return wins && (read.force || !sameMoment) ? { outcome: 'same', customer } : { outcome: 'same' };
-  if (!wins) return { outcome: overtaken ? 'same' : 'ahead' };
+  if (isSameState(was, entity.state)) {
+    // Custom values give no access, so a difference in them is saved without being reported as a correction.
+    const isNews = read.force || !sameMoment || !isDeepStrictEqual(before.custom_values, customer.custom_values);
+    return wins && isNews ? { outcome: 'same', customer } : { outcome: 'same' };
+  }
+  if (!wins) return { outcome: overtaken ? 'same' : 'ahead', customer: withEmails(before, [entity.state.email]) };
   return { outcome: 'corrected', customer, correction: correctionOf(read, was, verdict('applied'), now) };
 }

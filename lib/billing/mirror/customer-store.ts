@@ -1,21 +1,15 @@
-import type { CustomerState } from '../../paddle/entities';
 import type { Tx } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { insertRows, type Write } from '../../platform/sql';
 import { searchable } from '../../platform/text';
-import type { Marks } from './ordering';
+import type { Customer } from './customer';
 
-export interface Customer extends CustomerState {
-  id: string;
-  marks: Marks | null;
-  written_at: Date;
-  erased_at: Date | null;
-}
+export type { Customer };
 
 export async function loadCustomers(tx: Tx, environment: Environment, ids: string[]): Promise<Map<string, Customer>> {
   if (ids.length === 0) return new Map();
   const rows = await tx.$queryRaw<Customer[]>`
-    SELECT id, email, name, status, marks, written_at, erased_at FROM customers
+    SELECT id, email, name, status, former_emails, custom_values, marks, written_at, erased_at FROM customers
     WHERE environment = ${environment}::environment AND id = ANY(${ids}::text[])`;
   return new Map(rows.map((row) => [row.id, row]));
 }
@@ -25,7 +19,7 @@ export function customersWrite(environment: Environment, customers: Customer[]):
   const rows = customers.map((customer) => ({
     ...customer,
     environment,
-    search_text: searchable(`${customer.email ?? ''} ${customer.name ?? ''}`),
+    search_text: searchable([customer.email, customer.name, ...customer.former_emails].join(' ')),
   }));
   return insertRows('customers', rows, ['environment', 'id']);
 }

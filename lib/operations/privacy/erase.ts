@@ -29,6 +29,8 @@ function begin(scope: Scope, id: string): Promise<Erasure> {
       email: null,
       name: null,
       status: held?.status ?? null,
+      former_emails: [],
+      custom_values: null,
       marks: null,
       written_at: now,
       erased_at: held?.erased_at ?? now,
@@ -39,7 +41,7 @@ function begin(scope: Scope, id: string): Promise<Erasure> {
     const key = { environment, customer_id: id };
     return tx.erasure.upsert({
       where: { environment_customer_id: key },
-      create: { ...key, email: held?.email, name: held?.name },
+      create: { ...key, email: held?.email, name: held?.name, former_emails: held?.former_emails },
       update: {},
     });
   });

@@ -1,0 +1,26 @@
+import type { CustomerState, PaddleCustomer } from '../../paddle/entities';
+import { plainValues } from '../links/claims';
+import type { Marks } from './ordering';
+
+export interface Customer extends CustomerState {
+  id: string;
+  /** Every address that they have had but the present one, in lower case and sorted. */
+  former_emails: string[];
+  /** The plain values of their newest `custom_data`. */
+  custom_values: Record<string, string> | null;
+  marks: Marks | null;
+  written_at: Date;
+  erased_at: Date | null;
+}
+
+export function customValuesOf({ custom_data }: PaddleCustomer): Customer['custom_values'] {
+  const values = plainValues(custom_data ?? {});
+  return values.length > 0 ? Object.fromEntries(values) : null;
+}
+
+/** Adds addresses that the customer has had. The result does not depend on the order in which they become known. */
+export function withEmails(customer: Customer, emails: (string | null | undefined)[]): Customer {
+  const all = new Set([...customer.former_emails, ...emails].flatMap((email) => (email ? email.toLowerCase() : [])));
+  all.delete(customer.email?.toLowerCase() ?? '');
+  return { ...customer, former_emails: [...all].sort() };
+}
