@@ -13,8 +13,9 @@ import { finishErasures } from '../../operations/privacy/erase';
 import { applyRetention } from '../../operations/privacy/retention';
 import { executeNextRun } from '../../operations/reconcile/runner';
 import { scheduleRuns } from '../../operations/reconcile/schedule';
-import { db, isEmbedded } from '../../platform/database';
+import { isEmbedded } from '../../platform/database';
 import { type JobName, type Jobs, sendJobIfNear } from '../../platform/jobs';
+import { vacuum } from './vacuum';
 
 /** Each handler asks Oarlock's own tables what is left to do, so it is safe to repeat on any instance. */
 const HANDLERS: { [Name in JobName]: (data: Jobs[Name], boss: PgBoss) => Promise<unknown> } = {
@@ -39,8 +40,7 @@ const HANDLERS: { [Name in JobName]: (data: Jobs[Name], boss: PgBoss) => Promise
   },
   async maintenance(_data, boss) {
     await boss.maintain();
-    // PGlite has no autovacuum.
-    if (isEmbedded()) await db().$executeRaw`VACUUM (ANALYZE)`;
+    if (isEmbedded()) await vacuum();
   },
 };
 
