@@ -88,13 +88,13 @@ it('sends an event’s change while a republish’s are still being sent, and lo
   const plans = seller.catalogue.plans.map((plan) => ({ ...plan, features: [...plan.features, 'new'] }));
   await changeRules(ADMIN, { catalogue: () => ({ ...seller.catalogue, plans }) });
   await startSending();
-  await expect.poll(() => held.length).toBe(8);
+  await expect.poll(() => held.length).toBe(16);
 
   site.answer = (response) => response.end();
   await deliver(seller.event(ids[0], { status: 'canceled' }));
   await startSending();
   const causes = () => site.verified().map(({ data }) => data.cause);
-  await expect.poll(causes).toEqual([...Array(8).fill('catalogue'), 'event']);
+  await expect.poll(causes).toEqual([...Array(16).fill('catalogue'), 'event']);
 
   held.forEach((response) => response.end());
   await sendAll();

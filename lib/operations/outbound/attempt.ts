@@ -13,7 +13,7 @@ const MOST_ATTEMPTS = 26;
 export const LONGEST_WAIT = 6 * HOUR;
 const DEAD_AFTER = 10 * MINUTE;
 
-interface Attempted {
+export interface Attempted {
   succeeded: boolean;
   result: string;
 }
@@ -61,21 +61,41 @@ async function noteHealth({ id, environment, url }: Endpoint, { succeeded, resul
   ]);
 }
 
-/** Sends a message once, and records what happened and what happens next. */
-export async function attempt(endpoint: Endpoint, message: Message, { retry } = { retry: true }): Promise<Attempted> {
+/**
+ * Sends each message once, all at the same time, and records what happened and what happens next. One statement
+ * records them all, because on the embedded database each statement waits its turn for the one connection.
+ */
+export async function attempt(
+  endpoint: Endpoint,
+  messages: Message[],
+  { retry } = { retry: true },
+): Promise<Attempted[]> {
   await requireSecret();
-  const started = performance.now();
-  const attempted = await post(endpoint, message);
-  const failures = message.failures + (attempted.succeeded ? 0 : 1);
-  const again = !attempted.succeeded && retry && failures < MOST_ATTEMPTS;
-  const delivered = attempted.succeeded || message.state === 'delivered';
+  const attempts = await Promise.all(
+    messages.map(async (message) => {
+      const started = performance.now();
+      const attempted = await post(endpoint, message);
+      const failures = message.failures + (attempted.succeeded ? 0 : 1);
+      const again = !attempted.succeeded && retry && failures < MOST_ATTEMPTS;
+      const delivered = attempted.succeeded || message.state === 'delivered';
+      return {
+        ...attempted,
+        id: message.id,
+        state: delivered ? 'delivered' : again ? 'pending' : 'failed',
+        failures,
+        next_attempt_at: again ? fromNow(backoff(failures, 5 * SECOND, LONGEST_WAIT)) : null,
+        duration_ms: Math.round(performance.now() - started),
+      };
+    }),
+  );
   await db().$executeRaw`
     WITH tried AS (
-      UPDATE messages SET state = ${delivered ? 'delivered' : again ? 'pending' : 'failed'}, failures = ${failures},
-        next_attempt_at = ${again ? fromNow(backoff(failures, 5 * SECOND, LONGEST_WAIT)) : null}::timestamptz
-      WHERE id = ${message.id} RETURNING id)
-    INSERT INTO attempts (message_id, succeeded, result, duration_ms)
-    SELECT id, ${attempted.succeeded}, ${attempted.result}, ${Math.round(performance.now() - started)} FROM tried`;
-  if (retry || attempted.succeeded) await noteHealth(endpoint, attempted);
-  return attempted;
+      UPDATE messages SET state = given.state, failures = given.failures, next_attempt_at = given.next_attempt_at
+      FROM json_to_recordset(${JSON.stringify(attempts)}::json) given (
+        id text, state text, failures int, next_attempt_at timestamptz, succeeded boolean, result text, duration_ms int)
+      WHERE messages.id = ANY(${messages.map(({ id }) => id)}::text[]) AND messages.id = given.id RETURNING given.*)
+    INSERT INTO attempts (message_id, succeeded, result, duration_ms) SELECT id, succeeded, result, duration_ms FROM tried`;
+  const best = attempts.find(({ succeeded }) => succeeded) ?? attempts[0];
+  if (best && (best.succeeded ? endpoint.failing_since : retry)) await noteHealth(endpoint, best);
+  return attempts;
 }

@@ -9,7 +9,7 @@ import { now, SECOND } from '../../platform/time';
 import { attempt, LONGEST_WAIT } from './attempt';
 import { writeMessages, writeRepublishedMessages } from './write-messages';
 
-const AT_ONCE = 8;
+const AT_ONCE = 16;
 const MESSAGE_DUE = isDue('next_attempt_at', LONGEST_WAIT);
 
 /** Each endpoint, once if it has a republish's messages to send now and once if it has others. */
@@ -49,7 +49,7 @@ async function sendDue(id: string, republished: boolean): Promise<Date | null> {
     if (!endpoint) return null;
     const messages = await claimMessages(id, republished);
     if (messages.length > 0) {
-      const attempts = await Promise.all(messages.map((message) => attempt(endpoint, message)));
+      const attempts = await attempt(endpoint, messages);
       // A dead endpoint gets one round a second, not a stream of refused connections.
       if (!attempts.some(({ succeeded }) => succeeded)) break;
     } else if (republished && endpoint.republish_cursor !== null) {

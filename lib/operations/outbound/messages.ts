@@ -7,7 +7,7 @@ import { sendJob, wakeWorker } from '../../platform/jobs';
 import { type Page, pageOf } from '../../platform/page';
 import { Problem } from '../../platform/problem';
 import { DAY, now } from '../../platform/time';
-import { attempt } from './attempt';
+import { attempt, type Attempted } from './attempt';
 
 export type Message = MessageRow & { attempts: Attempt[] };
 
@@ -20,7 +20,7 @@ async function requireEndpoint(environment: Environment, id: string): Promise<En
 }
 
 async function attemptNow(endpoint: Endpoint, message: MessageRow, options?: { retry: boolean }): Promise<string> {
-  const { succeeded, result } = await attempt(endpoint, message, options);
+  const [{ succeeded, result }] = (await attempt(endpoint, [message], options)) as [Attempted];
   if (!succeeded) throw new Problem('conflict', `The endpoint did not take it: ${result}`);
   return `${result}.`;
 }
