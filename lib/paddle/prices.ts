@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { lenient, optionalAmount, optionalCurrency, optionalId, optionalText, paddleId } from './fields';
+import { lenient, optionalAmount, optionalCurrency, optionalId, optionalText, optionalWord, paddleId } from './fields';
 
 export interface PriceDetails {
   id: string;
@@ -10,9 +10,14 @@ export interface PriceDetails {
   currency: string | null;
   /** Null when the payload does not say. */
   one_time: boolean | null;
+  /** Made for one transaction, outside Paddle's catalogue. Null when the payload does not say. */
+  custom: boolean | null;
+  custom_product: boolean | null;
 }
 
-export const product = lenient(z.object({ id: optionalId, name: optionalText }));
+const isCustom = optionalWord.transform((type) => (type === null ? null : type === 'custom'));
+
+export const product = lenient(z.object({ id: optionalId, name: optionalText, type: isCustom }));
 
 export const price = z.object({
   id: paddleId,
@@ -20,6 +25,7 @@ export const price = z.object({
   name: optionalText,
   description: optionalText,
   unit_price: lenient(z.object({ amount: optionalAmount, currency_code: optionalCurrency })),
+  type: isCustom,
   billing_cycle: z.unknown().optional(),
   product,
 });
@@ -33,8 +39,12 @@ export function detailsOf(given: z.infer<typeof price>, itsProduct = given.produ
     amount: given.unit_price?.amount ?? null,
     currency: given.unit_price?.currency_code ?? null,
     one_time: given.billing_cycle === undefined ? null : given.billing_cycle === null,
+    custom: given.type,
+    custom_product: itsProduct?.type ?? null,
   };
 }
 
 export const priceSchema: z.ZodType<PriceDetails> = price.transform((given) => detailsOf(given));
-export const productSchema = z.object({ id: paddleId, name: optionalText });
+export const productSchema = z
+  .object({ id: paddleId, name: optionalText, type: isCustom })
+  .transform(({ id, name, type }) => ({ id, name, custom_product: type }));

@@ -18,20 +18,23 @@ export function pricesWrite(environment: Environment, prices: PriceDetails[], cu
       product_id = coalesce(excluded.product_id, prices.product_id), name = coalesce(excluded.name, prices.name),
       product_name = coalesce(excluded.product_name, prices.product_name),
       amount = coalesce(excluded.amount, prices.amount), currency = coalesce(excluded.currency, prices.currency),
-      one_time = coalesce(excluded.one_time, prices.one_time)
+      one_time = coalesce(excluded.one_time, prices.one_time), custom = coalesce(excluded.custom, prices.custom),
+      custom_product = coalesce(excluded.custom_product, prices.custom_product)
     WHERE ${current} OR (prices.product_name IS NULL AND excluded.product_name IS NOT NULL)
-      OR (prices.one_time IS NULL AND excluded.one_time IS NOT NULL)`;
+      OR (prices.one_time IS NULL AND excluded.one_time IS NOT NULL)
+      OR (prices.custom_product IS NULL AND excluded.custom_product IS NOT NULL)`;
 }
 
 export async function nameProducts(
   tx: Tx,
   environment: Environment,
-  products: { id: string; name: string | null }[],
+  products: { id: string; name: string | null; custom_product: boolean | null }[],
 ): Promise<void> {
   await tx.$executeRaw(sql`
-    UPDATE prices SET product_name = product.name FROM ${rowsOf('prices', products)} product
+    UPDATE prices SET product_name = product.name, custom_product = product.custom_product
+    FROM ${rowsOf('prices', products)} product
     WHERE prices.environment = ${environment}::environment AND prices.product_id = product.id
-      AND prices.product_name IS DISTINCT FROM product.name`);
+      AND (prices.product_name, prices.custom_product) IS DISTINCT FROM (product.name, product.custom_product)`);
 }
 
 export interface NamedPrice {
@@ -40,13 +43,23 @@ export interface NamedPrice {
   product_name: string | null;
   /** Null until Paddle has said. */
   one_time: boolean | null;
-  /** Product, price and amount, as far as they are known. */
+  /** Made for one sale, and not covered by mapping its product, so it cannot be mapped ahead. */
+  forOneSale: boolean;
+  /** The product's and the price's names, as far as they are known. */
   label: string;
+  /** The same with today's list price. What one buyer pays may differ, so this is only for pages about the catalogue. */
+  listing: string;
 }
 
-function named({ id, product_id, product_name, name, amount, currency, one_time }: PriceDetails): NamedPrice {
-  const parts = [product_name, name, amount && currency && formatMoney(amount, currency)];
-  return { id, product_id, product_name, one_time, label: parts.filter(Boolean).join(' · ') || id };
+/** The same rule as `forOneSale`. A product never grants through a one-time price. */
+const FOR_ONE_SALE = sql`coalesce(custom_product OR (custom AND one_time), false)`;
+
+function named(price: PriceDetails): NamedPrice {
+  const { id, product_id, product_name, name, amount, currency, one_time } = price;
+  const label = [product_name, name].filter(Boolean).join(' · ') || id;
+  const listing = amount && currency ? `${label} · ${formatMoney(amount, currency)}` : label;
+  const forOneSale = Boolean(price.custom_product) || Boolean(price.custom && one_time);
+  return { id, product_id, product_name, one_time, forOneSale, label, listing };
 }
 
 export async function pricesById(environment: Environment, ids: string[]): Promise<Map<string, NamedPrice>> {
@@ -57,7 +70,9 @@ export async function pricesById(environment: Environment, ids: string[]): Promi
     product_id: null,
     product_name: null,
     one_time: null,
+    forOneSale: false,
     label: id,
+    listing: id,
   }));
   return new Map([...unknown, ...prices.map(named)].map((price) => [price.id, price]));
 }
@@ -71,6 +86,7 @@ export async function productNames(environment: Environment, ids: string[]): Pro
   return new Map(rows.map(({ product_id, _max }) => [product_id ?? '', _max.product_name ?? product_id ?? '']));
 }
 
+/** Leaves out prices that were made for one sale, of which a seller may have thousands. */
 export async function listUnmappedPrices(
   environment: Environment,
   mapping: Mapping,
@@ -78,12 +94,13 @@ export async function listUnmappedPrices(
 ): Promise<NamedPrice[]> {
   const ignored = (targets: Mapping['prices']): string[] =>
     [...targets].filter(([, target]) => target === 'ignored').map(([id]) => id);
-  const prices = await db().$queryRaw<PriceDetails[]>`
-    SELECT id, product_id, name, product_name, amount, currency, one_time FROM prices
-    WHERE environment = ${environment}::environment AND id <> ALL(${[...mapping.oneTime.keys()]}::text[]) AND CASE WHEN one_time
+  const prices = await db().$queryRaw<PriceDetails[]>(sql`
+    SELECT id, product_id, name, product_name, amount, currency, one_time, custom, custom_product FROM prices
+    WHERE environment = ${environment}::environment AND NOT ${FOR_ONE_SALE}
+      AND id <> ALL(${[...mapping.oneTime.keys()]}::text[]) AND CASE WHEN one_time
       THEN id <> ALL(${ignored(mapping.prices)}::text[]) AND coalesce(product_id, '') <> ALL(${ignored(mapping.products)}::text[])
       ELSE id <> ALL(${[...mapping.prices.keys()]}::text[]) AND coalesce(product_id, '') <> ALL(${[...mapping.products.keys()]}::text[]) END
-    ORDER BY product_name, name, id LIMIT ${limit}`;
+    ORDER BY product_name, name, id LIMIT ${limit}`);
   return prices.map(named);
 }
 

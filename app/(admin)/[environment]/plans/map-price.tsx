@@ -50,7 +50,7 @@ export function MapPrice({
           label="Grant a plan"
           submit="Save"
           title="What does this price grant?"
-          lead={`${price.label}. Everyone who has bought it gets the plan, counted from when they paid.`}
+          lead={`${price.listing}. Everyone who has bought it gets the plan, counted from when they paid.`}
           action={mapOneTimePrice}
           values={{ price_id: price.id }}
         >
@@ -61,7 +61,7 @@ export function MapPrice({
           small
           label="Ignore"
           title="Ignore this price?"
-          lead={`${price.label}. Its sales will grant nothing and ask for no attention, as suits a set-up fee. You can undo this on the Plans page.`}
+          lead={`${price.listing}. Its sales will grant nothing and ask for no attention, as suits a set-up fee. You can undo this on the Plans page.`}
           action={mapPrice}
           values={{ price_id: price.id, ignore: 'on' }}
         />
@@ -74,12 +74,12 @@ export function MapPrice({
       label="Map price"
       submit="Map and replay"
       title="Map this price"
-      lead={price.label}
+      lead={price.listing}
       action={mapPrice}
       values={{ price_id: price.id, event_id: eventId }}
     >
       <PlanOrIgnore plans={plans} suggested={suggested} />
-      {price.product_id && (
+      {price.product_id && !price.forOneSale && (
         <Checkbox
           name="product_id"
           value={price.product_id}

@@ -18,7 +18,7 @@ export interface Names {
 }
 
 export function labelOf({ prices, products }: Names, id: string): string {
-  return prices.get(id)?.label ?? `Every price of ${products.get(id) ?? id}`;
+  return prices.get(id)?.listing ?? `Every price of ${products.get(id) ?? id}`;
 }
 
 export function recurringIds({ price_ids, product_ids }: Plan, { prices }: Names): string[] {
@@ -38,7 +38,7 @@ export function offersOf({ plans }: Catalogue, names: Names, unmapped: NamedPric
         ...(plan.one_time ?? []).map((saved) => ({ ...offer(saved.price_id), oneTime: { saved } })),
       ];
     }),
-    ...unmapped.map(({ id, label, one_time }) => ({ id, label, ...(one_time && { oneTime: {} }) })),
+    ...unmapped.map(({ id, listing, one_time }) => ({ id, label: listing, ...(one_time && { oneTime: {} }) })),
   ];
 }
 

@@ -11,6 +11,7 @@ import { guardPage } from '@/lib/admin/auth/guard';
 import { countHoldings } from '@/lib/billing/catalogue/holders';
 import { listUnmappedPrices, pricesById, productNames } from '@/lib/billing/catalogue/prices';
 import { currentRules } from '@/lib/billing/rules/rules';
+import { readHealth } from '@/lib/operations/health/problems';
 import type { PageProps } from '../../query';
 import { chooseDefault, stopIgnoring, takeBack } from './actions';
 import { MapPrice } from './map-price';
@@ -27,12 +28,14 @@ export default async function PlansPage(props: PageProps): Promise<ReactNode> {
   const { environment } = visit;
   const rules = await currentRules(environment);
   const { catalogue, mapping } = rules;
-  const [unmapped, prices, products, holdings] = await Promise.all([
+  const [listed, { problems }, prices, products, holdings] = await Promise.all([
     listUnmappedPrices(environment, mapping, MOST_UNMAPPED),
+    readHealth(environment),
     pricesById(environment, [...mapping.prices.keys(), ...mapping.oneTime.keys()]),
     productNames(environment, [...mapping.products.keys()]),
     countHoldings(environment),
   ]);
+  const unmapped = [...problems.flatMap(({ price }) => (price?.forOneSale ? [price] : [])), ...listed];
   const names = { prices, products };
   const named = (id: string, label = labelOf(names, id), badge?: ReactNode): ReactNode => (
     <span className="flex flex-wrap items-center gap-x-2">
@@ -116,12 +119,19 @@ export default async function PlansPage(props: PageProps): Promise<ReactNode> {
       {inNoPlan.length > 0 && (
         <Card
           title="Prices in no plan"
-          lead={`Seen in events or in Paddle’s list.${unmapped.length === MOST_UNMAPPED ? ` These are the first ${MOST_UNMAPPED}.` : ''}`}
+          lead={`Seen in events or in Paddle’s list. A custom price that was made for one sale cannot be mapped ahead, and is here only once it needs attention.${listed.length === MOST_UNMAPPED ? ` These are the first ${MOST_UNMAPPED}.` : ''}`}
           flush
         >
           {inNoPlan.map((price) => (
             <Row key={price.id} actions={<MapPrice visit={visit} rules={rules} price={price} />}>
-              {named(price.id, price.label, price.one_time && <Badge>One-time</Badge>)}
+              {named(
+                price.id,
+                price.listing,
+                <>
+                  {price.one_time && <Badge>One-time</Badge>}
+                  {price.forOneSale && <Badge>Custom</Badge>}
+                </>,
+              )}
             </Row>
           ))}
         </Card>

@@ -20,6 +20,11 @@ export const UNLISTED: HealthProblem = {
   count: 0,
 };
 
+export function adviceOnCustom({ forOneSale }: NamedPrice): string {
+  if (!forOneSale) return '';
+  return ' It is a custom price, made for this sale, so others like it cannot be mapped ahead. Sell catalogue prices where you can.';
+}
+
 function unmappedPrice(price: NamedPrice, live: number, events: number): HealthProblem {
   const cause = `unmapped:${price.id}`;
   const payers =
@@ -30,8 +35,8 @@ function unmappedPrice(price: NamedPrice, live: number, events: number): HealthP
     code: 'unmapped_price',
     key: `attention ${cause}`,
     severity: 'error',
-    message: `${price.label} is in no plan`,
-    fix: `${live > 0 ? `${payers} it, and a site that asks about the plan is told no. ` : ''}Map the price to a plan, or ignore it.`,
+    message: `${price.listing} is in no plan`,
+    fix: `${live > 0 ? `${payers} it, and a site that asks about the plan is told no. ` : ''}Map the price to a plan, or ignore it.${adviceOnCustom(price)}`,
     clears: 'the price is mapped or ignored, or else no live subscription has it and its events are dismissed',
     price,
     ...(events > 0 && { events: { cause, count: events }, count: 0 }),

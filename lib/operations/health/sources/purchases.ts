@@ -3,7 +3,7 @@ import { db } from '../../../platform/database';
 import { formatNumber, plural } from '../../../platform/format';
 import { sql } from '../../../platform/sql';
 import type { HealthProblem, Source } from '../source';
-import { UNLISTED } from './billing';
+import { adviceOnCustom, UNLISTED } from './billing';
 
 const MOST_PRICES = 100;
 /** Counting stops here, so that it costs the same at any size. */
@@ -33,8 +33,8 @@ export const unmappedPurchases: Source = {
           code: 'unmapped_purchase',
           key: `purchase ${price_id}`,
           severity: 'error',
-          message: `${price.label} was sold, and grants nothing`,
-          fix: `${sold} of this one-time price gave no access. Say which plan it grants and for how long, or ignore it.`,
+          message: `${price.listing} was sold, and grants nothing`,
+          fix: `${sold} of this one-time price gave no access. Say which plan it grants and for how long, or ignore it.${adviceOnCustom(price)}`,
           clears: 'the price grants a plan or is ignored, or its sales are refunded',
           price: { ...price, one_time: true },
         },

@@ -1,0 +1,1 @@
+ALTER TABLE prices ADD COLUMN custom BOOLEAN, ADD COLUMN custom_product BOOLEAN;
