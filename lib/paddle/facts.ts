@@ -8,7 +8,9 @@ const transaction = z
     origin: optionalWord,
     currency_code: optionalCurrency,
     details: lenient(z.object({ totals: z.object({ grand_total: optionalAmount, total: optionalAmount }) })),
-    payments: lenient(z.array(z.object({ error_code: optionalWord }))),
+    payments: lenient(
+      z.array(z.object({ error_code: optionalWord, method_details: lenient(z.object({ type: optionalWord })) })),
+    ),
   })
   .transform(({ origin, currency_code, details, payments }) => ({
     kind: 'transaction' as const,
@@ -16,6 +18,7 @@ const transaction = z
     amount: details?.totals.grand_total ?? details?.totals.total ?? null,
     currency: currency_code,
     error_code: payments?.[0]?.error_code ?? null,
+    method: payments?.[0]?.method_details?.type ?? null,
   }));
 
 const adjustment = z
@@ -43,7 +46,8 @@ const apiKey = z
   .object({ status: optionalWord, expires_at: lenient(timestamp) })
   .transform((key) => ({ kind: 'api_key' as const, ...key }));
 
-export type TransactionFacts = z.infer<typeof transaction>;
+/** Facts that 0.1.0 stored have no `method`. */
+export type TransactionFacts = Omit<z.infer<typeof transaction>, 'method'> & { method?: string | null };
 export type AdjustmentFacts = z.infer<typeof adjustment>;
 export interface SubscriptionFacts {
   kind: 'subscription';

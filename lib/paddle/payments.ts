@@ -33,6 +33,10 @@ export interface PaymentState {
   currency: string | null;
   /** What was charged, after credits. */
   total: string | null;
+  /** What the customer's credit balance paid, if anything. */
+  credit?: string;
+  /** What was added to that balance, as a downgrade does, if anything. */
+  credit_to_balance?: string;
   lines: Line[];
 }
 
@@ -67,6 +71,7 @@ export interface PaddleAdjustment {
 }
 
 const quantity = z.int().min(0).catch(1);
+const unlessZero = optionalAmount.transform((amount) => (amount && Number(amount) !== 0 ? amount : undefined));
 const total = lenient(z.object({ total: optionalAmount })).transform((totals) => totals?.total ?? null);
 
 /** One element that cannot be read does not take the others with it. */
@@ -94,7 +99,14 @@ const transaction = z.object({
   items: listOf(z.object({ price, quantity })),
   details: lenient(
     z.object({
-      totals: lenient(z.object({ grand_total: optionalAmount, total: optionalAmount })),
+      totals: lenient(
+        z.object({
+          grand_total: optionalAmount,
+          total: optionalAmount,
+          credit: unlessZero,
+          credit_to_balance: unlessZero,
+        }),
+      ),
       line_items: listOf(z.object({ id: paddleId, price_id: paddleId, quantity, product, totals: total })),
     }),
   ),
@@ -138,6 +150,8 @@ export const paymentSchema: z.ZodType<PaddlePayment> = transaction.transform((da
       invoice_number: data.invoice_number,
       currency: data.currency_code,
       total: data.details?.totals?.grand_total ?? data.details?.totals?.total ?? null,
+      credit: data.details?.totals?.credit,
+      credit_to_balance: data.details?.totals?.credit_to_balance,
       // Sorted, because an event and an API read may list the same lines differently.
       lines: [...new Map(lines.map(({ line }) => [line.id, line])).values()].sort((a, b) => (a.id < b.id ? -1 : 1)),
     },

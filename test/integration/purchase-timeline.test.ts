@@ -32,7 +32,7 @@ const storyOf = async (subject) =>
     [title, ...details.filter((detail) => !detail.startsWith('Invoice'))].join(' | '),
   );
 const dayAfter = (id, days) => formatDay(Date.parse(paddle.transactions.get(id).billed_at) + days * DAY);
-const [LIFETIME, PASS] = ['Listing · Lifetime · EUR 299.00', 'Slot · 30 days · EUR 40.00'];
+const [LIFETIME, PASS] = ['Listing · Lifetime', 'Slot · 30 days'];
 
 it('tells an account’s payments, their access and the end that a refund brings', async () => {
   const { id } = await boughtOnce([seller.lifetime], { customData: await tokenFor('ada', 'shop') });
@@ -132,7 +132,7 @@ describe('a refund is judged by amounts', () => {
 it('lists a purchase that grants nothing, which no answer has', async () => {
   const { customer } = await boughtOnce([paddle.addOneTimePrice('Set-up', 'Fee', 5000)]);
   expect((await readSubject('production', { customer_id: customer })).purchases).toMatchObject([
-    { view: null, ignored: false, price: { label: 'Set-up · Fee · EUR 50.00' } },
+    { view: null, ignored: false, price: { label: 'Set-up · Fee' } },
   ]);
 });
 

@@ -24,6 +24,8 @@ export interface Moment {
 interface Narration {
   states: Map<string | null, SubscriptionState>;
   renewals: Map<string | null, number>;
+  /** The status that each payment and adjustment was last told in. Paddle also sends events that leave it the same. */
+  statuses: Map<string | null, string | null>;
   payments: Map<string | null, Payment>;
   priceLabel: (id: string) => string;
 }
@@ -43,7 +45,14 @@ function tellSubscription(narration: Narration, event: JournalEvent, { state, be
   return [...phrases, `This came ${formatSpan(sinceRenewal)} after the renewal, so that charge had already been made`];
 }
 
+function isNews({ statuses }: Narration, { entity_id }: JournalEvent, status: string | null): boolean {
+  const known = entity_id !== null && statuses.get(entity_id) === status;
+  statuses.set(entity_id, status);
+  return !known;
+}
+
 function tellTransaction(narration: Narration, event: JournalEvent, facts: TransactionFacts): string[] {
+  if (event.event_type === COMPLETED && !isNews(narration, event, 'completed')) return [];
   if (event.event_type === COMPLETED && facts.origin === 'subscription_recurring') {
     narration.renewals.set(event.subscription_id, Date.parse(event.occurred_at));
   }
@@ -56,7 +65,9 @@ function tellTransaction(narration: Narration, event: JournalEvent, facts: Trans
   return phrases.length > 0 && event.invoice_number ? [...phrases, `Invoice ${event.invoice_number}`] : phrases;
 }
 
-function tellAdjustment({ payments, priceLabel }: Narration, event: JournalEvent, facts: AdjustmentFacts): string[] {
+function tellAdjustment(narration: Narration, event: JournalEvent, facts: AdjustmentFacts): string[] {
+  const { payments, priceLabel } = narration;
+  if (!isNews(narration, event, facts.status) && event.source !== 'correction') return [];
   const payment = payments.get(facts.transaction_id);
   const phrases = adjustmentPhrases(event, facts, payment, priceLabel);
   if (event.source !== 'correction') return phrases;
@@ -111,6 +122,7 @@ export function narrate(events: JournalEvent[], payments: Payment[], priceLabel:
   const narration: Narration = {
     states: new Map(),
     renewals: new Map(),
+    statuses: new Map(),
     payments: new Map(payments.map((payment) => [payment.id, payment])),
     priceLabel,
   };

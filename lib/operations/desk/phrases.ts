@@ -40,18 +40,23 @@ function listOf(items: { price_id: string; quantity: number }[], priceLabel: Pri
     .join(', ');
 }
 
+function itemsPhrase(before: SubscriptionState, after: SubscriptionState, priceLabel: PriceLabel): string | false {
+  const names = listOf(after.items, priceLabel);
+  if (names !== listOf(before.items, priceLabel)) return `Items changed to ${names}`;
+  return listOf(after.items, String) !== listOf(before.items, String) && `Moved to another price of ${names}`;
+}
+
 /** What changed between two states of a subscription, the most important first. */
 export function subscriptionPhrases(
   before: SubscriptionState | undefined,
   after: SubscriptionState,
   priceLabel: PriceLabel,
 ): string[] {
-  const items = (state: SubscriptionState): string => listOf(state.items, priceLabel);
   const ends = after.current_period?.ends_at;
   return [
     before?.status !== after.status && statusPhrase(before, after),
     schedulePhrase(before, after),
-    before ? items(before) !== items(after) && `Items changed to ${items(after)}` : items(after),
+    before ? itemsPhrase(before, after, priceLabel) : listOf(after.items, priceLabel),
     before &&
       ends &&
       Date.parse(ends) !== Date.parse(before.current_period?.ends_at ?? '') &&
@@ -73,29 +78,62 @@ const CORRECTIONS = new Map(
   }),
 );
 
+const METHODS = new Map(
+  Object.entries({ card: 'card', paypal: 'PayPal', apple_pay: 'Apple Pay', google_pay: 'Google Pay', ideal: 'iDEAL' }),
+);
+
+const ORIGINS = new Map(
+  Object.entries({
+    subscription_recurring: 'Renewed',
+    subscription_update: 'Plan changed',
+    subscription_charge: 'One-off charge',
+  }),
+);
+
+type Charge = Omit<TransactionFacts, 'kind'>;
+
+function failurePhrases(facts: Charge): string[] {
+  const { method, error_code } = facts;
+  return [
+    'Payment failed',
+    money(facts),
+    method && `By ${METHODS.get(method) ?? sentenceCase(method)}`,
+    error_code && sentenceCase(error_code),
+  ].filter((phrase): phrase is string => Boolean(phrase));
+}
+
+/** Every amount is the payment's own, in the currency that the customer was billed in. */
+function paymentPhrases(facts: Charge, payment: Payment | undefined, priceLabel: PriceLabel): string[] {
+  const inCurrency = (amount: string | undefined): string | null => money({ ...facts, amount: amount ?? null });
+  const [credited, spent] = [inCurrency(payment?.state?.credit_to_balance), inCurrency(payment?.state?.credit)];
+  const details = [
+    ...(hasPurchase(payment) ? [listOf(payment?.state?.lines ?? [], priceLabel)] : []),
+    ...(spent ? [`Their credit balance paid ${spent}`] : []),
+  ];
+  const what = ORIGINS.get(facts.origin ?? '');
+  if (facts.amount !== null && Number(facts.amount) <= 0)
+    return [
+      `${what ?? 'Checkout completed'}, ${credited ? `${credited} added to their credit balance` : 'nothing charged'}`,
+      ...details,
+    ];
+  const charged = money(facts);
+  if (hasPurchase(payment)) return [charged ? `Paid ${charged}` : 'Paid', ...details];
+  return [`${what ?? 'Purchased'}${charged ? `, ${charged} charged` : ''}`, ...details];
+}
+
 /** Empty for the steps that every payment goes through on its way. */
 export function transactionPhrases(
   eventType: string,
-  facts: Omit<TransactionFacts, 'kind'>,
+  facts: Charge,
   payment: Payment | undefined,
   priceLabel: PriceLabel,
 ): string[] {
   const correction = CORRECTIONS.get(eventType);
   if (correction) return [correction];
-  if (eventType === 'transaction.payment_failed')
-    return [
-      'Card declined',
-      ...[money(facts), facts.error_code && sentenceCase(facts.error_code)].filter((text) => text !== null),
-    ];
+  if (eventType === 'transaction.payment_failed') return failurePhrases(facts);
   if (eventType !== 'transaction.completed') return [];
   if (facts.origin === 'subscription_payment_method_change') return ['Payment method changed'];
-  if (hasPurchase(payment))
-    return [`Paid ${money(facts) ?? ''}`.trim(), listOf(payment?.state?.lines ?? [], priceLabel)];
-  const what =
-    { subscription_recurring: 'Renewed', subscription_update: 'Plan changed', subscription_charge: 'One-off charge' }[
-      facts.origin as string
-    ] ?? 'Purchased';
-  return [money(facts) ? `${what}, ${money(facts)} charged` : what];
+  return paymentPhrases(facts, payment, priceLabel);
 }
 
 /** Paddle calls most whole refunds "partial", so the payment's amounts decide. */
