@@ -87,11 +87,15 @@ export function ImpactPreview({
   );
 }
 
-function LinksPreview({ links: { summary, errors, changes } }: { links: LinkPreview }): ReactNode {
+function LinksPreview({ links: { summary, errors, changes, possible } }: { links: LinkPreview }): ReactNode {
   return (
     <div className="space-y-2">
       <Callout tone={errors.length > 0 ? 'warn' : 'info'} title={summary}>
-        Nothing has been saved yet.
+        {possible
+          ? errors.length > 0
+            ? 'Confirming saves the other rows.'
+            : 'They are saved when you confirm.'
+          : 'There is nothing to save.'}
       </Callout>
       <Lines label="Rows with errors">
         {errors.map((error) => (
@@ -118,8 +122,8 @@ export function PreviewPanel({ preview }: { preview: Preview }): ReactNode {
           {'events' in preview ? `It now covers ${plural(preview.events, 'event')}.` : 'This is what would happen now.'}
         </Callout>
       )}
-      {'impact' in preview && <ImpactPreview impact={preview.impact} />}
       {'links' in preview && <LinksPreview links={preview.links} />}
+      {'impact' in preview && <ImpactPreview impact={preview.impact} />}
     </div>
   );
 }

@@ -28,6 +28,8 @@ export interface TableRow<Name extends string> {
   cells: Record<Name, string>;
   /** The same, with any spaces around them. */
   untrimmed: Record<Name, string>;
+  /** Every cell, also those of other columns. */
+  text: string;
   /** Why the cells cannot be trusted to be in their columns. */
   error?: string;
 }
@@ -148,6 +150,7 @@ export function readTable<Name extends string>(file: Buffer, layout: TableLayout
     row,
     cells: byName(cells.map((cell) => cell.trim())),
     untrimmed: byName(cells),
+    text: cells.join(separator),
     ...(cells.slice(width).some((extra) => extra.trim()) && {
       error: 'It has more cells than the header. Put quotes around a value that holds the separator.',
     }),

@@ -106,7 +106,7 @@ it('links payments from a file, by their own id or their customer’s', async ()
 
 it('takes a transaction under any id heading, and beside a subscription only if it has a purchase', async () => {
   const [first, second] = [await bought(), await bought()];
-  const [beside, alone] = [seller.buyOnce(), seller.buyOnce()];
+  const [beside, alone] = [seller.buyOnce([seller.lifetime], { customer: first.customer }), seller.buyOnce()];
   await flush();
   const file = `subscription_id,transaction_id,account\n${first.id},${beside.id},a\n${second.id},txn_renewal,b\n${alone.id},,c\n`;
   expect(await planLinks('production', Buffer.from(file))).toMatchObject({

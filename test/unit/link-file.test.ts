@@ -1,7 +1,11 @@
 import { expect, it } from 'vitest';
-import { readLinkFile } from '@/lib/billing/links/link-file';
+import { linkFrom, readLinkFile } from '@/lib/billing/links/link-file';
 
-const read = (text) => readLinkFile(Buffer.from(text));
+const read = (text, present = { account: null, resource: null }) =>
+  readLinkFile(Buffer.from(text)).map((row) => {
+    const asked = row.error ? { error: row.error } : linkFrom(row, present);
+    return { row: row.row, ...('link' in asked && { id: row.id }), ...asked };
+  });
 const LINKS = [
   { id: 'sub_1', link: { account: '007', resource: 'Café' } },
   { id: 'ctm_2', link: { account: 'b', resource: null } },
@@ -22,15 +26,47 @@ it.each(
 
 it('reports errors by the row that a spreadsheet shows', () => {
   expect(read('id,account\n\nsub_1,\npri_1,a\nsub_2,1.23E+15\nsub_3,a,b')).toEqual([
-    { row: 3, error: 'It has no account.' },
+    { row: 3, id: 'sub_1', link: null },
     { row: 4, error: '"pri_1" is not a subscription, transaction or customer id.' },
     { row: 5, error: expect.stringContaining('rounded') },
     { row: 6, error: expect.stringContaining('more cells than the header') },
   ]);
 });
 
+it('takes a row for its narrowest id, and never for the whole customer because that id is spoilt', () => {
+  const rows = [
+    'sub_1,,ctm_1',
+    '17,,ctm_1',
+    '#REF!,,ctm_1',
+    'sub 1,,ctm_1',
+    ',#N/A,ctm_1',
+    'sub_1,NULL,Ada',
+    'txn_1,txn_2,',
+  ];
+  expect(read(`id,transaction,customer,account\n${rows.join(',a\n')},a`).map(({ id }) => id)).toEqual([
+    'sub_1',
+    'ctm_1',
+    undefined,
+    undefined,
+    undefined,
+    'sub_1',
+    undefined,
+  ]);
+});
+
+it.each([
+  ['007', '7'],
+  ['+4512345678', '4512345678'],
+  ['1234567890123456', '1234567890123450'],
+])('does not move %s to the %s that a spreadsheet makes of it', (account, cell) => {
+  expect(read(`id,account\nsub_1,${cell}\nsub_1,8`, { account, resource: null })).toMatchObject([
+    { error: expect.stringContaining(`turned ${account} into ${cell}`) },
+    { link: { account: '8' } },
+  ]);
+});
+
 it('does not link a garbled account', () => {
-  expect(readLinkFile(Buffer.from('id,account\nsub_1,Søren', 'latin1'))).toEqual([
+  expect(read(Buffer.from('id,account\nsub_1,Søren', 'latin1'))).toEqual([
     { row: 2, error: expect.stringContaining('UTF-8') },
   ]);
 });

@@ -11,7 +11,7 @@ const read = (text) => readTable(Buffer.from(text), LAYOUT);
 it('says which columns the file has, and gives empty cells for the rest', () => {
   expect(read('Our users\n\nAccount ID;notes\n a ;b')).toEqual({
     columns: new Set(['account']),
-    rows: [{ row: 4, cells: { account: 'a', plan: '' }, untrimmed: { account: ' a ', plan: '' } }],
+    rows: [{ row: 4, cells: { account: 'a', plan: '' }, untrimmed: { account: ' a ', plan: '' }, text: ' a ;b' }],
   });
 });
 

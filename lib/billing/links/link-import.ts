@@ -1,106 +1,59 @@
 import type { Scope } from '../../admin/audit';
-import { chunksOf } from '../../platform/page';
-import { withLock } from '../lock';
-import type { Link } from './tokens';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import type { RowError } from '../../platform/table-file';
-import { type GoodRow, readLinkFile } from './link-file';
+import { chunksOf } from '../../platform/page';
+import { now } from '../../platform/time';
+import { type Impact, ImpactTracker } from '../entitlement/impact';
+import { subscriptionView } from '../entitlement/views';
+import { withLock } from '../lock';
+import { loadPayments } from '../mirror/payment-store';
+import { loadSubscriptions } from '../mirror/subscription-store';
+import { purchaseChanges } from '../purchases/purchase-changes';
+import { currentRules } from '../rules/rules';
+import type { LinkPlan, PlannedLink } from './link-plan';
 import { isTransactionId } from './linkable';
-import { writeLinks, writePaymentLinks } from './links';
+import { withManualLink, writeLinks, writePaymentLinks } from './links';
+import type { Link } from './tokens';
 
-export interface PlannedLink extends Link {
-  row: number;
-  /** A subscription's or a transaction's. */
-  id: string;
-  /** The account it has now. */
-  was: string | null;
-  unchanged: boolean;
+export { type LinkPlan, planLinks, type PlannedLink } from './link-plan';
+
+const LINKS_A_PAGE = 200;
+
+/** The links that saving writes. A preview, its impact and the message afterwards all count these. */
+export function changesAmong(links: PlannedLink[]): PlannedLink[] {
+  return links.filter(({ unchanged }) => !unchanged);
 }
 
-export interface LinkPlan {
-  links: PlannedLink[];
-  errors: RowError[];
+function byKind(links: PlannedLink[]): Record<'subscriptions' | 'payments', Map<string, Link>> {
+  const pairs = links.map(({ id, account, resource }) => [id, { account, resource }] as const);
+  return {
+    subscriptions: new Map(pairs.filter(([id]) => !isTransactionId(id))),
+    payments: new Map(pairs.filter(([id]) => isTransactionId(id))),
+  };
 }
 
-interface Held {
-  id: string;
-  customer_id: string | null;
-  account: string | null;
-  resource: string | null;
-}
-
-function groupBy<T>(items: T[], keysOf: (item: T) => string[]): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items)
-    for (const key of keysOf(item))
-      groups
-        .set(key, groups.get(key) ?? [])
-        .get(key)
-        ?.push(item);
-  return groups;
-}
-
-/** The subscriptions, and the payments with a purchase, that have these ids or belong to these customers. */
-function findHeld(environment: Environment, ids: string[]): Promise<Held[]> {
-  return db().$queryRaw`
-    SELECT id, customer_id, account, resource FROM subscriptions
-    WHERE environment = ${environment}::environment AND (id = ANY(${ids}::text[]) OR customer_id = ANY(${ids}::text[]))
-    UNION SELECT transaction_id, customer_id, account, resource FROM purchases
-    WHERE environment = ${environment}::environment AND (transaction_id = ANY(${ids}::text[]) OR customer_id = ANY(${ids}::text[]))
-    ORDER BY id`;
-}
-
-function soughtBy(id: string): string {
-  if (isTransactionId(id)) return 'one-time purchase';
-  return id.startsWith('ctm_') ? 'subscription or purchase' : 'subscription';
-}
-
-/** A customer's row links all of their subscriptions and purchases, except any that has a row of its own. */
-export async function planLinks(environment: Environment, file: Buffer): Promise<LinkPlan> {
-  const rows = readLinkFile(file);
-  const errors = rows.filter((row) => 'error' in row);
-  const good = rows.filter((row) => 'id' in row);
-  const named = good.flatMap(({ id, transaction_id }) => (transaction_id ? [id, transaction_id] : [id]));
-  const held = groupBy(await findHeld(environment, named), ({ id, customer_id }) =>
-    customer_id ? [id, customer_id] : [id],
-  );
-  // Most of a subscription's transactions have no purchase, so one named beside it counts only if it has.
-  const byId = groupBy(good, ({ id, transaction_id }) =>
-    transaction_id && held.has(id) && held.has(transaction_id) ? [id, transaction_id] : [id],
-  );
-
-  const links: PlannedLink[] = [];
-  for (const [id, group] of byId) {
-    const { row, link } = group[0] as GoodRow;
-    const other = group.find((each) => each.link.account !== link.account || each.link.resource !== link.resource);
-    const found = held.get(id);
-    if (other || !found) {
-      const error = other
-        ? `Rows ${row} and ${other.row} link ${id} differently.`
-        : `No ${soughtBy(id)} in ${environment} matches ${id}. Import from Paddle first.`;
-      errors.push(...group.map((each) => ({ row: each.row, error })));
-      continue;
+/** Who would gain and who would lose. It writes nothing. */
+export async function linkImpact(environment: Environment, links: PlannedLink[]): Promise<Impact> {
+  const { subscriptions, payments } = byKind(changesAmong(links));
+  const reader = { tx: db(), environment, rules: await currentRules(environment), now: now() };
+  const tracker = new ImpactTracker();
+  for (const ids of chunksOf([...subscriptions.keys()], LINKS_A_PAGE))
+    for (const stored of (await loadSubscriptions(db(), environment, ids, { lock: false })).values()) {
+      const linked = withManualLink(stored, subscriptions.get(stored.id));
+      tracker.add(stored.view, subscriptionView(linked, reader.rules, reader.now.getTime()));
     }
-    for (const each of found.filter((one) => one.id === id || !byId.has(one.id))) {
-      links.push({
-        row,
-        id: each.id,
-        ...link,
-        was: each.account,
-        unchanged: each.account === link.account && each.resource === link.resource,
-      });
-    }
-  }
-  return { links, errors: errors.sort((a, b) => a.row - b.row) };
+  // The payments are not paged, because timed purchases that move to one account queue behind one another.
+  const held = [...(await loadPayments(db(), environment, [...payments.keys()])).values()];
+  const linked = held.map((payment) => withManualLink(payment, payments.get(payment.id)));
+  for (const { stored, view } of await purchaseChanges(reader, linked))
+    if (view) tracker.add(stored?.view ?? undefined, view);
+  return tracker.result(environment);
 }
 
-/** Rows with errors are left out. Each page takes the lock for itself, so deliveries go on meanwhile. */
+/** Each page takes the lock for itself, so deliveries go on meanwhile. */
 export async function importLinks({ environment, actor }: Scope, plan: LinkPlan): Promise<void> {
-  for (const page of chunksOf(plan.links, 200)) {
-    const chunk = page.map(({ id, account, resource }) => [id, { account, resource }] as const);
-    const subscriptions = new Map(chunk.filter(([id]) => !isTransactionId(id)));
-    const payments = new Map(chunk.filter(([id]) => isTransactionId(id)));
+  for (const page of chunksOf(changesAmong(plan.links), LINKS_A_PAGE)) {
+    const { subscriptions, payments } = byKind(page);
     if (subscriptions.size > 0) await withLock(environment, (lock) => writeLinks(lock, actor, subscriptions));
     if (payments.size > 0) await withLock(environment, (lock) => writePaymentLinks(lock, actor, payments));
   }

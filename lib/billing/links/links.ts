@@ -8,7 +8,7 @@ import { loadPayments } from '../mirror/payment-store';
 import { loadSubscriptions } from '../mirror/subscription-store';
 import { selectPurchases } from '../purchases/purchase-store';
 import { savePayments } from '../purchases/save-payments';
-import { linkOf } from './claims';
+import { type Claims, linkOf } from './claims';
 import { type Link, signToken } from './tokens';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
@@ -30,6 +30,13 @@ function linkEntry(
   };
 }
 
+export function withManualLink<T extends { provenance: { claims: Claims } }>(
+  held: T,
+  link: Link | null | undefined,
+): T {
+  return { ...held, provenance: { ...held.provenance, claims: { ...held.provenance.claims, manual: link ?? 'none' } } };
+}
+
 /** Saves links made by a person or the API, which outrank any token. `null` unlinks, also through later renewals. */
 export async function writeLinks(
   lock: Lock,
@@ -38,14 +45,11 @@ export async function writeLinks(
 ): Promise<SubscriptionView[]> {
   const { tx, environment } = lock;
   const held = [...(await loadSubscriptions(tx, environment, [...links.keys()])).values()];
-  const writes = held.map((stored) => {
-    const claims = { ...stored.provenance.claims, manual: links.get(stored.id) ?? ('none' as const) };
-    return {
-      stored,
-      subscription: { ...stored, provenance: { ...stored.provenance, claims } },
-      cause: 'link' as const,
-    };
-  });
+  const writes = held.map((stored) => ({
+    stored,
+    subscription: withManualLink(stored, links.get(stored.id)),
+    cause: 'link' as const,
+  }));
   await publishSubscriptions(lock, writes);
   await auditEach(
     tx,
@@ -61,10 +65,7 @@ export async function writePaymentLinks(lock: Lock, actor: string, links: Map<st
   const held = [...(await loadPayments(tx, environment, [...links.keys()])).values()].filter(({ state }) => state);
   await savePayments(
     lock,
-    held.map((payment) => {
-      const claims = { ...payment.provenance.claims, manual: links.get(payment.id) ?? ('none' as const) };
-      return { ...payment, provenance: { ...payment.provenance, claims } };
-    }),
+    held.map((payment) => withManualLink(payment, links.get(payment.id))),
     'link',
   );
   await auditEach(

@@ -9,6 +9,7 @@ import type { Environment } from '../../platform/environment';
 import { formatMoney } from '../../platform/format';
 import { eachPage, type Page } from '../../platform/page';
 import { parse } from '../../platform/problem';
+import { escapeFormula } from '../../platform/table-file';
 import { textSchema } from '../../platform/text';
 import { describeReport } from '../reconcile/report';
 import { listRuns } from '../reconcile/runs';
@@ -21,6 +22,7 @@ type Cell = string | number | boolean | Date | null | undefined;
 
 interface Export {
   adminOnly: boolean;
+  filters: z.ZodObject;
   open: (environment: Environment, query: unknown) => ReadableStream;
 }
 
@@ -32,16 +34,15 @@ function toCsv(rows: Cell[][], bom = false): Buffer {
   return Buffer.from(
     stringify(rows, {
       bom,
-      escape_formulas: true,
       record_delimiter: 'windows',
       quoted_match: /[\r\n;\t]/,
-      cast: { date: (date) => date.toISOString(), boolean: String },
+      cast: { date: (date) => date.toISOString(), boolean: String, string: escapeFormula },
     }),
   );
 }
 
 function table<Filter, Row>(
-  schema: z.ZodType<Filter>,
+  schema: z.ZodType<Filter> & z.ZodObject,
   list: (environment: Environment, filter: Filter, after: string | undefined, limit: number) => Promise<Page<Row>>,
   columns: Record<string, (row: Row) => Cell>,
   adminOnly = false,
@@ -53,6 +54,7 @@ function table<Filter, Row>(
   }
   return {
     adminOnly,
+    filters: schema,
     open: (environment, query) =>
       Readable.toWeb(Readable.from(chunks(environment, parse(schema, query)), { objectMode: false })) as ReadableStream,
   };

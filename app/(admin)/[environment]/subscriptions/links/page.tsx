@@ -42,7 +42,7 @@ export default async function UploadLinksPage(props: PageProps): Promise<ReactNo
         </Card>
         <Card
           title="Columns"
-          lead="Each row needs an account, and a subscription, transaction or customer id. A transaction’s row links its one-time purchases, and a customer’s row all of their subscriptions and purchases. The resource is optional."
+          lead="Each row needs an account, and a subscription, transaction or customer id. A transaction’s row links its one-time purchases, and a customer’s row all of their subscriptions and purchases. A file with no resource column leaves resources as they are. An export of Subscriptions or Purchases can be edited and uploaded."
         >
           <CodeBlock text={EXAMPLE} what="Example file" />
         </Card>
