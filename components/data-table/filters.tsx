@@ -5,6 +5,7 @@ import { type ReactNode, useTransition } from 'react';
 import { Button } from '../ui/button';
 import { useHydrated } from '../ui/hydrated';
 import { LoadingBar } from '../ui/link';
+import { useShareFilters } from './chosen-filters';
 
 export type Filter = { name: string; label: string } & (
   | { type: 'search' | 'date' | 'datetime-local' }
@@ -21,6 +22,7 @@ export function Filters({ filters }: { filters: Filter[] }): ReactNode {
     shallow: false,
     startTransition,
   });
+  useShareFilters(values);
 
   return (
     <div className="flex flex-wrap items-center gap-2">

@@ -4,6 +4,7 @@ import { Download } from 'lucide-react';
 import { usePathname, useSearchParams } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { AnchorButton, LinkButton } from '../ui/button';
+import { useFilteredHref } from './chosen-filters';
 
 export function Pager({ next }: { next: string | null }): ReactNode {
   const path = usePathname();
@@ -33,7 +34,7 @@ export function Pager({ next }: { next: string | null }): ReactNode {
 
 export function ExportButton({ href, small }: { href: string; small?: boolean }): ReactNode {
   return (
-    <AnchorButton href={href} small={small} download>
+    <AnchorButton href={useFilteredHref(href)} small={small} download>
       <Download aria-hidden />
       Export CSV
     </AnchorButton>
