@@ -64,6 +64,8 @@ export function ActionForm({
       const beside = control instanceof HTMLElement && control.hasAttribute('data-shows-errors');
       setOutcome({ ...outcome, field: beside ? outcome.field : undefined });
       if (beside) control.focus();
+      // Choosing the same file again is no change to the browser, unless the field has been emptied.
+      if (control instanceof HTMLInputElement && control.type === 'file') control.value = '';
       if (outcome.error || outcome.preview || outcome.secret || outcome.redirect) return;
       for (const input of form.querySelectorAll<HTMLInputElement>('input[type=password]')) input.value = '';
       onDone?.();
