@@ -25,7 +25,7 @@ export const metadata: Metadata = { title: 'Subscriptions' };
 const PURCHASES_SHOWN = 10;
 
 export default async function SubscriptionsPage(props: PageProps): Promise<ReactNode> {
-  const { environment } = await guardPage(props.params);
+  const { environment, isAdmin } = await guardPage(props.params);
   const query = await queryOf(props);
   const filter = filterOf(subscriptionFilterSchema, query);
   const linking = filter.status === 'unlinked';
@@ -60,6 +60,7 @@ export default async function SubscriptionsPage(props: PageProps): Promise<React
         lead="The newest known state of each, and what your site is told."
         actions={
           <>
+            {isAdmin && <LinkButton href={`${here}/move-in`}>Move in</LinkButton>}
             <LinkButton href={`${here}/links`}>Upload links</LinkButton>
             <ExportButton href={withQuery(`/${environment}/export/subscriptions`, filter)} />
           </>
