@@ -58,9 +58,11 @@ const ERROR_VALUE =
 const MISSING_VALUE = /^(NULL|null|\\N|NaN|N\/A|n\/a|undefined)$/;
 /** 1.23E+11, or a long number of which a spreadsheet kept only 15 digits. */
 const ROUNDED = /^(\d[.,]\d+E[+-]?\d+|\dE\+\d+|[1-9]\d{14}0{3,})$/i;
-/** 1,234,567 or 42.00, or the date that a spreadsheet makes of 3-1. */
+/** 1,234,567, 1.042 or 42.00, or the date that a spreadsheet makes of 3-1. */
 const REFORMATTED =
-  /^([1-9]\d{0,2}([,\u00A0\u202F]\d{3})+([.,]00?)?|\d+[.,]00?|\d\d?-(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec))$/;
+  /^([1-9]\d{0,2}([,.'’\s]\d{3})+([.,]00?)?|\d+[.,]00?|\d\d?-(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec))$/;
+/** What comes along when an id is pasted from a page or a terminal, and makes it another id that looks the same. */
+const INVISIBLE = /[\p{Cc}\u00A0\u00AD\u200B\u200E\u200F\u202A-\u202F\u2060\uFEFF]/u;
 
 /** Puts an apostrophe before text that a spreadsheet would run as a formula. `readTable` takes it off again. */
 export function escapeFormula(text: string): string {
@@ -77,7 +79,10 @@ export function damageIn(cell: string): string | undefined {
   if (ERROR_VALUE.test(cell)) return `${cell} is a spreadsheet’s error, not an id. Correct the cell.`;
   if (MISSING_VALUE.test(cell)) return `${cell} stands for a missing value, not an id. Fill in or empty the cell.`;
   const harm = ROUNDED.test(cell) ? 'rounded' : REFORMATTED.test(cell) && 'reformatted';
-  return harm ? `A spreadsheet has ${harm} an id to ${cell}. Format the column as text and fill it again.` : undefined;
+  if (harm) return `A spreadsheet has ${harm} an id to ${cell}. Format the column as text and fill it again.`;
+  if (/^[０-９]+$/.test(cell)) return `${cell} is in full-width digits. Type it as ${cell.normalize('NFKC')}.`;
+  const code = INVISIBLE.exec(cell)?.[0].charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
+  return code && `"${cell.slice(0, 60)}" holds an invisible character (U+${code}). Type the cell again.`;
 }
 
 function rowsIn(file: Buffer, options: Pick<Options, 'delimiter' | 'to' | 'skip_records_with_error'>): string[][] {

@@ -33,6 +33,14 @@ it('reports errors by the row that a spreadsheet shows', () => {
   ]);
 });
 
+it('leaves out a row of units and a total, and reads the rest', () => {
+  expect(read('id,account\n,(number)\nsub_1,42\nTotal,42')).toMatchObject([
+    { row: 2, error: 'It has no subscription, transaction or customer id.' },
+    { id: 'sub_1', link: { account: '42' } },
+    { row: 4, error: '"Total" is not a subscription, transaction or customer id.' },
+  ]);
+});
+
 it('takes a row for its narrowest id, and never for the whole customer because that id is spoilt', () => {
   const rows = [
     'sub_1,,ctm_1',

@@ -31,6 +31,7 @@ it.each([
   ...['#N/A', '#REF!', '#VALUE!', '#NAME?', '#DIV/0!', '#NULL!', '#NUM!', '#SPILL!', '#CALC!', '#ERROR!', '########'],
   ...['#NV', '#BEZUG!', '#¿NOMBRE?', '#N/D', '#Н/Д', 'Err:502', 'NULL', '\\N'],
   ...['1.23E+11', '1,23E+11', '1E+11', '1.23e+11', '1234567890123450000', '1,234,567', '42.0', '3-Jan'],
+  ...['1.042', '123.456.789.012', '1 042', '１０４２', 'Café\u00A0Søren', 'a\u200B', '\u001B[32ma', 'a\nb', 'a\tb'],
 ])('does not take %s for an id', (cell) => {
   expect(damageIn(cell)).toContain(cell);
 });
