@@ -1,0 +1,124 @@
+// Reads the plain `custom_data` that the mirror keeps. Every query covers one page, and none takes the lock.
+import type { Claims } from '../../billing/links/claims';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { eachPage, pageOf } from '../../platform/page';
+import { type Sql, sql } from '../../platform/sql';
+
+export const SOURCES = ['subscription', 'payment', 'customer'] as const;
+export type Source = (typeof SOURCES)[number];
+export type Values = Record<string, string>;
+
+export interface CustomKey {
+  source: Source;
+  key: string;
+}
+
+export interface KeyCount extends CustomKey {
+  count: number;
+  example: string;
+}
+
+export interface KeySurvey {
+  totals: Record<Source, number>;
+  /** The commonest first. */
+  keys: KeyCount[];
+}
+
+/** A subscription, or a payment with a purchase, and all the `custom_data` that may say whose it is. */
+export interface Linkable {
+  id: string;
+  customer_id: string | null;
+  claims: Claims;
+  /** Newest first. */
+  data: Record<Source, Values[]>;
+}
+
+const ROWS_A_PAGE = 1000;
+/** Buyers can invent keys, so only the commonest are listed. */
+const MOST_KEYS_A_SOURCE = 30;
+/** What a checkout sends when its own script had no id to give. */
+const NO_ID = /^\s*(undefined|null|NaN|\[object Object])?\s*$/;
+
+export function valueOf(values: Values, key: string): string | undefined {
+  const value = Object.hasOwn(values, key) ? values[key] : undefined;
+  return value === undefined || NO_ID.test(value) ? undefined : value;
+}
+
+/** `query` selects the rows whose id is greater than `after`. */
+export function pagesById<Row extends { id: string }>(query: (after: string) => Sql): AsyncGenerator<Row[]> {
+  return eachPage(async (after = '') => {
+    const rows = await db().$queryRaw<Row[]>(sql`${query(after)} ORDER BY id LIMIT ${ROWS_A_PAGE + 1}`);
+    return pageOf(rows, ROWS_A_PAGE, ({ id }) => id);
+  });
+}
+
+function valuesIn(plain: Claims['plain'] | null): Values[] {
+  return (plain ?? []).map(({ values }) => values);
+}
+
+const PLAIN: Record<Source, Sql> = {
+  subscription: sql`memory -> 'claims' -> 'plain' AS plain FROM subscriptions`,
+  payment: sql`provenance -> 'claims' -> 'plain' AS plain FROM payments`,
+  customer: sql`json_build_array(json_build_object('values', custom_values)) AS plain FROM customers`,
+};
+
+/** Which keys exist, and on how many subscriptions, payments and customers. */
+export async function surveyKeys(environment: Environment): Promise<KeySurvey> {
+  const survey: KeySurvey = { totals: { subscription: 0, payment: 0, customer: 0 }, keys: [] };
+  for (const source of SOURCES) {
+    const counts = new Map<string, KeyCount>();
+    const pages = pagesById<{ id: string; plain: { values: Values | null }[] | null }>(
+      (after) => sql`SELECT id, ${PLAIN[source]} WHERE environment = ${environment}::environment AND id > ${after}`,
+    );
+    for await (const rows of pages) {
+      survey.totals[source] += rows.length;
+      for (const { plain } of rows) {
+        const held = (plain ?? []).toReversed().flatMap(({ values }) => Object.entries(values ?? {}));
+        for (const [key, example] of new Map(held.filter(([, value]) => !NO_ID.test(value))))
+          counts.set(key, { source, key, example, count: (counts.get(key)?.count ?? 0) + 1 });
+      }
+    }
+    const commonest = [...counts.values()].sort((a, b) => b.count - a.count || (a.key < b.key ? -1 : 1));
+    survey.keys.push(...commonest.slice(0, MOST_KEYS_A_SOURCE));
+  }
+  return survey;
+}
+
+interface Row extends Omit<Linkable, 'data'> {
+  /** The plain claims of a subscription's payments, or of a payment's subscription. */
+  related: (Claims['plain'] | null)[] | null;
+  customer: Values | null;
+}
+
+function linkableOf(own: 'subscription' | 'payment', { related, customer, ...row }: Row): Linkable {
+  const others = (related ?? []).flatMap(valuesIn);
+  const data = { subscription: others, payment: others, customer: customer ? [customer] : [] };
+  return { ...row, data: { ...data, [own]: valuesIn(row.claims.plain) } };
+}
+
+/** Where a row is found by another index than its key, the environment is compared as text, so that the planner picks that index. */
+export async function* scanLinkables(environment: Environment): AsyncGenerator<Linkable[]> {
+  const here = sql`environment = ${environment}::environment`;
+  const customer = sql`(SELECT custom_values FROM customers WHERE ${here} AND id = held.customer_id) AS customer`;
+  const subscriptions = pagesById<Row>(
+    (after) => sql`
+      SELECT id, customer_id, memory -> 'claims' AS claims, ${customer},
+        (SELECT json_agg(provenance -> 'claims' -> 'plain' ORDER BY id DESC) FROM payments
+          WHERE subscription_id = held.id AND environment::text = ${environment} AND provenance ->> 'invented' IS NULL) AS related
+      FROM subscriptions held WHERE ${here} AND id > ${after}`,
+  );
+  for await (const rows of subscriptions) yield rows.map((row) => linkableOf('subscription', row));
+
+  const bought = pagesById<{ id: string }>(
+    (after) => sql`SELECT id FROM (SELECT DISTINCT transaction_id AS id FROM purchases
+      WHERE environment::text = ${environment} AND transaction_id > ${after}) bought`,
+  );
+  for await (const page of bought) {
+    const rows = await db().$queryRaw<Row[]>(sql`
+      SELECT id, customer_id, provenance -> 'claims' AS claims, ${customer},
+        (SELECT json_agg(memory -> 'claims' -> 'plain') FROM subscriptions WHERE ${here} AND id = held.subscription_id) AS related
+      FROM payments held WHERE ${here} AND id = ANY(${page.map(({ id }) => id)}::text[]) ORDER BY id`);
+    yield rows.map((row) => linkableOf('payment', row));
+  }
+}
