@@ -1,0 +1,80 @@
+import type { Answer } from '../../../client/src/types';
+import { ask } from '../../billing/entitlement/ask';
+import { explain } from '../../billing/entitlement/explain';
+import { currentRules } from '../../billing/rules/rules';
+import type { Environment } from '../../platform/environment';
+import { chunksOf } from '../../platform/page';
+import { raw, sql } from '../../platform/sql';
+import type { RowError } from '../../platform/table-file';
+import { readAccountFile } from './account-file';
+import { pagesById } from './custom-data';
+
+export interface AccountDifference {
+  account: string;
+  /** Its plans in the file, or null if the file does not list it. Neither list has the default plan. */
+  theirs: string[] | null;
+  ours: string[];
+  /** Why Oarlock answers as it does. */
+  why: string;
+}
+
+export interface Comparison {
+  /** The file's accounts on which both agree. */
+  agreeing: number;
+  /** The file gives them a plan that Oarlock does not. They may gain another in its place. */
+  losing: AccountDifference[];
+  /** Oarlock gives them more than the file does. */
+  gaining: AccountDifference[];
+  /** Entitled here, and not in the file. */
+  missing: AccountDifference[];
+  errors: RowError[];
+}
+
+const QUESTIONS_A_QUERY = 500;
+
+/** Every account that holds anything. Whether it is entitled is left to the answer. */
+async function knownAccounts(environment: Environment): Promise<Set<string>> {
+  const accounts = new Set<string>();
+  for (const table of ['subscriptions', 'purchases', 'grants']) {
+    const pages = pagesById<{ id: string; account: string | null }>(
+      (after) =>
+        sql`SELECT id, account FROM ${raw(table)} WHERE environment = ${environment}::environment AND id > ${after}`,
+    );
+    for await (const rows of pages) for (const { account } of rows) if (account !== null) accounts.add(account);
+  }
+  return accounts;
+}
+
+/** Compares a file of accounts and plans with what the API answers now. A `partial` file lists only some accounts. */
+export async function compareAccounts(
+  environment: Environment,
+  bytes: Buffer,
+  { partial = false } = {},
+): Promise<Comparison> {
+  const { catalogue } = await currentRules(environment);
+  const { accounts, errors, unsure } = readAccountFile(bytes, catalogue);
+  const known = partial ? [] : [...(await knownAccounts(environment))].filter((account) => !unsure.has(account));
+  const paid = (keys: Iterable<string>): string[] => [...keys].filter((key) => key !== catalogue.default_plan).sort();
+  const comparison: Comparison = { agreeing: 0, losing: [], gaining: [], missing: [], errors };
+
+  for (const page of chunksOf([...new Set([...accounts.keys(), ...known])].sort(), QUESTIONS_A_QUERY)) {
+    const questions = page.map((account) => [
+      { account },
+      ...paid(accounts.get(account) ?? []).map((plan) => ({ account, plan })),
+    ]);
+    const answers = await ask(environment, questions.flat());
+    for (const [index, account] of page.entries()) {
+      const [plain, ...byPlan] = answers.splice(0, questions[index]?.length) as [Answer, ...Answer[]];
+      const listed = accounts.get(account);
+      const theirs = listed ? paid(listed) : null;
+      const ours = paid(plain.plans.map(({ key }) => key));
+      const refusal = byPlan.find(({ entitled }) => !entitled);
+      // A price that is in no plan still makes the plain question true.
+      const hasMore = ours.some((key) => !theirs?.includes(key)) || (plain.entitled && plain.plans.length === 0);
+      const list = !theirs ? plain.entitled && 'missing' : refusal ? 'losing' : hasMore && 'gaining';
+      if (list) comparison[list].push({ account, theirs, ours, why: explain(refusal ?? plain) });
+      else if (theirs) comparison.agreeing += 1;
+    }
+  }
+  return comparison;
+}
