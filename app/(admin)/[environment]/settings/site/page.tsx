@@ -5,6 +5,7 @@ import { Callout } from '@/components/ui/callout';
 import { Card, Empty } from '@/components/ui/card';
 import { CodeBlock } from '@/components/ui/copy';
 import { Field, SelectField } from '@/components/ui/field';
+import { Link } from '@/components/ui/link';
 import { guardPage } from '@/lib/admin/auth/guard';
 import { currentRules } from '@/lib/billing/rules/rules';
 import { config } from '@/lib/platform/config';
@@ -65,7 +66,11 @@ export default async function SiteSettingsPage(props: PageProps): Promise<ReactN
       >
         <Callout tone="warn" title="A buyer can put anything in custom_data">
           Anyone could attach their subscription to someone else’s account, or choose its resource. Prefer checkout
-          tokens, which cannot be forged and always win over this key.
+          tokens, which cannot be forged and always win over this key. For what you have sold already,{' '}
+          <Link href={`/${environment}/subscriptions/move-in`} className="link">
+            adopt links
+          </Link>{' '}
+          once instead: those last when this key is off.
         </Callout>
         <ActionForm action={saveTrustedKeys} submit="Save keys" submitTone="plain">
           <div className="grid items-start gap-4 sm:grid-cols-2">
