@@ -7,7 +7,7 @@ import type { Environment } from '../../platform/environment';
 import { Problem } from '../../platform/problem';
 import { shutdown } from '../../platform/signals';
 import { sql } from '../../platform/sql';
-import { ago, fromNow, HOUR, MINUTE, now } from '../../platform/time';
+import { ago, fromNow, HOUR, MINUTE, now, SECOND } from '../../platform/time';
 import { paddleAccess } from '../../admin/settings/paddle-key';
 import { emptyReport, type Pass } from './report';
 import { compareByIds, IDS_A_REQUEST } from './subscriptions';
@@ -15,10 +15,12 @@ import { compareByIds, IDS_A_REQUEST } from './subscriptions';
 /** Paddle's event for a renewal usually arrives within this time, so a subscription is fetched only after it. */
 const OVERDUE_AFTER = 15 * MINUTE;
 const FETCH_AGAIN_AFTER = 6 * HOUR;
+/** A person is waiting, so this covers every retry. */
+const FETCH_WITHIN_SECONDS = 5;
 
-async function passFor(environment: Environment): Promise<Pass> {
+async function passFor(environment: Environment, signal = shutdown().signal): Promise<Pass> {
   return {
-    access: await paddleAccess(environment, shutdown().signal),
+    access: await paddleAccess(environment, signal),
     force: false,
     report: emptyReport(),
     impact: new ImpactTracker(),
@@ -31,8 +33,15 @@ export async function fetchSubscription(scope: Scope, id: string): Promise<strin
   // The journal is asked, not the mirror, because an unusable event may be all that is known of the subscription.
   if ((await db().event.count({ where: { environment, subscription_id: id } })) === 0)
     throw new Problem('not_found', 'There is no such subscription in this environment.');
-  const pass = await passFor(environment);
-  const unknown = await compareByIds(pass, [id]);
+  const limit = AbortSignal.timeout(FETCH_WITHIN_SECONDS * SECOND);
+  const pass = await passFor(environment, limit);
+  const unknown = await compareByIds(pass, [id]).catch((error: unknown) => {
+    if (error !== limit.reason) throw error;
+    throw new Problem(
+      'paddle_error',
+      `Paddle gave no answer within ${FETCH_WITHIN_SECONDS} seconds, so nothing was changed. Try again shortly.`,
+    );
+  });
   let found = 'Paddle and the mirror agree.';
   if (unknown.length > 0) found = 'Paddle does not know this subscription.';
   else if (pass.report.failed) found = `${pass.report.failed.named[0]?.reason}, so nothing was changed.`;

@@ -1,12 +1,11 @@
 import type { ReactNode } from 'react';
-import { ActionButton } from '@/components/actions/action-button';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { LinkButton } from '@/components/ui/button';
 import { Field } from '@/components/ui/field';
 import type { Visit } from '@/lib/admin/auth/guard';
 import type { Finding } from '@/lib/billing/journal/findings';
 import { subjectKindOf, titleOf } from '@/lib/operations/desk/attention';
-import { fetchFromPaddle } from '../subscriptions/actions';
+import { FetchButton } from '../subscriptions/[id]/fetch-button';
 import { acknowledge } from './actions';
 
 export function FindingFixes({ visit, finding }: { visit: Visit; finding: Finding }): ReactNode {
@@ -15,9 +14,7 @@ export function FindingFixes({ visit, finding }: { visit: Visit; finding: Findin
   return (
     <>
       {!ofPayment && ['unknown_to_paddle', 'ahead_of_paddle', 'overdue'].includes(kind) && (
-        <ActionButton small action={fetchFromPaddle} values={{ id }}>
-          Fetch from Paddle
-        </ActionButton>
+        <FetchButton small id={id} />
       )}
       {ofPayment && visit.isAdmin && (
         <LinkButton small href={`/${visit.environment}/reconciliation`}>

@@ -16,7 +16,7 @@ import type { Payment } from '@/lib/billing/mirror/payment';
 import { paymentVerdict } from '@/lib/operations/desk/payment-verdict';
 import { needsAttention, parseCause } from '@/lib/billing/journal/states';
 import { MapPrice } from '../../plans/map-price';
-import { fetchFromPaddle } from '../../subscriptions/actions';
+import { FetchButton } from '../../subscriptions/[id]/fetch-button';
 import { dismiss, replay } from '../actions';
 
 function sentencesOf({ state, reason, note, voided, causes, source }: EventDetail): [string, string | null] {
@@ -81,11 +81,7 @@ export async function Verdict({
           Replay
         </ActionButton>
       )}
-      {state === 'invalid' && event.subscription_id && (
-        <ActionButton tone="primary" action={fetchFromPaddle} values={{ id: event.subscription_id }}>
-          Fetch from Paddle
-        </ActionButton>
-      )}
+      {state === 'invalid' && event.subscription_id && <FetchButton tone="primary" id={event.subscription_id} />}
       {needsAttention(state) && (
         <ActionDialog
           label="Dismiss"
