@@ -66,7 +66,7 @@ test('a customer is linked, granted, fetched and erased from their page, and the
   await sees(page, 'Linked by admin@example.com');
   await inDialog(page, 'Grant access', { Reason: 'Sorry for the wait' });
   await sees(page, 'Access granted.');
-  await page.getByRole('link', { name: '../a b' }).click();
+  await page.getByRole('region', { name: 'Grants' }).getByRole('link', { name: '../a b' }).click();
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('../a b');
   await inDialog(page, 'Unlink');
   await sees(page, 'A person granted access until');

@@ -43,7 +43,7 @@ test('by keyboard alone, support finds a customer and opens and leaves a fix', a
   )
     await page.keyboard.press('Tab');
   await page.keyboard.press('Enter');
-  await expect(page.getByRole('dialog').getByLabel('For', { exact: true })).toBeFocused();
+  await expect(page.getByRole('dialog').getByLabel('Account', { exact: true })).toBeFocused();
   await leaveDialog(page);
   await expect(grant).toBeFocused();
 });
@@ -58,7 +58,7 @@ test('the demo shows a healed gap and a past answer, and its curl line and examp
 
   await page.goto(`${demo.url}/production/account?id=user-1001`);
   await page.getByText('The exact answer').click();
-  await page.getByLabel('As of (UTC)').fill(new Date(Date.now() - 86_400_000).toISOString().slice(0, 16));
+  await page.getByLabel('As of (UTC)').fill(new Date(Date.now() - 2 * 86_400_000).toISOString().slice(0, 10));
   await sees(page, /UTC: No access/);
 
   await page.goto(/site is at (\S+)/.exec(demo.output)[1]);

@@ -111,7 +111,7 @@ describe('the timeline', () => {
       'Refund requested, EUR 29.00',
       'Refunded, EUR 29.00',
       period,
-      'Card declined',
+      'Payment failed',
       'Payment overdue',
       'Arrived late, and changed nothing',
       'Canceled',

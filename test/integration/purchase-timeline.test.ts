@@ -94,7 +94,7 @@ it('dates an imported payment by when it was made, and tells of a link', async (
   expect(await storyOf({ account: 'ada' })).toEqual([
     `Paid EUR 299.00 | ${LIFETIME}`,
     'Payment imported from Paddle',
-    'Access began | Plan listing, for ever',
+    'Access began | Plan listing, for ever | Linked to account ada',
     'Linked by admin@example.com | Account ada',
   ]);
   expect(formatDay((await momentsOf({ account: 'ada' }))[0].at)).toBe(dayAfter(id, 0));

@@ -32,13 +32,16 @@ export const grantFields = {
 const grantSchema = z
   .object({
     ...grantFields,
+    /** The customer from whose page an account is granted. The grant is then theirs too, as a linked subscription is. */
+    payer_id: paddleId.optional(),
     ends_at: z.date(LAST_DAY).max(new Date('2200-01-01'), LAST_DAY).nullable(),
   })
   .refine(({ customer_id, account }) => customer_id ?? account, { path: ['account'], error: 'Enter the account.' })
   .refine(({ customer_id, account }) => !(customer_id && account), {
     path: ['account'],
     error: 'A grant is for a customer or for an account, not both.',
-  });
+  })
+  .transform(({ payer_id, ...terms }) => ({ ...terms, customer_id: terms.customer_id ?? payer_id }));
 
 type Terms = z.infer<typeof grantSchema>;
 

@@ -1,21 +1,17 @@
 import type { Holding } from '../../../client/src/types';
-import type { JournalEvent } from '../../billing/journal/read';
-import { db } from '../../platform/database';
-import type { Environment } from '../../platform/environment';
+import { linkedId, type Step, type Steps } from './holding-steps';
 import type { Moment } from './narrate';
+import { isTheirs, type Person } from './person';
 import { purchasePhrases, type PurchaseStep } from './purchase-phrases';
 
-const MOST_CHANGES = 2000;
 const RULE_CAUSES: Record<string, string> = { catalogue: 'The catalogue changed', policy: 'A policy changed' };
 const CAUSES: Record<string, string> = { ...RULE_CAUSES, time: 'Its time ran out', grant: 'Through a grant' };
 
-interface Step {
-  view: Holding;
-  before: Holding | undefined;
-  cause: string;
-  event_id: string | null;
-  at: Date;
-}
+const MOVED_BY: Record<string, string> = {
+  ...RULE_CAUSES,
+  event: 'The link came with an event from Paddle',
+  reconciliation: 'The link was read from Paddle',
+};
 
 type Told = Pick<Moment, 'title' | 'details' | 'tone'> & { at?: Date };
 
@@ -41,55 +37,66 @@ function tellPurchase(step: PurchaseStep, cause: string): Told | null {
   };
 }
 
-/** Each time that these holdings began, ended or changed access, from what the feed told sites. */
-export async function accessMoments(
-  environment: Environment,
-  ids: string[],
-  events: JournalEvent[],
-): Promise<Moment[]> {
-  const changes = await db().change.findMany({
-    where: { environment, subject_id: { in: ids } },
-    orderBy: { version: 'desc' },
-    take: MOST_CHANGES,
-  });
-  const happened = new Map(events.map(({ event_id, occurred_at }) => [event_id, new Date(occurred_at)]));
-  const last = new Map<string, Holding>();
-  // Changes that were saved together share a time, and one purchase's end moves the others in its queue.
-  const batches: (typeof changes)[] = [];
-  for (const change of changes.reverse()) {
-    const batch = batches.at(-1);
-    if (batch?.[0]?.at.getTime() === change.at.getTime()) batch.push(change);
-    else batches.push([change]);
+/** A first link and an unlink that a person made are left to the audit log's line, which says who did it. */
+function tellMove(person: Person, { view, before, lastAccount, cause }: Step): Told | null {
+  const { account, resource } = view;
+  const concerned = isTheirs(person, view) || isTheirs(person, { ...view, account: lastAccount });
+  if (!before || !concerned || (before.account === account && before.resource === resource)) return null;
+  const details = [MOVED_BY[cause] ?? []].flat();
+  if (account !== null && lastAccount !== null && account !== lastAccount)
+    return { title: `Moved from account ${lastAccount} to account ${account}`, details };
+  if (cause === 'link') return null;
+  if (account === null) return { title: `Unlinked from account ${lastAccount}`, details };
+  return { title: `Linked to account ${account}${resource ? `, resource ${resource}` : ''}`, details };
+}
+
+/** To an account, a holding begins when it is linked there and ends when it leaves. */
+function tellAccess(person: Person, step: Step, others: () => PurchaseStep['others']): Told | null {
+  const { view, cause } = step;
+  const before = step.before && isTheirs(person, step.before) ? step.before : undefined;
+  if (!isTheirs(person, view)) {
+    const details = [`The ${view.kind} is no longer linked to account ${before?.account}`];
+    return before?.entitled ? { title: 'Access ended', details, tone: 'bad' } : null;
   }
-  return batches.flatMap((together) => {
-    const steps = together.map(({ subject_id, view: stored, cause, event_id, at }): Step => {
-      const view = stored as unknown as Holding;
-      const before = last.get(subject_id);
-      last.set(subject_id, view);
-      return { view, before, cause, event_id, at };
-    });
+  if (step.before && !before && !view.entitled) return null;
+  return view.kind === 'purchase'
+    ? tellPurchase({ view, before: before as typeof view | undefined, others: others() }, cause)
+    : tellHolding({ ...step, before });
+}
+
+/** Changes that were saved together share a time, and one purchase's end moves the others in its queue. */
+function batchesOf(steps: Step[]): Step[][] {
+  const batches: Step[][] = [];
+  for (const step of steps) {
+    const batch = batches.at(-1);
+    if (batch?.[0]?.savedAt.getTime() === step.savedAt.getTime()) batch.push(step);
+    else batches.push([step]);
+  }
+  return batches;
+}
+
+/** Each time that this person's access began, ended or changed, or a link moved, from what the feed told sites. */
+export function accessMoments(person: Person, { steps, earlier }: Steps): Moment[] {
+  const last = new Map(earlier.map((view) => [view.id, view]));
+  return batchesOf(steps).flatMap((batch) => {
+    for (const { view } of batch) last.set(view.id, view);
     const ended = new Set(
-      steps.filter(({ view, before }) => before?.entitled && !view.entitled).map(({ view }) => view.id),
+      batch.filter(({ view, before }) => before?.entitled && !view.entitled).map(({ view }) => view.id),
     );
-    const purchases = [...last.values()]
-      .filter((view) => view.kind === 'purchase')
-      .map((view) => ({ view, justEnded: ended.has(view.id) }));
-    return steps.flatMap((step): Moment[] => {
-      const { view, cause } = step;
-      const told =
-        view.kind === 'purchase'
-          ? tellPurchase(
-              {
-                view,
-                before: step.before as typeof view | undefined,
-                others: purchases.filter((other) => other.view.id !== view.id),
-              },
-              cause,
-            )
-          : tellHolding(step);
-      if (!told) return [];
-      const at = told.at ?? happened.get(step.event_id ?? '') ?? step.at;
-      return [{ ...told, at, kind: 'access', about: view.id, minor: false }];
+    const othersThan = (id: string): PurchaseStep['others'] =>
+      [...last.values()]
+        .filter((view) => view.kind === 'purchase')
+        .filter((view) => view.id !== id && isTheirs(person, view))
+        .map((view) => ({ view, justEnded: ended.has(view.id) }));
+    const moved = new Set<string>();
+    return batch.flatMap((step) => {
+      const { view } = step;
+      // A payment's purchases move together, and share one line.
+      const move = moved.has(linkedId(view)) ? null : tellMove(person, step);
+      if (move) moved.add(linkedId(view));
+      return [move, tellAccess(person, step, () => othersThan(view.id))]
+        .filter((told) => told !== null)
+        .map((told): Moment => ({ ...told, at: told.at ?? step.at, kind: 'access', about: view.id, minor: false }));
     });
   });
 }

@@ -5,6 +5,7 @@ import type { Answer, CatalogueView, Holding, Question } from '../../../client/s
 import { CATALOGUE_ID } from '../../billing/feed/publish';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
+import { isTheirs, type Person } from './person';
 
 /** What a site that asked at that time was told, worked out from the feed by the rule that answers today. */
 export async function answerAt(environment: Environment, question: Question, at: Date): Promise<Answer> {
@@ -27,4 +28,15 @@ export async function answerAt(environment: Environment, question: Question, at:
         view.id === subscription_id || (account === null ? view.customer_id === customer_id : view.account === account),
     );
   return answer(question, held, views.find((view) => view.kind === 'catalogue') ?? NO_CATALOGUE, at.getTime());
+}
+
+/** The holdings that have left this person's accounts, each as it is now. */
+export async function formerHoldings(environment: Environment, person: Person, heldIds: string[]): Promise<Holding[]> {
+  const rows = await db().$queryRaw<{ view: Holding }[]>`
+    SELECT DISTINCT ON (subject_id) view FROM changes
+    WHERE environment::text = ${environment} AND subject_id = ANY(ARRAY(
+      SELECT subject_id::text FROM changes WHERE account = ANY(${[...person.accounts]}::text[]) AND environment::text = ${environment}
+      EXCEPT SELECT unnest(${heldIds}::text[])))
+    ORDER BY subject_id DESC, version DESC`;
+  return rows.map(({ view }) => withKind(view)).filter((view) => !isTheirs(person, view));
 }

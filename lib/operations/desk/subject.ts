@@ -1,12 +1,12 @@
-import type { Answer, GrantView, PurchaseView, Question, SubscriptionView } from '../../../client/src/types';
+import type { Answer, GrantView, Holding, PurchaseView, Question, SubscriptionView } from '../../../client/src/types';
 import type { Grant } from '../../billing/grants/grants';
 import { isIgnored, type Target, targetOf } from '../../billing/catalogue/mapping';
 import { type NamedPrice, pricesById } from '../../billing/catalogue/prices';
-import { askOne } from '../../billing/entitlement/ask';
+import { ask, askOne } from '../../billing/entitlement/ask';
 import { currentRules, type Rules } from '../../billing/rules/rules';
 import { eventsMatching, NEEDS_ATTENTION } from '../../billing/journal/filter';
 import { type Finding, listFindings, MISMATCH_KINDS, REVIEW_KINDS } from '../../billing/journal/findings';
-import { findEvent, type JournalEvent, selectEvents } from '../../billing/journal/read';
+import { type JournalEvent, selectEvents } from '../../billing/journal/read';
 import { linkOf, type LinkSource } from '../../billing/links/claims';
 import { type Customer, loadCustomers } from '../../billing/mirror/customer-store';
 import { loadPayments } from '../../billing/mirror/payment-store';
@@ -15,8 +15,11 @@ import { selectPurchases, type StoredPurchase } from '../../billing/purchases/pu
 import { db } from '../../platform/database';
 import { type Environment, otherEnvironment } from '../../platform/environment';
 import { sql } from '../../platform/sql';
+import { formerHoldings } from './history';
 import { emailIs } from './matching';
+import { type Person, questionsAbout } from './person';
 import { type Hit, lookalikes } from './search';
+import { stillBilling } from './still-billing';
 import { readTimeline, type Timeline } from './timeline';
 
 export interface SubscriptionFile {
@@ -24,6 +27,8 @@ export interface SubscriptionFile {
   items: { price: NamedPrice; quantity: number; target: Target | undefined }[];
   linkSource: LinkSource | null;
   invoiced: boolean;
+  /** The event that its state came from. */
+  eventId: string | null;
 }
 
 export interface PurchaseFile extends StoredPurchase {
@@ -34,37 +39,90 @@ export interface PurchaseFile extends StoredPurchase {
   linkSource: LinkSource | null;
 }
 
-/** All that support needs to know of a customer, an account or a subscription. */
+/** All that support needs to know of a customer, an account or a subscription, and of the accounts that it pays for. */
 export interface SubjectDetails {
+  /** The answer for the page's own id. */
   answer: Answer;
-  decidingEvent: JournalEvent | undefined;
+  /** What a site may ask about them, the likeliest first. */
+  questions: Question[];
+  /** Whether anything of theirs gives access. */
+  entitled: boolean;
   rules: Rules;
   customers: Map<string, Customer>;
   subscriptions: SubscriptionFile[];
   /** Newest first, with those that grant nothing. */
   purchases: PurchaseFile[];
   grants: (Grant & { now: GrantView })[];
+  /** What has left their accounts, as it is now. */
+  former: Holding[];
+  stillBilling: SubscriptionView[];
   findings: Finding[];
   /** Events of theirs that failed or could not be used. */
   stuck: JournalEvent[];
   timeline: Timeline;
 }
 
-const MOST_PURCHASES = 200;
+/** The most findings, and the most events that are stuck, that a page lists. */
+const MOST_PROBLEMS = 5;
 
-async function readPurchases(
+/** Grants come first and the newest first, with whatever gives access ahead of what does not. */
+function holdingsIn(answers: Answer[]): Holding[] {
+  const all = answers.flatMap(({ subscriptions, purchases, grants }) => [...purchases, ...subscriptions, ...grants]);
+  const distinct = [...new Map(all.map((view) => [view.id, view])).values()];
+  return distinct.reverse().sort((a, b) => Number(b.entitled) - Number(a.entitled));
+}
+
+interface Held {
+  person: Person;
+  holdings: Holding[];
+  /** With those that grant nothing, which are in no answer. */
+  purchases: StoredPurchase[];
+  questions: Question[];
+}
+
+/** A customer's page, or an account's, has everything of each of its accounts, whoever paid for it. */
+async function heldByPerson(environment: Environment, subject: Question, answer: Answer): Promise<Held> {
+  const customerId = subject.customer_id ?? null;
+  const bought = customerId ? await selectPurchases(db(), environment, sql`customer_id = ${customerId}`) : [];
+  const own = customerId ? [...holdingsIn([answer]), ...bought] : [];
+  const accounts = new Set([subject, ...own].flatMap(({ account }) => account ?? []));
+  const [answers, purchases] = await Promise.all([
+    ask(environment, customerId ? [...accounts].map((account) => ({ account })) : []),
+    selectPurchases(
+      db(),
+      environment,
+      sql`(customer_id = ${customerId}::text OR account = ANY(${[...accounts]}::text[])) ORDER BY billed_at DESC, id DESC`,
+    ),
+  ]);
+  const holdings = holdingsIn([answer, ...answers]);
+  return {
+    person: { customerId, ownIds: new Set(own.map(({ id }) => id)), accounts },
+    holdings,
+    purchases,
+    questions: questionsAbout(subject, [...holdings, ...purchases], accounts),
+  };
+}
+
+/** A subscription's page has that subscription, and the grants that a site would be told of beside it. */
+async function heldWithSubscription(environment: Environment, subject: Question, answer: Answer): Promise<Held> {
+  const holdings: Holding[] = [...answer.subscriptions];
+  const questions = [subject];
+  for (const { account, resource, customer_id } of answer.subscriptions) {
+    const owner = account === null ? { customer_id } : { account, ...(resource !== null && { resource }) };
+    const { grants } = await askOne(environment, owner);
+    holdings.push(...grants.filter((grant) => resource === null || grant.resource === resource));
+    questions.splice(account === null ? 1 : 0, 0, owner);
+  }
+  const ownIds = new Set(holdings.map(({ id }) => id));
+  return { person: { customerId: null, ownIds, accounts: new Set() }, holdings, purchases: [], questions };
+}
+
+async function purchaseFiles(
   environment: Environment,
-  { account, customer_id }: Question,
-  answer: Answer,
+  rows: StoredPurchase[],
+  views: Map<string, Holding>,
   rules: Rules,
 ): Promise<PurchaseFile[]> {
-  if (account === undefined && customer_id === undefined) return [];
-  const theirs = account === undefined ? sql`customer_id = ${customer_id}` : sql`account = ${account}`;
-  const rows = await selectPurchases(
-    db(),
-    environment,
-    sql`${theirs} ORDER BY billed_at DESC, id DESC LIMIT ${MOST_PURCHASES}`,
-  );
   const [payments, prices] = await Promise.all([
     loadPayments(
       db(),
@@ -78,47 +136,29 @@ async function readPurchases(
   ]);
   return rows.map((row) => ({
     ...row,
-    view: answer.purchases.find(({ id }) => id === row.id) ?? null,
+    view: (views.get(row.id) as PurchaseView | undefined) ?? null,
     price: prices.get(row.price_id) as NamedPrice,
     ignored: isIgnored(rules.mapping, row),
     linkSource: linkOf(payments.get(row.transaction_id)?.provenance.claims ?? {}, rules.policy)?.source ?? null,
   }));
 }
 
-export async function readSubject(environment: Environment, question: Question): Promise<SubjectDetails> {
-  const [answer, rules] = await Promise.all([askOne(environment, question), currentRules(environment)]);
-  const ids = answer.subscriptions.map(({ id }) => id);
-  const customerId = question.customer_id ?? null;
-  const purchases = await readPurchases(environment, question, answer, rules);
-  const [stored, customers, grants, findings, stuck, timeline] = await Promise.all([
-    loadSubscriptions(db(), environment, ids, { lock: false }),
-    loadCustomers(db(), environment, [
-      customerId ?? '',
-      ...[...answer.subscriptions, ...purchases].flatMap(({ customer_id }) => customer_id ?? []),
-    ]),
-    db().grant.findMany({ where: { id: { in: answer.grants.map(({ id }) => id) } }, orderBy: { id: 'desc' } }),
-    listFindings(environment, { kinds: [...MISMATCH_KINDS, ...REVIEW_KINDS], subjectIds: ids }, undefined, 50),
-    selectEvents(
-      sql`${eventsMatching(environment, {})} AND ${NEEDS_ATTENTION} AND state <> 'unmapped'
-      AND (subscription_id = ANY(${ids}::text[]) OR customer_id = ${customerId}::text)`,
-      5,
-    ),
-    readTimeline(
-      environment,
-      [...ids, ...[...purchases, ...answer.grants].map(({ id }) => id)],
-      purchases.map(({ transaction_id }) => transaction_id),
-      customerId,
-    ),
-  ]);
-  const decider = stored.get(answer.decided_by ?? '')?.provenance.decided_by;
-  const [prices, decidingEvent] = await Promise.all([
-    pricesById(
-      environment,
-      [...stored.values()].flatMap(({ state }) => state.items.map(({ price_id }) => price_id)),
-    ),
-    decider ? findEvent(environment, decider) : undefined,
-  ]);
-  const subscriptions = answer.subscriptions.toReversed().map((view): SubscriptionFile => {
+async function subscriptionFiles(
+  environment: Environment,
+  views: SubscriptionView[],
+  rules: Rules,
+): Promise<SubscriptionFile[]> {
+  const stored = await loadSubscriptions(
+    db(),
+    environment,
+    views.map(({ id }) => id),
+    { lock: false },
+  );
+  const prices = await pricesById(
+    environment,
+    [...stored.values()].flatMap(({ state }) => state.items.map(({ price_id }) => price_id)),
+  );
+  return views.map((view) => {
     const held = stored.get(view.id);
     return {
       view,
@@ -129,19 +169,63 @@ export async function readSubject(environment: Environment, question: Question):
       })),
       linkSource: (held && linkOf(held.provenance.claims, rules.policy)?.source) ?? null,
       invoiced: held?.state.collection_mode === 'manual',
+      eventId: held?.provenance.decided_by ?? null,
     };
   });
+}
+
+export async function readSubject(environment: Environment, subject: Question): Promise<SubjectDetails> {
+  const [answer, rules] = await Promise.all([askOne(environment, subject), currentRules(environment)]);
+  const held = await (subject.subscription_id ? heldWithSubscription : heldByPerson)(environment, subject, answer);
+  const { person, holdings, questions } = held;
+  const views = new Map(holdings.map((view) => [view.id, view]));
+  const subscribed = holdings.filter((view) => view.kind === 'subscription');
+  const ids = subscribed.map(({ id }) => id);
+  const heldIds = [...new Set([...holdings, ...held.purchases].map(({ id }) => id))];
+  const former = await formerHoldings(environment, person, heldIds);
+  const [subscriptions, purchases, customers, grants, billing, findings, stuck, timeline] = await Promise.all([
+    subscriptionFiles(environment, subscribed, rules),
+    purchaseFiles(environment, held.purchases, views, rules),
+    loadCustomers(db(), environment, [
+      ...new Set([subject, ...holdings, ...held.purchases].flatMap(({ customer_id }) => customer_id ?? [])),
+    ]),
+    db().grant.findMany({
+      where: { id: { in: holdings.filter(({ kind }) => kind === 'grant').map(({ id }) => id) } },
+      orderBy: { id: 'desc' },
+    }),
+    stillBilling(environment, subscribed),
+    listFindings(
+      environment,
+      { kinds: [...MISMATCH_KINDS, ...REVIEW_KINDS], subjectIds: ids },
+      undefined,
+      MOST_PROBLEMS,
+    ),
+    selectEvents(
+      sql`${eventsMatching(environment, {})} AND ${NEEDS_ATTENTION} AND state <> 'unmapped'
+      AND (subscription_id = ANY(${ids}::text[]) OR customer_id = ${person.customerId}::text)`,
+      MOST_PROBLEMS,
+    ),
+    readTimeline(
+      environment,
+      person,
+      [...heldIds, ...former.map(({ id }) => id)],
+      [...held.purchases, ...former.filter((view) => view.kind === 'purchase')].map((each) => each.transaction_id),
+    ),
+  ]);
   return {
     answer,
-    decidingEvent,
+    questions,
+    entitled: holdings.some(({ entitled }) => entitled),
     rules,
     customers,
     subscriptions,
     purchases,
+    grants: grants.map((grant) => ({ ...grant, now: views.get(grant.id) as GrantView })),
+    former,
+    stillBilling: billing,
+    findings: findings.rows,
     stuck,
     timeline,
-    grants: grants.map((grant) => ({ ...grant, now: answer.grants.find(({ id }) => id === grant.id) as GrantView })),
-    findings: findings.rows,
   };
 }
 

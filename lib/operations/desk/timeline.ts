@@ -1,18 +1,21 @@
+import type { AuditEntry } from '../../admin/audit';
 import { pricesById } from '../../billing/catalogue/prices';
-import { selectEvents } from '../../billing/journal/read';
+import { type JournalEvent, selectEvents } from '../../billing/journal/read';
 import { selectPayments } from '../../billing/mirror/payment-store';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { sentenceCase } from '../../platform/format';
 import { sql } from '../../platform/sql';
 import { accessMoments } from './access-moments';
+import { heldBy, linkedId, readSteps, type Step } from './holding-steps';
 import { importedPayments, type Moment, narrate } from './narrate';
+import { isTheirs, type Person } from './person';
 
 export interface Timeline {
   /** Newest first. */
   moments: Moment[];
-  /** Whether there are older events than those read. */
-  cut: boolean;
+  /** Where there was too much to read, the time before which something is left out. */
+  cutAt: Date | null;
   /** Whether every subscription is known from its creation. */
   fromStart: boolean;
 }
@@ -32,29 +35,52 @@ const STAFF: Record<string, string> = {
   'customer.erased': 'Personal data erased',
 };
 
-async function staffMoments(environment: Environment, subjects: string[]): Promise<Moment[]> {
+async function readAudit(environment: Environment, subjects: string[]): Promise<AuditEntry[]> {
   const entries = await db().auditEntry.findMany({
     where: { environment, subject: { in: subjects } },
     orderBy: { id: 'desc' },
     take: MOST_EVENTS,
   });
-  return entries.reverse().map(({ at, action, actor, detail, subject }) => ({
+  return entries.reverse();
+}
+
+function staffMoment({ at, action, actor, detail, subject }: AuditEntry): Moment {
+  return {
     at,
     kind: 'staff',
     title: `${STAFF[action] ?? sentenceCase(action)} by ${actor}`,
     details: detail ? [detail] : [],
     about: subject?.startsWith('sub_') ? subject : null,
     minor: false,
-  }));
+  };
 }
 
-/** Everything about these holdings, these transactions and this customer, in the order it happened. */
+/** The entry that says who moved a link belongs to both accounts. It is the one nearest in time to the move. */
+function entriesOfMoves(person: Person, steps: Step[], entries: AuditEntry[]): Set<AuditEntry | undefined> {
+  const links = entries.filter(({ action }) => action.endsWith('linked'));
+  const moves = steps.filter(
+    ({ view, before, cause }) => cause === 'link' && before && isTheirs(person, before) !== isTheirs(person, view),
+  );
+  return new Set(
+    moves.map(({ view, at }) => {
+      const distance = (entry: AuditEntry): number => Math.abs(entry.at.getTime() - at.getTime());
+      return links.filter(({ subject }) => subject === linkedId(view)).sort((a, b) => distance(a) - distance(b))[0];
+    }),
+  );
+}
+
+function linkedIdsOf({ subscription_id, entity_id, facts }: JournalEvent): (string | null)[] {
+  return [subscription_id, facts?.kind === 'adjustment' ? facts.transaction_id : entity_id];
+}
+
+/** Everything about this person, and about these holdings and transactions for as long as they were theirs. */
 export async function readTimeline(
   environment: Environment,
+  person: Person,
   holdingIds: string[],
   transactionIds: string[],
-  customerId: string | null,
 ): Promise<Timeline> {
+  const { customerId } = person;
   const theirs = sql`subscription_id = ANY(${holdingIds}::text[]) OR customer_id = ${customerId}::text`;
   const payments = await selectPayments(
     db(),
@@ -73,13 +99,13 @@ export async function readTimeline(
     ...events.flatMap(({ facts }) => (facts?.kind === 'subscription' ? facts.state.items : [])),
     ...payments.flatMap(({ state }) => state?.lines ?? []),
   ];
-  const [prices, access, staff] = await Promise.all([
+  const [prices, changes, entries] = await Promise.all([
     pricesById(
       environment,
       items.map(({ price_id }) => price_id),
     ),
-    accessMoments(environment, holdingIds, events),
-    staffMoments(environment, [
+    readSteps(environment, holdingIds, events),
+    readAudit(environment, [
       ...holdingIds,
       ...transactionIds,
       customerId ?? '',
@@ -89,13 +115,33 @@ export async function readTimeline(
   const priceLabel = (id: string): string => prices.get(id)?.label ?? id;
   // A payment from before the oldest event read may have an event that was not read.
   const since = cut ? Date.parse(events[0]?.occurred_at ?? '') : -Infinity;
-  const imported = importedPayments(events, payments, priceLabel).filter(({ at }) => at.getTime() >= since);
-  const moments = [...imported, ...narrate(events, payments, priceLabel), ...staff, ...access];
-  const created = (id: string): boolean =>
-    events.some((event) => event.subscription_id === id && event.event_type === 'subscription.created');
+  const held = heldBy(person, changes);
+  const paid = payments.filter(
+    ({ id, state }) => state && held([id, state.subscription_id], new Date(state.billed_at)),
+  );
+  const imported = importedPayments(events, paid, priceLabel).filter(({ at }) => at.getTime() >= since);
+  // Every event is narrated before any is left out, because each is told as a change from the one before.
+  const foreign = new Set(
+    events.filter((event) => !held(linkedIdsOf(event), new Date(event.occurred_at))).map(({ event_id }) => event_id),
+  );
+  const told = narrate(events, payments, priceLabel).filter(({ event }) => !foreign.has(event?.event_id ?? ''));
+  const moves = entriesOfMoves(person, changes.steps, entries);
+  const staff = entries
+    .filter((entry) => moves.has(entry) || (held([entry.subject], entry.at) && !foreign.has(entry.subject ?? '')))
+    .map(staffMoment);
+  // Before the first change that was read, it is not known whose a holding was.
+  const known = changes.earlier.length > 0 ? (changes.steps[0]?.savedAt.getTime() ?? -Infinity) : -Infinity;
+  const moments = [
+    ...[...imported, ...told, ...staff].filter(({ at }) => at.getTime() >= known),
+    ...accessMoments(person, changes),
+  ];
+  const created = new Set(
+    events.filter(({ event_type }) => event_type === 'subscription.created').map((event) => event.subscription_id),
+  );
+  const cutAt = Math.max(since, known);
   return {
     moments: moments.sort((a, b) => a.at.getTime() - b.at.getTime()).reverse(),
-    cut,
-    fromStart: holdingIds.filter((id) => id.startsWith('sub_')).every(created),
+    cutAt: cutAt === -Infinity ? null : new Date(cutAt),
+    fromStart: holdingIds.every((id) => !id.startsWith('sub_') || created.has(id)),
   };
 }

@@ -1,5 +1,4 @@
 import type { ReactNode } from 'react';
-import type { Question } from '@/client/src/types';
 import { EntityLink } from '@/components/billing/entity-link';
 import { Filters } from '@/components/data-table/filters';
 import { Badge } from '@/components/ui/badge';
@@ -7,39 +6,35 @@ import { Headline } from '@/components/ui/callout';
 import { Json } from '@/components/ui/json';
 import { Time } from '@/components/ui/time';
 import type { SubjectDetails } from '@/lib/operations/desk/subject';
+import { readAsOf } from '@/lib/operations/desk/as-of';
 import { answerAt } from '@/lib/operations/desk/history';
 import { askOne } from '@/lib/billing/entitlement/ask';
 import { explain } from '@/lib/billing/entitlement/explain';
-import { parseMicros } from '@/lib/paddle/timestamp';
+import { findEvent } from '@/lib/billing/journal/read';
 import type { Environment } from '@/lib/platform/environment';
 import { formatMoment, formatNumber } from '@/lib/platform/format';
 import { type Query, withQuery } from '../../query';
+import { AsOfFields, Disclosure } from './as-of-fields';
+import { chosenQuestion, nameOfSubject } from './questions';
 
-function pastMoment(text: string | undefined): Date | null {
-  const micros = parseMicros(`${text}:00Z`);
-  return micros !== null && micros / 1000 < Date.now() ? new Date(micros / 1000) : null;
-}
+/** Beyond this many holdings, the answer's lists would make the page slow to load. */
+const MOST_LISTED = 50;
 
 export async function AnswerCard({
   environment,
-  subject,
   details,
   query,
 }: {
   environment: Environment;
-  subject: Question;
   details: SubjectDetails;
   query: Query;
 }): Promise<ReactNode> {
-  const { plan, resource } = query;
-  const question = { ...subject, plan, resource };
-  const at = pastMoment(query.at);
-  const answer = await (at
-    ? answerAt(environment, question, at)
-    : plan || resource
-      ? askOne(environment, question)
-      : details.answer);
-  const event = !at && answer.decided_by === details.answer.decided_by && details.decidingEvent;
+  const question = chosenQuestion(details, query);
+  const { plan, account, resource } = question;
+  const { at, note } = readAsOf(query.at);
+  const answer = await (at ? answerAt(environment, question, at) : askOne(environment, question));
+  const eventId = !at && details.subscriptions.find(({ view }) => view.id === answer.decided_by)?.eventId;
+  const event = eventId && (await findEvent(environment, eventId));
 
   const { plans, default_plan } = details.rules.catalogue;
   const nameOf = (key: string): string => plans.find((each) => each.key === key)?.name ?? key;
@@ -51,13 +46,9 @@ export async function AnswerCard({
       ? 'Entitled, but to no plan'
       : `Entitled to ${answer.plans.map(({ key }) => nameOf(key)).join(', ')}${answer.reason === 'default_plan' ? ', the default plan' : ''}`;
   const limits = Object.entries(answer.limits);
-  const resources = [
-    ...new Set(
-      [...details.answer.subscriptions, ...details.answer.purchases, ...details.answer.grants].flatMap(
-        (holding) => holding.resource ?? [],
-      ),
-    ),
-  ];
+  const resources = details.questions.filter((each) => each.account === account).flatMap((each) => each.resource ?? []);
+  const { subscriptions, purchases, grants, ...summary } = answer;
+  const held = subscriptions.length + purchases.length + grants.length;
 
   return (
     <section aria-label="The site’s answer" className="panel">
@@ -69,6 +60,12 @@ export async function AnswerCard({
           {at && 'The reason at the time: '}
           {explain(answer)}
         </p>
+        {details.questions.length > 1 && (
+          <p>
+            Asked by: {nameOfSubject(question)}
+            {resource && `, resource ${resource}`}
+          </p>
+        )}
         {onDefault && (
           <p className="text-ink">They are on {nameOf(default_plan)}, the default plan, which everyone has.</p>
         )}
@@ -93,36 +90,35 @@ export async function AnswerCard({
           </p>
         )}
       </Headline>
-      <details open={Boolean(at ?? plan ?? resource)} className="border-t px-5">
-        <summary className="py-3 font-medium text-muted hover:text-ink">
-          The exact answer, for any plan or at any past time
-        </summary>
-        <div className="space-y-3 pb-5">
-          <Filters
-            filters={[
-              {
-                name: 'plan',
-                label: 'Plan',
-                type: 'select',
-                any: 'Any plan',
-                options: plans.map(({ key, name }) => [key, name]),
-              },
-              {
-                name: 'resource',
-                label: 'Resource',
-                type: 'select',
-                any: 'Any resource',
-                options: resources.map((each) => [each, each]),
-              },
-              { name: 'at', label: 'As of (UTC)', type: 'datetime-local' },
-            ]}
-          />
-          <p className="text-muted">
-            <code>GET {withQuery('/api/v1/entitlements', question)}</code>
-          </p>
-          <Json text={JSON.stringify(answer)} what="Answer" />
-        </div>
-      </details>
+      <Disclosure summary="The exact answer, for any plan or at any past time" startsOpen={Boolean(query.at ?? plan)}>
+        <Filters
+          filters={[
+            {
+              name: 'plan',
+              label: 'Plan',
+              type: 'select',
+              any: 'Any plan',
+              options: plans.map(({ key, name }) => [key, name]),
+            },
+            {
+              name: 'resource',
+              label: 'Resource',
+              type: 'select',
+              any: 'Any resource',
+              options: resources.map((each) => [each, each]),
+            },
+          ]}
+        />
+        <AsOfFields />
+        <p role="status" className="empty:hidden">
+          {note}
+        </p>
+        <p className="text-muted">
+          <code>GET {withQuery('/api/v1/entitlements', question)}</code>
+        </p>
+        <Json text={JSON.stringify(held > MOST_LISTED ? summary : answer)} what="Answer" />
+        {held > MOST_LISTED && <p className="text-muted">The API also lists all {formatNumber(held)} holdings.</p>}
+      </Disclosure>
     </section>
   );
 }

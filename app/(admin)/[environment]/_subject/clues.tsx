@@ -10,11 +10,15 @@ import { formatDay } from '@/lib/platform/format';
 import { FindingFixes } from '../attention/finding-fixes';
 import { replay } from '../events/actions';
 import { MapPrice } from '../plans/map-price';
+import { FetchButton } from '../subscriptions/[id]/fetch-button';
 import { LinkDialog } from '../subscriptions/link-dialog';
+
+/** The most clues of one kind. */
+const MOST = 5;
 
 /** The usual causes of a complaint, each with its fix. */
 export async function Clues({ visit, details }: { visit: Visit; details: SubjectDetails }): Promise<ReactNode> {
-  const { subscriptions, purchases, customers, rules } = details;
+  const { subscriptions, purchases, customers, rules, stillBilling } = details;
   const live = subscriptions.filter(({ view }) => view.entitled);
   const unmapped = new Map(
     live.flatMap(({ items }) => items.filter(({ target }) => !target).map(({ price }) => [price.id, price])),
@@ -29,11 +33,10 @@ export async function Clues({ visit, details }: { visit: Visit; details: Subject
     paid.some(({ account }) => !account) && (await usesLinks(visit.environment))
       ? paid.filter(({ account }) => !account)
       : [];
-  const leaving = subscriptions.filter(
-    ({ view }) => view.status === 'canceled' || view.scheduled_change?.action === 'cancel',
-  );
-  const billing = live.filter((file) => !leaving.includes(file));
-  const next = billing[0]?.view;
+  const accountOf = (customerId: string | null): string | null | undefined =>
+    [...subscriptions.map(({ view }) => view), ...purchases].find(
+      ({ account, customer_id }) => account && customerId && customer_id === customerId,
+    )?.account;
 
   return (
     <>
@@ -42,29 +45,29 @@ export async function Clues({ visit, details }: { visit: Visit; details: Subject
           No real money moved, and it gives no access in production.
         </Callout>
       )}
-      {[...unmapped.values()].map((price) => (
+      {[...unmapped.values()].slice(0, MOST).map((price) => (
         <Callout
           key={price.id}
           tone="warn"
           title="They pay a price that is in no plan"
           actions={<MapPrice visit={visit} rules={rules} price={price} />}
         >
-          Until “{price.label}” is mapped, a site that asks about their plan is told no. A grant gives them access
+          Until “{price.label}” is mapped, it adds no plan to what your site is told. A grant can give them the plan
           meanwhile.
         </Callout>
       ))}
-      {[...grantNothing.values()].map((price) => (
+      {[...grantNothing.values()].slice(0, MOST).map((price) => (
         <Callout
           key={price.id}
           tone="warn"
           title="They bought a one-time price that grants nothing"
           actions={<MapPrice visit={visit} rules={rules} price={price} />}
         >
-          No plan lists “{price.label}” among its one-time prices. Once one does, everyone who bought it has that plan.
-          A grant gives them access meanwhile.
+          No plan lists “{price.label}” among its one-time prices. Once one does, it counts from the day they bought it.
+          A grant can give them the plan meanwhile.
         </Callout>
       ))}
-      {unlinked.slice(0, 5).map((view) => (
+      {unlinked.slice(0, MOST).map((view) => (
         <Callout
           key={view.id}
           tone="warn"
@@ -73,34 +76,33 @@ export async function Clues({ visit, details }: { visit: Visit; details: Subject
             <LinkDialog
               view={view}
               email={customers.get(view.customer_id ?? '')?.email}
-              suggestion={
-                [...subscriptions.map((other) => other.view), ...purchases].find(({ account }) => account)?.account
-              }
+              suggestion={accountOf(view.customer_id)}
             />
           }
         >
-          Your site asks by account, so it does not see this purchase.
+          A site that asks by account does not see this {'transaction_id' in view ? 'purchase' : 'subscription'}.
         </Callout>
       ))}
-      {next && leaving.length > 0 && (
-        <Callout
-          tone="info"
-          title={`One subscription was canceled, but ${billing.length === 1 ? 'another is' : `${billing.length} others are`} still billing`}
-        >
-          <EntityLink short kind="subscription" id={next.id} />
-          {next.current_period && ` is next charged on ${formatDay(next.current_period.ends_at)}.`} Each has to be
-          canceled on its own, in Paddle.
+      {stillBilling.slice(0, MOST).map(({ id, status, current_period }) => (
+        <Callout key={id} tone="info" title="One subscription was canceled, but another is still billing">
+          <EntityLink short kind="subscription" id={id} /> pays for the same thing
+          {status !== 'past_due' && current_period && `, and is next billed on ${formatDay(current_period.ends_at)}`}.
+          If they meant to stop both, cancel it in Paddle.
         </Callout>
-      )}
-      {details.stuck.map(({ event_id, event_type, state, reason }) => (
+      ))}
+      {details.stuck.map(({ event_id, event_type, state, reason, subscription_id }) => (
         <Callout
           key={event_id}
           tone="bad"
           title={state === 'failed' ? 'An event of theirs failed' : 'An event of theirs could not be used'}
           actions={
-            <ActionButton small action={replay} values={{ id: event_id }}>
-              Replay
-            </ActionButton>
+            state === 'failed' ? (
+              <ActionButton small action={replay} values={{ id: event_id }}>
+                Replay
+              </ActionButton>
+            ) : (
+              subscription_id && <FetchButton small id={subscription_id} />
+            )
           }
         >
           <EntityLink kind="event" id={event_id}>

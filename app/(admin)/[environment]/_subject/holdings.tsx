@@ -1,20 +1,25 @@
 import type { ReactNode } from 'react';
 import type { Question } from '@/client/src/types';
-import { ActionButton } from '@/components/actions/action-button';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { AccessFlag, periodOf, PlanBadges, ScheduledChange, StateBadge, TestBadge } from '@/components/billing/badges';
 import { EntityLink } from '@/components/billing/entity-link';
 import { Badge } from '@/components/ui/badge';
 import { Card, Facts, Row } from '@/components/ui/card';
+import { Id } from '@/components/ui/copy';
 import { testTrafficAmong } from '@/lib/billing/test-traffic/label';
 import type { SubjectDetails, SubscriptionFile } from '@/lib/operations/desk/subject';
 import type { Environment } from '@/lib/platform/environment';
 import { formatDay } from '@/lib/platform/format';
+import type { Query } from '../../query';
 import { revoke } from '../customers/actions';
-import { fetchFromPaddle, unlink } from '../subscriptions/actions';
+import { FetchButton } from '../subscriptions/[id]/fetch-button';
+import { unlink } from '../subscriptions/actions';
 import { LinkDialog } from '../subscriptions/link-dialog';
 import { LinkedAccount } from './linked-account';
 import { PaddleLink } from './paddle-link';
+import { isFound, paged } from './pages';
+
+const ROWS = 10;
 
 export async function SubscriptionCard({
   environment,
@@ -46,7 +51,7 @@ export async function SubscriptionCard({
       <Facts
         facts={{
           Subscription: !subject.subscription_id && <EntityLink kind="subscription" id={id} />,
-          Customer: !subject.customer_id && (
+          Customer: subject.customer_id !== customer_id && (
             <EntityLink kind="customer" id={customer_id}>
               {email}
             </EntityLink>
@@ -85,19 +90,20 @@ export async function SubscriptionCard({
             values={{ id }}
           />
         )}
-        <ActionButton small action={fetchFromPaddle} values={{ id }}>
-          Fetch from Paddle
-        </ActionButton>
+        <FetchButton small id={id} />
         {!isTest && <PaddleLink small environment={environment} kind="subscription" id={id} />}
       </div>
     </section>
   );
 }
 
-export function GrantsCard({ grants }: Pick<SubjectDetails, 'grants'>): ReactNode {
+export function GrantsCard({ grants, query }: Pick<SubjectDetails, 'grants'> & { query: Query }): ReactNode {
+  const found = grants.filter(({ id, account, resource }) => isFound(query, id, account, resource));
+  const [rows, pager] = paged(found, ROWS, 'grants', query);
+  if (rows.length === 0) return null;
   return (
-    <Card title="Grants" flush>
-      {grants.map(({ id, now, note, created_by, ends_at, revoked_at, resource }) => (
+    <Card title="Grants" actions={pager} flush>
+      {rows.map(({ id, now, note, created_by, ends_at, revoked_at, account, resource }) => (
         <Row
           key={id}
           actions={
@@ -116,12 +122,55 @@ export function GrantsCard({ grants }: Pick<SubjectDetails, 'grants'>): ReactNod
         >
           <p className="flex flex-wrap items-center gap-2">
             <PlanBadges holding={now} />
-            {resource && `for ${resource}`}
             <AccessFlag entitled={now.entitled} />
+          </p>
+          <p>
+            For{' '}
+            {account === null ? (
+              'the Paddle customer'
+            ) : (
+              <>
+                account <LinkedAccount account={account} />
+              </>
+            )}
+            {resource && `, resource ${resource}`}
           </p>
           <p className="text-muted">
             {revoked_at ? `Revoked on ${formatDay(revoked_at)}` : ends_at ? `Until ${formatDay(ends_at)}` : 'For ever'}.
             From {created_by}: {note}
+          </p>
+        </Row>
+      ))}
+    </Card>
+  );
+}
+
+export function FormerCard({ former, query }: Pick<SubjectDetails, 'former'> & { query: Query }): ReactNode {
+  const found = former.filter(({ id, account, resource }) => isFound(query, id, account, resource));
+  const [rows, pager] = paged(found, ROWS, 'former', query);
+  if (rows.length === 0) return null;
+  return (
+    <Card title="No longer linked" actions={pager} flush>
+      {rows.map((view) => (
+        <Row key={view.id}>
+          <p className="flex flex-wrap items-center gap-2">
+            {view.kind === 'purchase' ? (
+              <Id short id={view.transaction_id} />
+            ) : (
+              <EntityLink short kind="subscription" id={view.id} />
+            )}
+            <PlanBadges holding={view} />
+          </p>
+          <p className="text-muted">
+            Now linked to {view.account === null ? 'no account' : <LinkedAccount account={view.account} />}
+            {view.customer_id && (
+              <>
+                {' · '}
+                <EntityLink kind="customer" id={view.customer_id}>
+                  Who paid
+                </EntityLink>
+              </>
+            )}
           </p>
         </Row>
       ))}

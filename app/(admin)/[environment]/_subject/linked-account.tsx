@@ -18,8 +18,8 @@ export function LinkedAccount({
     <>
       <EntityLink kind="account" id={account}>
         {account}
-      </EntityLink>{' '}
-      {source && <span className="text-muted">({LINKED_BY[source]})</span>}
+      </EntityLink>
+      {source && <span className="text-muted"> ({LINKED_BY[source]})</span>}
     </>
   );
 }

@@ -8,10 +8,13 @@ import { Card, Facts } from '@/components/ui/card';
 import { Id } from '@/components/ui/copy';
 import type { PurchaseFile, SubjectDetails } from '@/lib/operations/desk/subject';
 import { formatDay } from '@/lib/platform/format';
+import type { Query } from '../../query';
 import { unlink } from '../subscriptions/actions';
 import { LinkDialog } from '../subscriptions/link-dialog';
 import { LinkedAccount } from './linked-account';
+import { isFound, paged } from './pages';
 
+const ROWS = 10;
 const ENDED = { refunded: 'Refunded', charged_back: 'Charged back', canceled: 'Unknown to Paddle' };
 
 function stateOf({ view, ended }: PurchaseFile): ReactNode {
@@ -58,7 +61,7 @@ function Purchase({
           Access: termOf(file),
           Bought: formatDay(file.billed_at),
           Transaction: <Id short id={transaction_id} />,
-          Customer: !subject.customer_id && customer_id && (
+          Customer: subject.customer_id !== customer_id && customer_id && (
             <EntityLink kind="customer" id={customer_id}>
               {email}
             </EntityLink>
@@ -84,10 +87,23 @@ function Purchase({
   );
 }
 
-export function PurchasesCard({ subject, details }: { subject: Question; details: SubjectDetails }): ReactNode {
+export function PurchasesCard({
+  subject,
+  details,
+  query,
+}: {
+  subject: Question;
+  details: SubjectDetails;
+  query: Query;
+}): ReactNode {
+  const found = details.purchases.filter((file) =>
+    isFound(query, file.id, file.transaction_id, file.account, file.resource),
+  );
+  const [rows, pager] = paged(found, ROWS, 'purchases', query);
+  if (rows.length === 0) return null;
   return (
-    <Card title="Purchases" flush>
-      {details.purchases.map((file) => (
+    <Card title="Purchases" actions={pager} flush>
+      {rows.map((file) => (
         <Purchase
           key={file.id}
           file={file}

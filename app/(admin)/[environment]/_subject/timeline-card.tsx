@@ -12,7 +12,9 @@ import type { Timeline } from '@/lib/operations/desk/timeline';
 import { formatDay, formatSpan } from '@/lib/platform/format';
 import { MINUTE } from '@/lib/platform/time';
 import { type Query, withQuery } from '../../query';
+import { paged } from './pages';
 
+const LINES = 100;
 const ICONS = { subscription: Repeat, money: Banknote, access: KeyRound, staff: UserRound, other: Dot };
 
 function arrivalOf({ at, event }: Moment): string | null {
@@ -32,7 +34,7 @@ function Entry({ moment, several }: { moment: Moment; several: boolean }): React
       </span>
       <div className="min-w-0 pt-1">
         <p className="flex flex-wrap items-center gap-x-2 font-medium">
-          {title}
+          <span className="min-w-0">{title}</span>
           {event && !['applied', 'recorded'].includes(event.state) && <StateBadge state={event.state} />}
           {several && about?.startsWith('sub_') && <Badge>…{about.slice(-8)}</Badge>}
         </p>
@@ -54,10 +56,10 @@ function Entry({ moment, several }: { moment: Moment; several: boolean }): React
   );
 }
 
-function beginningOf({ moments, cut, fromStart }: Timeline): string {
+function beginningOf({ moments, cutAt, fromStart }: Timeline): string {
   const first = moments.at(-1);
   if (!first) return 'Nothing has happened yet.';
-  if (cut) return `Events before ${formatDay(first.at)} are in the journal.`;
+  if (cutAt) return `Events before ${formatDay(cutAt)} are in the journal, and on each subscription’s page.`;
   return `Our history begins on ${formatDay(first.at)}.${fromStart ? '' : ' The subscription is older than that: for what came before, see Paddle.'}`;
 }
 
@@ -71,6 +73,8 @@ export function TimelineCard({
   query: Query;
 }): ReactNode {
   const minor = timeline.moments.filter((moment) => moment.minor).length;
+  const shown = timeline.moments.filter((moment) => query.all || !moment.minor);
+  const [moments, pager] = paged(shown, LINES, 'timeline', query);
   const toggle = minor > 0 && (
     <LinkButton
       small
@@ -84,12 +88,11 @@ export function TimelineCard({
   return (
     <Card title="Timeline" actions={toggle}>
       <ol>
-        {timeline.moments
-          .filter((moment) => query.all || !moment.minor)
-          .map((moment, index) => (
-            <Entry key={index} moment={moment} several={several} />
-          ))}
+        {moments.map((moment, index) => (
+          <Entry key={index} moment={moment} several={several} />
+        ))}
       </ol>
+      {pager}
       <p className="text-xs text-muted">{beginningOf(timeline)}</p>
     </Card>
   );

@@ -3,8 +3,10 @@ import { notFound } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { PageHeader } from '@/components/ui/page-header';
 import { guardPage } from '@/lib/admin/auth/guard';
+import { suggestGrant } from '@/lib/operations/desk/grant-suggestion';
 import { readSubject } from '@/lib/operations/desk/subject';
 import { type PageProps, queryOf } from '../../query';
+import { chosenQuestion } from '../_subject/questions';
 import { SubjectView } from '../_subject/subject-view';
 import { GrantDialog } from '../_subject/grant-dialog';
 
@@ -19,8 +21,13 @@ export default async function AccountPage(props: PageProps): Promise<ReactNode> 
     <>
       <PageHeader
         title={subject.account}
-        lead="An account on your site, with everything that is linked to it."
-        actions={<GrantDialog rules={details.rules} subject={subject} />}
+        lead="An account on your site, with everything that is or was linked to it."
+        actions={
+          <GrantDialog
+            rules={details.rules}
+            suggestion={suggestGrant(subject, chosenQuestion(details, query), details)}
+          />
+        }
       />
       <SubjectView visit={visit} subject={subject} details={details} query={query} />
     </>

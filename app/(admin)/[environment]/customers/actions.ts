@@ -4,14 +4,17 @@ import type { Outcome } from '@/components/actions/outcome';
 import { createGrant, revokeGrant } from '@/lib/billing/grants/grants';
 import { isProblem, Problem } from '@/lib/platform/problem';
 import { act } from '../../act';
+import { typedId } from '../_subject/typed-id';
 
 export async function grant(form: FormData): Promise<Outcome> {
   return act('support', form, async (visit, field) => {
-    const account = field('account').trim() ? field('account') : undefined;
+    const idIn = (name: string): string | undefined => typedId(field(name), field(`suggested_${name}`));
+    const account = idIn('account');
+    const customer = field('customer_id') || undefined;
     const terms = {
-      customer_id: account ? undefined : field('customer_id') || undefined,
+      ...(account ? { payer_id: customer } : { customer_id: customer }),
       account,
-      resource: field('resource').trim() || undefined,
+      resource: idIn('resource'),
       plan: field('plan'),
       quantity: Number(field('quantity')),
       note: field('note'),

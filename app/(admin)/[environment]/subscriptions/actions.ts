@@ -6,7 +6,6 @@ import { isTransactionId } from '@/lib/billing/links/linkable';
 import { setLink, setPaymentLink } from '@/lib/billing/links/links';
 import { type Link, linkSchema } from '@/lib/billing/links/tokens';
 import { parse } from '@/lib/platform/problem';
-import { fetchSubscription } from '@/lib/operations/reconcile/fetch';
 import { act } from '../../act';
 
 async function saveLink(scope: Scope, id: string, link: Link | null): Promise<void> {
@@ -23,8 +22,4 @@ export async function link(form: FormData): Promise<Outcome> {
 
 export async function unlink(form: FormData): Promise<Outcome> {
   return act('support', form, (visit, field) => saveLink(visit, field('id'), null).then(() => 'Unlinked.'));
-}
-
-export async function fetchFromPaddle(form: FormData): Promise<Outcome> {
-  return act('support', form, (visit, field) => fetchSubscription(visit, field('id')));
 }

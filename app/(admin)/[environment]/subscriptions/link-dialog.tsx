@@ -26,9 +26,10 @@ export function LinkDialog({ view, email, suggestion }: Props): ReactNode {
       submit="Link"
       title="Link to an account"
       lead={
-        isTransactionId(id)
+        (isTransactionId(id)
           ? 'The account gets the access of every one-time purchase in this payment at once.'
-          : 'The account gets this subscription’s access at once, and keeps it through renewals.'
+          : 'The account gets this subscription’s access at once, and keeps it through renewals.') +
+        (view.account ? ` If it is another account, ${view.account} loses that access.` : '')
       }
       action={link}
       values={{ id }}

@@ -8,9 +8,11 @@ import { Callout } from '@/components/ui/callout';
 import { Id } from '@/components/ui/copy';
 import { PageHeader } from '@/components/ui/page-header';
 import { guardPage } from '@/lib/admin/auth/guard';
+import { suggestGrant } from '@/lib/operations/desk/grant-suggestion';
 import { paidElsewhere, readSubject } from '@/lib/operations/desk/subject';
 import { formatDay } from '@/lib/platform/format';
 import { idOf, type PageProps, queryOf } from '../../../query';
+import { chosenQuestion } from '../../_subject/questions';
 import { SubjectView } from '../../_subject/subject-view';
 import { GrantDialog } from '../../_subject/grant-dialog';
 import { PaddleLink } from '../../_subject/paddle-link';
@@ -22,11 +24,12 @@ export default async function CustomerPage(props: PageProps): Promise<ReactNode>
   const visit = await guardPage(props.params);
   const { environment } = visit;
   const id = await idOf(props);
+  const query = await queryOf(props);
   const subject = { customer_id: id };
   const details = await readSubject(environment, subject);
   const customer = details.customers.get(id);
   if (!customer && details.timeline.moments.length === 0) notFound();
-  const elsewhere = customer && !details.answer.entitled ? await paidElsewhere(environment, customer) : [];
+  const elsewhere = customer && !details.entitled ? await paidElsewhere(environment, customer) : [];
 
   return (
     <>
@@ -45,15 +48,14 @@ export default async function CustomerPage(props: PageProps): Promise<ReactNode>
           <>
             <GrantDialog
               rules={details.rules}
-              subject={subject}
-              accounts={[...details.answer.subscriptions, ...details.purchases].flatMap(({ account }) => account ?? [])}
+              suggestion={suggestGrant(subject, chosenQuestion(details, query), details)}
             />
             <PaddleLink environment={environment} kind="customer" id={id} />
-            {visit.isAdmin && !customer?.erased_at && <EraseDialog id={id} />}
+            {visit.isAdmin && <EraseDialog id={id} />}
           </>
         }
       />
-      <SubjectView visit={visit} subject={subject} details={details} query={await queryOf(props)}>
+      <SubjectView visit={visit} subject={subject} details={details} query={query}>
         {elsewhere.map((hit) => (
           <Callout
             key={hit.id}

@@ -5,8 +5,11 @@ import { LinkButton } from '@/components/ui/button';
 import { Id } from '@/components/ui/copy';
 import { PageHeader } from '@/components/ui/page-header';
 import { guardPage } from '@/lib/admin/auth/guard';
+import { suggestGrant } from '@/lib/operations/desk/grant-suggestion';
 import { readSubject } from '@/lib/operations/desk/subject';
 import { idOf, type PageProps, queryOf } from '../../../query';
+import { GrantDialog } from '../../_subject/grant-dialog';
+import { chosenQuestion } from '../../_subject/questions';
 import { SubjectView } from '../../_subject/subject-view';
 
 export const metadata: Metadata = { title: 'Subscription' };
@@ -15,6 +18,7 @@ export default async function SubscriptionPage(props: PageProps): Promise<ReactN
   const visit = await guardPage(props.params);
   const { environment } = visit;
   const id = await idOf(props);
+  const query = await queryOf(props);
   const subject = { subscription_id: id };
   const details = await readSubject(environment, subject);
   if (details.subscriptions.length === 0) notFound();
@@ -24,9 +28,17 @@ export default async function SubscriptionPage(props: PageProps): Promise<ReactN
         back={{ href: `/${environment}/subscriptions`, label: 'Subscriptions' }}
         title="Subscription"
         lead={<Id id={id} />}
-        actions={<LinkButton href={`/${environment}/events?id=${id}`}>Its events in the journal</LinkButton>}
+        actions={
+          <>
+            <GrantDialog
+              rules={details.rules}
+              suggestion={suggestGrant(subject, chosenQuestion(details, query), details)}
+            />
+            <LinkButton href={`/${environment}/events?id=${id}`}>Its events in the journal</LinkButton>
+          </>
+        }
       />
-      <SubjectView visit={visit} subject={subject} details={details} query={await queryOf(props)} />
+      <SubjectView visit={visit} subject={subject} details={details} query={query} />
     </>
   );
 }

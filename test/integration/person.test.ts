@@ -1,0 +1,221 @@
+import { beforeEach, describe, expect, it } from 'vitest';
+import { setPaddleKey } from '@/lib/admin/settings/paddle-key';
+import { createGrant } from '@/lib/billing/grants/grants';
+import { setLink, setPaymentLink } from '@/lib/billing/links/links';
+import { changeRules } from '@/lib/billing/rules/change-rules';
+import { readAsOf } from '@/lib/operations/desk/as-of';
+import { suggestGrant } from '@/lib/operations/desk/grant-suggestion';
+import { readSubject } from '@/lib/operations/desk/subject';
+import { fetchSubscription } from '@/lib/operations/reconcile/fetch';
+import { DAY, fromNow, now } from '@/lib/platform/time';
+import { setClocks } from '../support/clock';
+import {
+  ADMIN,
+  api,
+  ask,
+  bought,
+  deliver,
+  flush,
+  paddle,
+  reconciled,
+  seller,
+  sql,
+  standIn,
+  tokenFor,
+  withOarlock,
+} from '../support/oarlock';
+import { PADDLE_KEY } from '../support/seller';
+
+withOarlock();
+beforeEach(() => changeRules(ADMIN, { catalogue: () => seller.catalogueWithPurchases }));
+
+const read = (subject) => readSubject('production', subject);
+const momentsOf = async (subject) => (await read(subject)).timeline.moments.filter(({ minor }) => !minor).reverse();
+const titlesOf = async (subject) => (await momentsOf(subject)).map(({ title }) => title.replace(/(,| EUR|:).*/, ''));
+const linked = async (account, resource?, options?) =>
+  bought({ customData: await tokenFor(account, resource), ...options });
+const to = (account) => ({ account, resource: null });
+const GRANT = { plan: 'listing', note: 'Sorry', ends_at: null };
+
+describe('a customer', () => {
+  it('has everything of the accounts that they pay for, and nothing of any other', async () => {
+    const { id, customer } = await linked('ada', 'shop');
+    paddle.end(seller.tick(), id);
+    await linked('stranger');
+    const grant = await createGrant(ADMIN, { ...GRANT, account: 'ada' });
+    await createGrant(ADMIN, { ...GRANT, account: 'stranger' });
+    expect(await read({ customer_id: customer })).toMatchObject({
+      entitled: true,
+      grants: [{ id: grant.id }],
+      subscriptions: [{ view: { id } }],
+      questions: [{ account: 'ada' }, { account: 'ada', resource: 'shop' }, { customer_id: customer }],
+    });
+    expect(await titlesOf({ customer_id: customer })).toContain('Access granted by admin@example.com');
+    const colleague = await linked('ada', 'cafe');
+    expect((await read({ customer_id: customer })).subscriptions.map(({ view }) => view.id)).toEqual([
+      colleague.id,
+      id,
+    ]);
+  });
+
+  it('keeps a grant that was made on their page to an account that nothing else links them to', async () => {
+    const { customer } = await bought();
+    const { id } = await createGrant(ADMIN, { ...GRANT, account: 'typed', payer_id: customer });
+    expect(await read({ customer_id: customer })).toMatchObject({
+      grants: [{ id }],
+      questions: [{ account: 'typed' }, { customer_id: customer }],
+    });
+    expect(await ask({ account: 'typed' })).toMatchObject({ entitled: true, subscriptions: [] });
+    for (const field of ['payer_id', 'customer_id'])
+      expect(
+        (await api('/grants', { method: 'POST', body: { ...GRANT, account: 'a', [field]: customer } })).status,
+      ).toBe(400);
+  });
+
+  it('is suggested a grant for what has lapsed, not for what still works', async () => {
+    const { id, customer } = await linked('ada', 'shop', { price: seller.slot, quantity: 2 });
+    paddle.end(seller.tick(), id);
+    await linked('ada', 'cafe', { customer });
+    const suggested = async (subject, shown?) => {
+      const details = await read(subject);
+      return suggestGrant(subject, shown ?? details.questions[0], details);
+    };
+    const lapsed = { account: 'ada', resource: 'shop', plan: 'slot', quantity: 2 };
+    for (const subject of [{ customer_id: customer }, { subscription_id: id }])
+      expect(await suggested(subject)).toMatchObject({ ...lapsed, customer_id: customer });
+    expect(await suggested({ account: 'ada' }, { account: 'ada', resource: 'cafe' })).toMatchObject({
+      resource: 'cafe',
+      plan: 'listing',
+    });
+    await linked('ada', 'mill', { customer, price: seller.legacy });
+    expect(await suggested({ account: 'ada' })).toMatchObject({ resource: 'mill', plan: undefined });
+  });
+});
+
+describe('a moved link', () => {
+  const [MOVED, LINKED] = ['Moved from account first to account second', 'Linked by admin@example.com'];
+  const PURCHASED = ['Subscription active', 'Access began', 'Purchased'];
+
+  it('leaves each account its own history of a subscription', async () => {
+    const { id, customer } = await linked('first');
+    const before = now();
+    await setLink(ADMIN, id, to('second'));
+    await setClocks(DAY);
+    paddle.end(now().getTime(), id);
+    for (const event of paddle.takeEvents()) await deliver(event, { at: now().getTime() });
+
+    expect((await titlesOf({ account: 'first' })).sort()).toEqual([...PURCHASED, MOVED, 'Access ended', LINKED].sort());
+    const second = await momentsOf({ account: 'second' });
+    expect(second.map(({ title }) => title).sort()).toEqual(
+      [MOVED, 'Access began', LINKED, 'Canceled', 'Access ended'].sort(),
+    );
+    expect(second[0].at.getTime()).toBeGreaterThan(before.getTime() - 1000);
+    expect(await read({ account: 'first' })).toMatchObject({ subscriptions: [], former: [{ id, account: 'second' }] });
+    expect((await titlesOf({ customer_id: customer })).filter((title) => /^(Access|Moved)/.test(title))).toEqual([
+      'Access began',
+      MOVED,
+      'Access ended',
+    ]);
+  });
+
+  it('does so when a token moves it, and when it comes back', async () => {
+    const { id } = await linked('first');
+    for (const account of ['second', 'first']) {
+      paddle.change(seller.tick(DAY), id, { custom_data: await tokenFor(account) });
+      paddle[account === 'second' ? 'scheduleCancel' : 'withdraw'](seller.tick(DAY), id);
+      await flush();
+    }
+    const BACK = 'Moved from account second to account first';
+    expect(await titlesOf({ account: 'first' })).toEqual([
+      ...PURCHASED,
+      MOVED,
+      'Access ended',
+      BACK,
+      'Access began',
+      'Cancellation withdrawn',
+    ]);
+    expect(await titlesOf({ account: 'second' })).toEqual([
+      MOVED,
+      'Access began',
+      expect.stringContaining('Cancellation scheduled'),
+      BACK,
+      'Access ended',
+    ]);
+  });
+
+  it('names the other account when it was unlinked in between', async () => {
+    const { id } = await linked('first');
+    await setLink(ADMIN, id, null);
+    expect((await read({ account: 'first' })).former).toMatchObject([{ id, account: null }]);
+    await setClocks(DAY);
+    await setLink(ADMIN, id, to('second'));
+    expect((await titlesOf({ account: 'first' })).sort()).toEqual(
+      [...PURCHASED, 'Access ended', 'Unlinked by admin@example.com', MOVED].sort(),
+    );
+    const second = await titlesOf({ account: 'second' });
+    expect(second.filter((title) => !title.includes(' by '))).toEqual([MOVED, 'Access began']);
+  });
+
+  it('tells a payment’s move once, and leaves the payment with the first account', async () => {
+    const { id } = seller.buyOnce([seller.lifetime, seller.pass], { customData: await tokenFor('first') });
+    await flush();
+    await setPaymentLink(ADMIN, id, to('second'));
+    const twice = (title) => [title, title];
+    expect((await titlesOf({ account: 'first' })).sort()).toEqual(
+      ['Paid', ...twice('Access began'), MOVED, ...twice('Access ended'), LINKED].sort(),
+    );
+    expect((await titlesOf({ account: 'second' })).sort()).toEqual([MOVED, ...twice('Access began'), LINKED].sort());
+  });
+
+  it('invents no beginning for a holding whose first changes are too old to read', async () => {
+    const { id } = await linked('first');
+    await sql(
+      `INSERT INTO changes (environment, version, subject_id, account, view, cause, at)
+      SELECT environment, version - n, subject_id, account, view, cause, at FROM changes, generate_series(1, 5001) n WHERE subject_id = $1`,
+      [id],
+    );
+    const { moments, cutAt } = (await read({ account: 'first' })).timeline;
+    expect([moments, cutAt]).toEqual([[], expect.any(Date)]);
+  });
+});
+
+describe('“another is still billing”', () => {
+  async function hinted({ resource = 'shop', price = seller.listing, cancel = 'end', cameBack = false }) {
+    const { id, customer } = await linked('ada', 'shop');
+    if (cameBack) paddle[cancel](seller.tick(), id);
+    const other = await linked('ada', resource, { customer, price });
+    if (!cameBack) paddle[cancel](seller.tick(), id);
+    await flush();
+    return (await read({ customer_id: customer })).stillBilling.map((view) => view.id === other.id);
+  }
+
+  it.each(['end', 'scheduleCancel'])('is said of a second subscription to the same thing, after %s', async (cancel) =>
+    expect(await hinted({ cancel })).toEqual([true]),
+  );
+  it('is not said of another plan', async () => expect(await hinted({ price: seller.slot })).toEqual([]));
+  it('is not said of another resource', async () => expect(await hinted({ resource: 'cafe' })).toEqual([]));
+  it('is not said to someone who came back', async () => expect(await hinted({ cameBack: true })).toEqual([]));
+
+  it('is not said where an import leaves the order unknown', async () => {
+    const { id, customer } = seller.buy();
+    paddle.end(seller.tick(), id);
+    seller.buy({ customer });
+    paddle.events.length = 0;
+    await reconciled();
+    expect((await read({ customer_id: customer })).stillBilling).toEqual([]);
+  });
+});
+
+it('reads “as of” a day alone as the end of that day, and answers for now otherwise', () => {
+  expect(readAsOf('2024-02-29')).toEqual({ at: new Date('2024-02-29T23:59:59.999Z') });
+  expect(readAsOf('2024-02-29T08:30')).toEqual({ at: new Date('2024-02-29T08:30:00Z') });
+  for (const text of [fromNow(DAY).toISOString().slice(0, 10), '0002-01-01', 'T08:30', '2023-02-30', 'soon'])
+    expect(readAsOf(text)).toEqual({ at: null, note: expect.stringContaining('the answer now') });
+});
+
+it('gives up a fetch that Paddle does not answer', async () => {
+  const { id } = await bought();
+  await setPaddleKey(ADMIN, PADDLE_KEY);
+  standIn.intercept = () => new Promise(() => undefined);
+  await expect(fetchSubscription(ADMIN, id)).rejects.toThrow('Paddle gave no answer within 5 seconds');
+});
