@@ -1,31 +1,57 @@
-import { allOf, type Sql, sql } from '../../platform/sql';
+import { escapeRegExp } from '../../platform/regexp';
+import { allOf, raw, type Sql, sql } from '../../platform/sql';
 import { escapeLike, searchable } from '../../platform/text';
 
-/** Every word, in any order, somewhere in the email or name. It runs on the trigram index. */
+export function wordsOf(text: string): string[] {
+  return searchable(text).split(' ').slice(0, 8);
+}
+
+/** Every word, in any order, somewhere in the email, the name or a former address. It runs on the trigram index. */
 export function customersLike(text: string): Sql {
-  const words = searchable(text).split(' ').slice(0, 8);
-  return sql`(${allOf(words.map((word) => sql`search_text LIKE ${`%${escapeLike(word)}%`}`))})`;
+  return sql`(${allOf(wordsOf(text).map((word) => sql`search_text LIKE ${`%${escapeLike(word)}%`}`))})`;
 }
 
 export function emailIs(address: string): Sql {
   return sql`lower(email) = lower(${address})`;
 }
 
-/** Part of an account or a resource. */
-export function subscriptionsLinkedLike(text: string): Sql {
-  const part = `%${escapeLike(text.trim())}%`;
-  return sql`(account ILIKE ${part} OR resource ILIKE ${part})`;
+/** The first condition lets the partial index be used. */
+export function emailWas(address: string): Sql {
+  return sql`(former_emails <> '{}' AND former_emails @> ARRAY[${address.toLowerCase()}::text])`;
 }
 
-/** Mailboxes that say nothing of who is behind them. */
-const ROLES = /^(info|admin|billing|accounts?|contact|hello|mail|office|sales|support|team|finance)$/;
+/** Part of the column, in any case. The trigram indexes are on lower(), so ILIKE could not use them. */
+export function columnLike(column: 'account' | 'resource', text: string): Sql {
+  return sql`lower(${raw(column)}) LIKE lower(${`%${escapeLike(text.trim())}%`})`;
+}
 
-/** What the same person may be called elsewhere: the words before the @, without any +tag. */
-export function mailboxWords(email: string): string | null {
-  const words = searchable(email)
-    .replace(/[+@].*/, '')
-    .split(/[^\p{L}]+/u)
-    .filter((word) => word.length > 1)
-    .join(' ');
-  return words.length >= 4 && !ROLES.test(words) ? words : null;
+/** Part of an account or a resource. */
+export function subscriptionsLinkedLike(text: string): Sql {
+  return sql`(${columnLike('account', text)} OR ${columnLike('resource', text)})`;
+}
+
+/** The whole name, whatever its case, accents and spacing. Null for a name of one word, which too many people share. */
+export function sameName(name: string): Sql | null {
+  const whole = searchable(name);
+  if (!whole.includes(' ')) return null;
+  // `search_text` is the email, the name and then any former addresses.
+  return sql`${customersLike(whole)} AND search_text ~ ${`^(\\S+@\\S+ )?${escapeRegExp(whole)}( \\S+@\\S+)*$`}`;
+}
+
+/** Words of a mailbox that name a job, not a person. */
+const ROLE =
+  /^(info|admin|billing|accounts?|accounting|invoices?|payable|payments?|contact|hello|e?mail|office|sales|service|support|help|team|finance|reply|test)$/;
+
+/**
+ * The same mailbox, but for a +tag and the marks between its words. At another domain it must look like a full name,
+ * because john@ or accounts.payable@ there is someone else.
+ */
+export function similarAddress(email: string): Sql | null {
+  const [, mailbox, domain] = /^([^\s+@]+)[^\s@]*@(\S+)$/.exec(searchable(email)) ?? [];
+  if (!mailbox || !domain) return null;
+  const words = mailbox.split(/[._-]/);
+  const isFullName =
+    words.filter((word) => /^\p{L}{2}/u.test(word)).length > 1 && !words.some((word) => ROLE.test(word));
+  const pattern = `^${words.map(escapeRegExp).join('[._-]')}(\\+[^@]*)?@${isFullName ? '' : `${escapeRegExp(domain)}( |$)`}`;
+  return sql`${customersLike([...words, isFullName ? '' : domain].join(' '))} AND search_text ~ ${pattern}`;
 }

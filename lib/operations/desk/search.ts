@@ -1,8 +1,18 @@
-import { db } from '../../platform/database';
+import type { Customer } from '../../billing/mirror/customer';
+import { db, Prisma } from '../../platform/database';
 import { type Environment, otherEnvironment } from '../../platform/environment';
 import { raw, type Sql, sql } from '../../platform/sql';
-import { escapeLike, storable } from '../../platform/text';
-import { customersLike, emailIs, mailboxWords, subscriptionsLinkedLike } from './matching';
+import { searchable, storable } from '../../platform/text';
+import {
+  columnLike,
+  customersLike,
+  emailIs,
+  emailWas,
+  sameName,
+  similarAddress,
+  subscriptionsLinkedLike,
+  wordsOf,
+} from './matching';
 
 export interface Hit {
   kind: 'customer' | 'account' | 'subscription' | 'event';
@@ -26,31 +36,58 @@ function hits(kind: Hit['kind'], environment: Environment, query: Sql): Promise<
     FROM ${first(EACH_KIND, query)} found (id, title, detail)`);
 }
 
-/** The inner limit keeps a search for "gmail" quick. */
-function customers(environment: Environment, match: Sql, detail?: string): Promise<Hit[]> {
-  return hits(
-    'customer',
-    environment,
-    sql`
-    SELECT id, coalesce(email, name, id), concat_ws(' · ', name, ${detail ?? null}::text) FROM
-      ${first(200, sql`SELECT id, email, name FROM customers WHERE environment::text = ${environment} AND ${match}`)} c
-    ORDER BY id DESC`,
-  );
+type Named = Pick<Customer, 'id' | 'email' | 'name' | 'former_emails'>;
+
+interface CustomerMatch {
+  where: Sql;
+  /** Why a customer was found, where their email and name do not show it. */
+  reason: (customer: Named) => string | undefined;
 }
 
+/** Those found by their own email or name come first. The limit in the query keeps a search for "gmail" quick. */
+async function customers(environment: Environment, { where, reason }: CustomerMatch): Promise<Hit[]> {
+  const rows = await db().$queryRaw<Named[]>(sql`SELECT * FROM
+    ${first(200, sql`SELECT id, email, name, former_emails FROM customers WHERE environment::text = ${environment} AND ${where}`)} c
+    ORDER BY id DESC`);
+  return [...rows.filter((row) => !reason(row)), ...rows.filter(reason)].slice(0, EACH_KIND).map((row) => ({
+    kind: 'customer',
+    environment,
+    id: row.id,
+    title: row.email ?? row.name ?? row.id,
+    detail: [row.name, reason(row)].filter(Boolean).join(' · '),
+  }));
+}
+
+/** Accounts by what they hold, and by the feed for those that once held something. */
 function byLink(environment: Environment, text: string): Promise<Hit[]> {
+  const here = sql`environment::text = ${environment}`;
   const linked = (table: string, match: Sql): Sql =>
-    first(50, sql`SELECT account, resource FROM ${raw(table)} WHERE environment::text = ${environment} AND ${match}`);
+    first(50, sql`SELECT account, resource FROM ${raw(table)} WHERE ${here} AND ${match}`);
+  const inFeed = (count: number, match: Sql): Sql =>
+    first(count, sql`SELECT account, NULL::text AS resource FROM changes WHERE ${here} AND ${match}`);
   const exact = sql`(lower(account) COLLATE "C" = lower(${text}) OR lower(resource) COLLATE "C" = lower(${text}))`;
-  const like = text.length < SHORTEST_SEARCH ? exact : subscriptionsLinkedLike(text);
+  const isShort = text.length < SHORTEST_SEARCH;
+  const like = isShort ? exact : subscriptionsLinkedLike(text);
+  const sources = [
+    linked('subscriptions', exact),
+    linked('subscriptions', like),
+    linked('grants', like),
+    linked('purchases', sql`account = ${text}`),
+    linked('purchases', like),
+    inFeed(1, sql`account = ${text}`),
+    ...(isShort ? [] : [inFeed(500, columnLike('account', text))]),
+  ];
+  const holdings = ['subscriptions', 'purchases', 'grants'].map(
+    (table) => sql`SELECT FROM ${raw(table)} WHERE ${here} AND account = linked.account`,
+  );
   return hits(
     'account',
     environment,
     sql`
-    SELECT account, account, coalesce('Resource ' || min(resource) FILTER (WHERE resource ILIKE ${`%${escapeLike(text)}%`}), '') FROM (
-      ${linked('subscriptions', exact)} UNION ALL ${linked('subscriptions', like)} UNION ALL ${linked('grants', like)}
-      UNION ALL ${linked('purchases', sql`account = ${text}`)} UNION ALL ${linked('purchases', like)}) linked
-    WHERE account IS NOT NULL GROUP BY account ORDER BY bool_or(${exact}) DESC NULLS LAST, account`,
+    SELECT account, account, coalesce('Resource ' || min(resource) FILTER (WHERE ${columnLike('resource', text)}),
+      CASE WHEN EXISTS (${Prisma.join(holdings, ' UNION ALL ')}) THEN '' ELSE 'Holds nothing now' END)
+    FROM (${Prisma.join(sources, ' UNION ALL ')}) linked
+    WHERE account IS NOT NULL GROUP BY account ORDER BY bool_or(${exact}) DESC NULLS LAST, account LIMIT ${EACH_KIND}`,
   );
 }
 
@@ -112,16 +149,30 @@ function byId(environment: Environment, id: string): Promise<Hit[]>[] {
   ];
 }
 
-/** A known address is matched exactly, because its parts, such as the domain, would match many other customers. */
-async function customerMatch(text: string): Promise<Sql | null> {
-  if (text.length < SHORTEST_SEARCH) return null;
-  if (!text.includes('@')) return customersLike(text);
-  const address = text.replace(/\s/g, '');
-  const known = await db().$queryRaw<unknown[]>(sql`SELECT id FROM customers WHERE ${emailIs(address)}`);
-  return known.length > 0 ? emailIs(address) : customersLike(address);
+function byWords(text: string): CustomerMatch {
+  function reason({ email, name, former_emails }: Named): string | undefined {
+    const missing = wordsOf(text).filter((word) => !searchable([email, name].join(' ')).includes(word));
+    const former = former_emails.filter((address) => missing.some((word) => searchable(address).includes(word)));
+    return former.length > 0 ? `former address ${former.join(', ')}` : undefined;
+  }
+  return { where: customersLike(text), reason };
 }
 
-async function searchIn(environment: Environment, text: string, match: Sql | null): Promise<Hit[]> {
+/** A known address is matched exactly, because its parts, such as the domain, would match many other customers. */
+async function customerMatch(text: string): Promise<CustomerMatch | null> {
+  if (text.length < SHORTEST_SEARCH) return null;
+  if (!text.includes('@')) return byWords(text);
+  const address = text.replace(/\s/g, '').toLowerCase();
+  const where = sql`(${emailIs(address)} OR ${emailWas(address)})`;
+  const known = await db().$queryRaw<unknown[]>(sql`SELECT id FROM customers WHERE ${where}`);
+  if (known.length === 0) return byWords(address);
+  return {
+    where,
+    reason: ({ former_emails }) => (former_emails.includes(address) ? `former address ${address}` : undefined),
+  };
+}
+
+async function searchIn(environment: Environment, text: string, match: CustomerMatch | null): Promise<Hit[]> {
   const id = text.toLowerCase().replace(/\s/g, '');
   const found = await Promise.all([
     byReceipt(environment, id),
@@ -138,10 +189,11 @@ export async function lookalikes(
   environment: Environment,
   who: { email: string | null; name?: string | null },
 ): Promise<Hit[]> {
-  const words = who.email && mailboxWords(who.email);
+  const name = sameName(who.name ?? '');
+  const address = similarAddress(who.email ?? '');
   const found = await Promise.all([
-    who.name?.includes(' ') ? customers(environment, customersLike(who.name), 'same name') : [],
-    words ? customers(environment, customersLike(words), 'similar address') : [],
+    name ? customers(environment, { where: name, reason: () => 'same name' }) : [],
+    address ? customers(environment, { where: address, reason: () => 'similar address' }) : [],
   ]);
   return distinct(found.flat());
 }
