@@ -26,8 +26,10 @@ function lookups(environment: Environment, subject: (typeof SUBJECTS)[number], k
   const from = (table: string, match: Sql): Sql =>
     sql`SELECT view FROM unnest(${keys}::text[]) wanted, LATERAL (SELECT view FROM ${raw(table)} WHERE ${match} OFFSET 0) found`;
   if (keys.length === 0) return [];
+  // The subquery hides the environment from the planner. It would otherwise take one that the statistics have not seen
+  // to be empty, and read all of it by any index that starts with the environment.
   if (subject === 'subscription_id')
-    return [from('subscriptions', sql`environment = ${environment}::environment AND id = wanted`)];
+    return [from('subscriptions', sql`environment = (SELECT ${environment}::environment) AND id = wanted`)];
   return ['subscriptions', 'purchases', 'grants'].map((table) =>
     from(table, sql`${raw(subject)} = wanted AND environment::text = ${environment}`),
   );

@@ -8,9 +8,10 @@ export type { Customer };
 
 export async function loadCustomers(tx: Tx, environment: Environment, ids: string[]): Promise<Map<string, Customer>> {
   if (ids.length === 0) return new Map();
+  // The subquery keeps statistics that have not seen this environment from making the planner read all of it.
   const rows = await tx.$queryRaw<Customer[]>`
     SELECT id, email, name, status, former_emails, custom_values, marks, written_at, erased_at FROM customers
-    WHERE environment = ${environment}::environment AND id = ANY(${ids}::text[])`;
+    WHERE environment = (SELECT ${environment}::environment) AND id = ANY(${ids}::text[])`;
   return new Map(rows.map((row) => [row.id, row]));
 }
 

@@ -1,0 +1,108 @@
+import pg from 'pg';
+import { beforeEach, expect, it, vi } from 'vitest';
+import { ask } from '@/lib/billing/entitlement/ask';
+import { changeRules } from '@/lib/billing/rules/change-rules';
+import { search } from '@/lib/operations/desk/search';
+import { ADMIN, api, bought, flush, paddle, seller, sql, tokenFor, withOarlock } from '../support/oarlock';
+
+withOarlock();
+
+const ROWS = 3000;
+const TABLES = ['subscriptions', 'purchases'];
+
+beforeEach(async () => {
+  for (const table of TABLES) await sql(`ALTER TABLE ${table} SET (autovacuum_enabled = off)`);
+  await changeRules(ADMIN, { catalogue: () => seller.catalogueWithPurchases });
+  seller.buyOnce([seller.pass]);
+  await bought();
+});
+
+/** Copies the one real row of each table. `fields` is SQL for the columns that differ, in terms of `n`. */
+async function copy(from, to, fields) {
+  for (const table of TABLES)
+    await sql(`INSERT INTO ${table} SELECT copy.* FROM (SELECT t FROM ${table} t WHERE id NOT LIKE 'copy%' LIMIT 1) real,
+      generate_series(${from}, ${to}) n,
+      jsonb_populate_record(real.t, jsonb_build_object('id', 'copy_' || n, 'transaction_id', 'txn_' || n, ${fields})) copy`);
+}
+
+const OWN = `'customer_id', 'ctm_' || n`;
+const LINKED = `${OWN}, 'account', 'user-' || n`;
+const analyze = () => sql(`ANALYZE ${TABLES.join(', ')}`);
+
+const HISTORIES = {
+  async 'nothing was linked'() {
+    await copy(1, ROWS, OWN);
+    await analyze();
+    for (const table of TABLES) await sql(`UPDATE ${table} SET account = replace(id, 'copy_', 'user-')`);
+  },
+  async 'one tester held everything'() {
+    await copy(-50, 0, `'account', 'tester'`);
+    await analyze();
+    await copy(1, ROWS, LINKED);
+  },
+  async 'everything was in sandbox'() {
+    await copy(-ROWS, 0, `${LINKED}, 'environment', 'sandbox'`);
+    await sql(
+      TABLES.map(
+        (table) => `CREATE TEMP TABLE kept_${table} AS SELECT * FROM ${table} WHERE environment = 'production';
+      DELETE FROM ${table} WHERE environment = 'production'; ANALYZE ${table};
+      INSERT INTO ${table} SELECT * FROM kept_${table}; DROP TABLE kept_${table}`,
+      ).join(';'),
+    );
+    await copy(1, ROWS, LINKED);
+  },
+};
+
+const nodesOf = (node) => [node, ...(node.Plans ?? []).flatMap(nodesOf)];
+
+/** Runs `work`, and then each of its reads of those tables again under EXPLAIN. */
+async function plansOf(work) {
+  const spy = vi.spyOn(pg.Client.prototype, 'query');
+  await work();
+  const reads = spy.mock.calls
+    .map(([query, values]) => ({ text: query.text ?? query, values: query.values ?? values }))
+    .filter(({ text }) => /^\s*SELECT[^]*FROM (subscriptions|purchases)/.test(text));
+  spy.mockRestore();
+  expect(reads).not.toEqual([]);
+  const plans = [];
+  for (const { text, values } of reads) {
+    const [{ Plan }] = (await sql(`EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) ${text}`, values))[0]['QUERY PLAN'];
+    const indexes = nodesOf(Plan).flatMap((node) => node['Index Name'] ?? []);
+    plans.push({ text, indexes, buffers: Plan['Shared Hit Blocks'] + Plan['Shared Read Blocks'] });
+  }
+  return plans;
+}
+
+it.for(Object.keys(HISTORIES))('reads a few pages a question, on statistics from when %s', async (history) => {
+  await HISTORIES[history]();
+  for (const [subject, prefix] of Object.entries({ account: 'user-', customer_id: 'ctm_', subscription_id: 'copy_' })) {
+    const questions = Array.from({ length: 1000 }, (_, index) => ({ [subject]: `${prefix}${index + 1}` }));
+    const [{ buffers, indexes }] = await plansOf(() => ask('production', questions));
+    expect.soft(buffers, `${subject} by ${indexes.join(', ')}`).toBeLessThan(12 * questions.length);
+  }
+});
+
+it.for(['nothing was linked', 'one tester held everything'])(
+  'writes and serves the feed, on statistics from when %s',
+  async (history) => {
+    await HISTORIES[history]();
+    const customData = await tokenFor('newcomer');
+    const plans = await plansOf(async () => {
+      seller.buy({ customData });
+      seller.buyOnce([seller.pass], { customData });
+      await flush(paddle.takeEvents());
+      await api('/changes?limit=5');
+    });
+    for (const { text, buffers, indexes } of plans)
+      expect.soft(buffers, `${text} by ${indexes.join(', ')}`).toBeLessThan(100);
+  },
+);
+
+it('still searches accounts on the search indexes', async () => {
+  await copy(1, ROWS, `'account', md5(n::text), 'resource', md5(n || 'r')`);
+  await sql(`VACUUM ANALYZE ${TABLES.join(', ')}`);
+  const plans = await plansOf(() => search('production', 'c4ca4238'));
+  expect(plans.flatMap(({ indexes }) => indexes)).toEqual(
+    expect.arrayContaining(['subscriptions_account_search', 'subscriptions_account_part', 'purchases_resource_part']),
+  );
+});
