@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
+import { backfillPayments } from '@/lib/billing/ingest/backfill';
 import { eraseCustomer } from '@/lib/operations/privacy/erase';
-import { ADMIN, bought, flush, paddle, reconciled, seller, sql, withOarlock } from '../support/oarlock';
+import { ADMIN, bought, dump, flush, paddle, reconciled, seller, sql, withOarlock } from '../support/oarlock';
 
 withOarlock();
 
@@ -56,4 +57,25 @@ it('forgets both in an erasure, for good', async () => {
   await flush();
   await reconciled('force');
   expect(await mirrored()).toEqual([{ email: null, former_emails: [], custom_values: null }]);
+});
+
+it('fills both in from an earlier version’s journal, and changes nothing else', async () => {
+  const { customer } = await bought({ email: 'first@example.com' });
+  change(customer, { email: 'second@example.com', custom_data: { user_id: 'old' } });
+  change(customer, { email: 'third@example.com', custom_data: { user_id: 'new' } });
+  const erased = seller.buy({ email: 'erased@example.com' }).customer;
+  change(erased, { email: 'erased@example.org', custom_data: { user_id: 'gone' } });
+  const corrected = seller.buy({ email: 'told@example.com' }).customer;
+  await flush();
+  await eraseCustomer(ADMIN, erased);
+  for (const email of ['read@example.com', 'read-again@example.com']) {
+    paddle.customers.get(corrected).email = email;
+    await reconciled();
+  }
+  const before = await dump(['customers', 'events', 'changes']);
+  expect(before.customers).toContain('{read@example.com,told@example.com}');
+  await sql(`UPDATE customers SET former_emails = '{}', custom_values = NULL, search_text = '';
+    UPDATE environments SET backfill_after = ''`);
+  await backfillPayments('production');
+  expect(await dump(['customers', 'events', 'changes'])).toEqual(before);
 });

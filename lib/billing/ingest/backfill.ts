@@ -9,9 +9,11 @@ import { chunksOf } from '../../platform/page';
 import { shutdown } from '../../platform/signals';
 import { sql } from '../../platform/sql';
 import { isolatingFaults } from '../isolate';
+import { DESCRIBES_CUSTOMER } from '../journal/customer-emails';
 import { type JournalEvent, selectEvents } from '../journal/read';
 import { withLock } from '../lock';
 import { apply } from './apply';
+import { fillCustomers } from './backfill-customers';
 import type { Backfill } from './entries';
 
 const EVENTS_A_SCAN = 2000;
@@ -36,7 +38,7 @@ function entityFromFacts(
   return { kind: 'adjustment', id, updated_at: null, state };
 }
 
-async function fill(environment: Environment, ids: string[]): Promise<void> {
+async function fillPayments(environment: Environment, ids: string[]): Promise<void> {
   const journalled = await selectEvents(
     sql`environment = ${environment}::environment AND event_id = ANY(${ids}::text[])`,
     ids.length,
@@ -58,8 +60,8 @@ async function fill(environment: Environment, ids: string[]): Promise<void> {
 }
 
 /**
- * Mirrors the payments and adjustments that an earlier version only journalled. It saves its place after each page,
- * and costs one query once it is done.
+ * Mirrors what an earlier version only journalled: payments, adjustments, and customers' former addresses and custom
+ * values. It saves its place after each page, and costs one query once it is done.
  */
 export async function backfillPayments(environment: Environment): Promise<void> {
   let { backfill_after: after } = await db().environmentSettings.findUniqueOrThrow({
@@ -67,17 +69,23 @@ export async function backfillPayments(environment: Environment): Promise<void> 
     select: { backfill_after: true },
   });
   while (after !== null && !shutdown().signal.aborted) {
-    const [page]: [{ last: string | null; ids: string[] | null }] = await db().$queryRaw`
+    const [page]: [{ last: string | null; payments: string[] | null; customers: string[] | null }] = await db()
+      .$queryRaw(sql`
       SELECT max(event_id) AS last, json_agg(event_id) FILTER (
-        WHERE state = 'recorded' AND (event_type = 'transaction.completed' OR event_type LIKE 'adjustment.%')) AS ids
+        WHERE state = 'recorded' AND (event_type = 'transaction.completed' OR event_type LIKE 'adjustment.%')) AS payments,
+        json_agg(event_id) FILTER (WHERE state IN ('applied', 'stale') AND ${DESCRIBES_CUSTOMER}) AS customers
       FROM (SELECT event_id, event_type, state FROM events WHERE environment::text = ${environment} AND event_id > ${after}
-        ORDER BY event_id LIMIT ${EVENTS_A_SCAN}) page`;
-    for (const ids of chunksOf(page.ids ?? [], EVENTS_A_LOCK))
-      await isolatingFaults(
-        ids,
-        (some) => fill(environment, some),
-        (_id, error) => logFault('payment not filled in', error),
-      );
+        ORDER BY event_id LIMIT ${EVENTS_A_SCAN}) page`);
+    for (const [found, fill] of [
+      [page.payments, fillPayments],
+      [page.customers, fillCustomers],
+    ] as const)
+      for (const ids of chunksOf(found ?? [], EVENTS_A_LOCK))
+        await isolatingFaults(
+          ids,
+          (some) => fill(environment, some),
+          (_id, error) => logFault('event not filled in', error),
+        );
     after = page.last;
     await db().environmentSettings.update({ where: { environment }, data: { backfill_after: after } });
   }

@@ -89,7 +89,7 @@ function wantedInEnvironment(found: Survey): Wanted[] {
     { job: { name: 'remap', data }, onChangeOf: [found.rules_revision] },
     // This job also takes back an expiry that was published while the clock was ahead.
     { job: { name: 'expiry', data }, onChangeOf: [activity, period(15 * MINUTE)] },
-    // This job also fills in the payments of an earlier version's journal, which it needs.
+    // This job also fills in the mirror from an earlier version's journal, whose payments it needs.
     { job: { name: 'review', data }, onChangeOf: [activity, period(HOUR)] },
     // Retention cannot be undone. The delay keeps a clock that is briefly ahead from dropping anything early.
     every(
