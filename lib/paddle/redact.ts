@@ -1,5 +1,7 @@
 import { parseJson } from './event';
 
+export const ERASED = '[erased]';
+
 // What stays is listed, not what goes, because Paddle adds fields without notice.
 const HARMLESS =
   /^(id|\w+_(id|at)|status|event_type|action|type|origin|interval|collection_mode|currency_code|amount|total|subtotal|grand_total|tax|invoice_number|error_code)$/;
@@ -19,7 +21,7 @@ function redactValue(value: unknown, key: string, parent: string, depth: number)
     SELLER_OWNED.includes(parent) && (key === 'name' || key === 'description')
       ? true
       : HARMLESS.test(key) && /^[\w.:+-]*$/.test(value);
-  return stays ? value : '[erased]';
+  return stays ? value : ERASED;
 }
 
 /** The same event with nothing in it that a buyer typed. It can still be replayed. */

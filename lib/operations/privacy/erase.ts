@@ -13,8 +13,10 @@ import { chunksOf } from '../../platform/page';
 import { Problem } from '../../platform/problem';
 import { shutdown } from '../../platform/signals';
 import { together } from '../../platform/sql';
-import { identifiersIn, scrubNotes } from './notes';
-import { eventIdsOf, payloadPages, redactPayloads } from './payloads';
+import { addressesOf } from './addresses';
+import { clearNotes, removeAddresses } from './notes';
+import { ownIdsOf } from './own-ids';
+import { payloadPages, redactPayloads, unusableEventsNaming } from './payloads';
 
 const ROWS_A_LOCK = 100;
 
@@ -41,24 +43,10 @@ function begin(scope: Scope, id: string): Promise<Erasure> {
     const key = { environment, customer_id: id };
     return tx.erasure.upsert({
       where: { environment_customer_id: key },
-      create: { ...key, email: held?.email, name: held?.name, former_emails: held?.former_emails },
+      create: { ...key, email: held?.email, former_emails: held?.former_emails },
       update: {},
     });
   });
-}
-
-async function holdingIdsOf({
-  environment,
-  customer_id,
-}: Erasure): Promise<{ subscriptions: string[]; grants: string[] }> {
-  const held = await db().$queryRaw<{ id: string; account: string | null }[]>`
-    SELECT id, account FROM subscriptions WHERE environment = ${environment}::environment
-      AND id = ANY(ARRAY(SELECT subscription_id FROM events WHERE customer_id = ${customer_id}))`;
-  const grants = await db().$queryRaw<{ id: string }[]>`
-    SELECT id FROM grants WHERE environment = ${environment}::environment
-      AND (customer_id = ${customer_id} OR account = ANY(${held.flatMap(({ account }) => account ?? [])}::text[])
-        OR account IN (SELECT account FROM purchases WHERE customer_id = ${customer_id}))`;
-  return { subscriptions: held.map(({ id }) => id), grants: grants.map(({ id }) => id) };
 }
 
 function forgetCustomData(environment: Environment, ids: string[]): Promise<void> {
@@ -85,21 +73,25 @@ function forgetPaymentsCustomData(environment: Environment, ids: string[]): Prom
   });
 }
 
-/** Every step goes in pages and is safe to repeat. Notes come before payloads, which say what to look for in them. */
+/** Every step goes in pages and is safe to repeat. The customer's own payloads go late, as they give the addresses. */
 async function finish(erasure: Erasure): Promise<void> {
   const { environment, customer_id } = erasure;
-  const { subscriptions, grants } = await holdingIdsOf(erasure);
-  const payments = (await db().payment.findMany({ where: { environment, customer_id }, select: { id: true } })).map(
-    ({ id }) => id,
-  );
-  const events = await eventIdsOf(erasure);
+  const { events, entities, subscriptions, payments, purchases, grants } = await ownIdsOf(environment, customer_id);
+  const addresses = await addressesOf(erasure);
+  const allEvents = [...(await unusableEventsNaming(environment, customer_id, addresses)), ...events];
 
-  const identifiers = new Set(identifiersIn(erasure, []));
-  for await (const page of payloadPages(environment, events))
-    for (const text of identifiersIn(undefined, page)) identifiers.add(text);
-  await scrubNotes(environment, [...identifiers], [customer_id, ...subscriptions, ...payments, ...grants, ...events]);
+  await clearNotes(environment, [
+    customer_id,
+    ...allEvents,
+    ...entities,
+    ...subscriptions,
+    ...payments,
+    ...purchases,
+    ...grants,
+  ]);
+  if (addresses) await removeAddresses(environment, addresses);
 
-  for await (const page of payloadPages(environment, events)) await redactPayloads(environment, page);
+  for await (const page of payloadPages(environment, allEvents)) await redactPayloads(environment, page);
   for (const ids of chunksOf(subscriptions, ROWS_A_LOCK)) await forgetCustomData(environment, ids);
   for (const ids of chunksOf(payments, ROWS_A_LOCK)) await forgetPaymentsCustomData(environment, ids);
   await db().erasure.deleteMany({ where: { environment, customer_id } });

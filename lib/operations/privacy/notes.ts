@@ -1,85 +1,110 @@
+import type { EventFilter } from '../../billing/journal/filter';
 import { withLock } from '../../billing/lock';
-import { parseJson } from '../../paddle/event';
+import { ERASED } from '../../paddle/redact';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { chunksOf } from '../../platform/page';
 import { raw, type Sql, sql } from '../../platform/sql';
 
-/** Where staff may have typed of a customer. `key` pages the table, and `about` says what a row concerns. */
-const FREE_TEXT = [
-  { table: 'events', column: 'note', key: 'event_id', keyType: 'text', about: 'event_id' },
-  { table: 'grants', column: 'note', key: 'id', keyType: 'text', about: 'id' },
-  { table: 'findings', column: 'note', key: 'subject_id', keyType: 'text', about: 'subject_id' },
-  { table: 'bulk_actions', column: 'note', key: 'id', keyType: 'text', about: 'id' },
-  { table: 'audit_entries', column: 'detail', key: 'id', keyType: 'bigint', about: 'subject' },
-] as const;
-type FreeText = (typeof FREE_TEXT)[number];
+/** A column that staff type into. `key` is indexed, and pages the table. */
+interface Place {
+  table: string;
+  column: string;
+  key: string;
+  keyType: 'text' | 'bigint';
+}
+
+const EVENTS: Place = { table: 'events', column: 'note', key: 'event_id', keyType: 'text' };
+const GRANTS: Place = { table: 'grants', column: 'note', key: 'id', keyType: 'text' };
+const FINDINGS: Place = { table: 'findings', column: 'note', key: 'subject_id', keyType: 'text' };
+const BULK_ACTIONS: Place = { table: 'bulk_actions', column: 'note', key: 'id', keyType: 'text' };
+const AUDIT: Place = { table: 'audit_entries', column: 'detail', key: 'id', keyType: 'bigint' };
+
+/** Audit entries whose detail is Oarlock's own words, a colon and then a note. A dismissal's is the note alone. */
+const ENDS_WITH_NOTE = sql`action IN ('grant.created', 'finding.acknowledged', 'events.bulk_dismiss', 'events.bulk_void')`;
+const WITHOUT_NOTE = sql`CASE WHEN ${ENDS_WITH_NOTE} THEN split_part(detail, ': ', 1) || ': ' ELSE '' END || ${ERASED}::text`;
 
 const ROWS_A_SCAN = 2000;
 const ROWS_A_LOCK = 200;
 
-interface Named {
-  name?: unknown;
-  email?: unknown;
-  first_line?: unknown;
+/** A bulk action is about them when it named one of their ids, or only events of theirs. */
+async function clearBulkNotes(environment: Environment, ids: Set<string>): Promise<void> {
+  const actions = await db().bulkAction.findMany({
+    where: { environment, note: { not: ERASED } },
+    select: { id: true, filter: true },
+  });
+  for (const { id, filter } of actions) {
+    const { id: named = '', event_ids = [] } = filter as EventFilter;
+    if (!ids.has(named.trim().toLowerCase()) && !(event_ids.length > 0 && event_ids.every((each) => ids.has(each))))
+      continue;
+    // Its audit entry does not hold its id, so it is the one with the same note that is nearest in time.
+    await db().$executeRaw(sql`
+      WITH entry AS (UPDATE audit_entries SET detail = ${WITHOUT_NOTE} WHERE id = (
+        SELECT a.id FROM audit_entries a JOIN bulk_actions b USING (environment, actor)
+        WHERE b.id = ${id} AND a.action = 'events.bulk_' || b.action AND right(a.detail, length(b.note) + 2) = ': ' || b.note
+        ORDER BY abs(extract(epoch FROM a.at - b.created_at)) LIMIT 1))
+      UPDATE bulk_actions SET note = ${ERASED} WHERE id = ${id}`);
+  }
 }
 
-/** Every name, email and street that they are known by, past ones too. */
-export function identifiersIn(held: Named | undefined, payloads: { event_type: string; body: Uint8Array }[]): string[] {
-  const told = payloads
-    .filter(({ event_type }) => /^(oarlock\.)?(customer|address|business)/.test(event_type))
-    .map(
-      ({ body }) => (parseJson(body) as { data?: Named & { before?: Named; after?: Named } } | null | undefined)?.data,
-    )
-    .flatMap((data) => [data, data?.before, data?.after]);
-  const texts = [held, ...told].flatMap((named) => [named?.name, named?.email, named?.first_line]);
-  return [...new Set(texts)].filter(
-    (text): text is string => typeof text === 'string' && /^[^\0]{3,300}$/.test(text) && text.isWellFormed(),
-  );
+/** Clears what staff typed about these ids. Who did what, and when, stays. */
+export async function clearNotes(environment: Environment, ids: string[]): Promise<void> {
+  const here = sql`environment::text = ${environment}`;
+  await clearBulkNotes(environment, new Set(ids));
+  for (const page of chunksOf(ids, ROWS_A_LOCK))
+    await withLock(environment, async ({ tx }) => {
+      for (const { table, column, key } of [EVENTS, GRANTS, FINDINGS])
+        await tx.$executeRaw(sql`UPDATE ${raw(table)} SET ${raw(column)} = ${ERASED}
+          WHERE ${here} AND ${raw(key)} = ANY(${page}::text[]) AND ${raw(column)} <> ${ERASED}`);
+      await tx.$executeRaw(sql`UPDATE audit_entries SET detail = ${WITHOUT_NOTE}
+        WHERE ${here} AND subject = ANY(${page}::text[]) AND (${ENDS_WITH_NOTE} OR action = 'event.dismissed')`);
+    });
 }
 
-/** The rows whose text matches, found a page at a time and without the lock. */
-async function* matchingRows(
-  environment: Environment,
-  { table, column, key, keyType, about }: FreeText,
-  pattern: string,
-): AsyncGenerator<{ key: string; about: string | null }[]> {
+/** The keys of the rows whose text matches, found a page at a time and without the lock. */
+async function* keysMatching(
+  { table, column, key, keyType }: Place,
+  where: Sql,
+  pattern: RegExp,
+): AsyncGenerator<string[]> {
   for (let after: string | null = keyType === 'text' ? '' : '0'; after !== null;) {
-    const [page]: [{ last: string | null; rows: { key: string; about: string | null }[] | null }] = await db()
-      .$queryRaw(sql`
-      SELECT max(key)::text AS last, json_agg(json_build_object('key', key::text, 'about', about))
-        FILTER (WHERE environment = ${environment}::environment AND text ~* ${pattern}) AS rows
-      FROM (SELECT ${raw(key)} AS key, ${raw(about)} AS about, ${raw(column)} AS text, environment FROM ${raw(table)}
-        WHERE ${raw(key)} > ${after}::${raw(keyType)} AND ${raw(column)} IS NOT NULL ORDER BY 1 FETCH FIRST ${raw(String(ROWS_A_SCAN))} ROWS WITH TIES) page`);
-    yield page.rows ?? [];
+    const [page]: [{ last: string | null; rows: [key: string, text: string][] | null }] = await db().$queryRaw(sql`
+      SELECT max(${raw(key)})::text AS last,
+        json_agg(ARRAY[${raw(key)}::text, ${raw(column)}]) FILTER (WHERE ${where} AND ${raw(column)} LIKE '%@%') AS rows
+      FROM (SELECT * FROM ${raw(table)} WHERE ${raw(key)} > ${after}::${raw(keyType)} AND ${raw(column)} IS NOT NULL
+        ORDER BY ${raw(key)} FETCH FIRST ${raw(String(ROWS_A_SCAN))} ROWS WITH TIES) page`);
+    yield* chunksOf(
+      (page.rows ?? []).flatMap(([found, text]) => (text.search(pattern) < 0 ? [] : [found])),
+      ROWS_A_LOCK,
+    );
     after = page.last;
   }
 }
 
-function scrub(
+async function removeFrom(
   environment: Environment,
-  { table, column, key, keyType }: FreeText,
-  pattern: string,
-  keys: string[],
-): Sql {
-  return sql`UPDATE ${raw(table)} SET ${raw(column)} = regexp_replace(${raw(column)}, ${pattern}, '[erased]', 'gi')
-    WHERE environment = ${environment}::environment AND ${raw(key)} = ANY(${keys}::text[]::${raw(keyType)}[])`;
+  place: Place,
+  addresses: RegExp,
+  condition = sql`true`,
+): Promise<void> {
+  const [table, column] = [raw(place.table), raw(place.column)];
+  const where = sql`environment::text = ${environment} AND ${condition}`;
+  for await (const keys of keysMatching(place, where, addresses))
+    await withLock(environment, async ({ tx }) => {
+      const these = sql`${where} AND ${raw(place.key)} = ANY(${keys}::text[]::${raw(place.keyType)}[])`;
+      const rows = await tx.$queryRaw<{ before: string }[]>(
+        sql`SELECT DISTINCT ${column} AS before FROM ${table} WHERE ${these} AND ${column} IS NOT NULL`,
+      );
+      const edits = rows.map(({ before }) => ({ before, after: before.replace(addresses, ERASED) }));
+      await tx.$executeRaw(sql`UPDATE ${table} SET ${column} = edit.after
+        FROM json_to_recordset(${JSON.stringify(edits)}::json) AS edit (before text, after text)
+        WHERE ${these} AND ${column} = edit.before`);
+    });
 }
 
-/** A name of one word may be anyone's word, such as "Test", so it goes only from rows about `ownIds`. */
-export async function scrubNotes(environment: Environment, identifiers: string[], ownIds: string[]): Promise<void> {
-  const own = new Set<string | null>(ownIds);
-  for (const everywhere of [true, false]) {
-    const texts = identifiers
-      .filter((text) => /\S[@ ]\S/.test(text) === everywhere)
-      .sort((a, b) => b.length - a.length);
-    if (texts.length === 0) continue;
-    const pattern = `(?<![[:alnum:]])(${texts.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|')})(?![[:alnum:]])`;
-    for (const place of FREE_TEXT)
-      for await (const rows of matchingRows(environment, place, pattern)) {
-        const keys = rows.filter(({ about }) => everywhere || own.has(about)).map(({ key }) => key);
-        for (const page of chunksOf(keys, ROWS_A_LOCK))
-          await withLock(environment, ({ tx }) => tx.$executeRaw(scrub(environment, place, pattern, page)));
-      }
-  }
+/** Takes the addresses out of every note in the environment, whoever it is about. */
+export async function removeAddresses(environment: Environment, addresses: RegExp): Promise<void> {
+  for (const place of [EVENTS, GRANTS, FINDINGS, BULK_ACTIONS]) await removeFrom(environment, place, addresses);
+  // A link's entry holds only the site's own ids, which stay even where the site uses an address as one.
+  await removeFrom(environment, AUDIT, addresses, sql`action NOT LIKE '%linked'`);
 }

@@ -1,14 +1,12 @@
 import { redact } from '../../paddle/redact';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import type { Erasure } from '../../platform/generated/client';
 import { chunksOf } from '../../platform/page';
 
 const PAYLOADS_A_PAGE = 50;
 
 export interface Payload {
   event_id: string;
-  event_type: string;
   body: Uint8Array;
 }
 
@@ -16,26 +14,33 @@ export interface Payload {
 export async function* payloadPages(environment: Environment, eventIds: string[]): AsyncGenerator<Payload[]> {
   for (const ids of chunksOf(eventIds, PAYLOADS_A_PAGE))
     yield await db().$queryRaw<Payload[]>`
-      SELECT event_id, event_type, body FROM events JOIN payloads USING (environment, event_id)
+      SELECT event_id, body FROM payloads
       WHERE environment = ${environment}::environment AND event_id = ANY(${ids}::text[]) AND NOT redacted`;
 }
 
-/** The customer's own events, earlier ones about the same things, and unreadable ones that mention them. */
-export async function eventIdsOf({ environment, customer_id, email }: Erasure): Promise<string[]> {
-  const rows = await db().$queryRaw<{ event_id: string; theirs: boolean }[]>`
-    WITH own AS (SELECT entity_id, subscription_id FROM events WHERE environment = ${environment}::environment AND customer_id = ${customer_id})
-    SELECT event_id, true AS theirs FROM events WHERE environment = ${environment}::environment
-      AND (customer_id = ${customer_id} OR entity_id = ANY(ARRAY(SELECT DISTINCT entity_id FROM own))
-        OR subscription_id = ANY(ARRAY(SELECT DISTINCT subscription_id FROM own)))
-    UNION ALL
-    SELECT event_id, false FROM events
-    WHERE environment = ${environment}::environment AND state IN ('invalid', 'dismissed') AND customer_id IS NULL`;
-  const ids = new Set(rows.filter(({ theirs }) => theirs).map(({ event_id }) => event_id));
-  const unreadable = rows.filter(({ theirs }) => !theirs).map(({ event_id }) => event_id);
-  for await (const page of payloadPages(environment, unreadable))
-    for (const { event_id, body } of page)
-      if ([customer_id, email ?? customer_id].some((text) => Buffer.from(body).includes(text))) ids.add(event_id);
-  return [...ids];
+/** Unusable events, which have no customer in the journal, whose bytes hold this id or one of these addresses. */
+export async function unusableEventsNaming(
+  environment: Environment,
+  customerId: string,
+  addresses: RegExp | null,
+): Promise<string[]> {
+  const events = await db().event.findMany({
+    where: { environment, state: { in: ['invalid', 'dismissed'] }, customer_id: null },
+    select: { event_id: true },
+  });
+  const ids: string[] = [];
+  for await (const page of payloadPages(
+    environment,
+    events.map(({ event_id }) => event_id),
+  ))
+    for (const { event_id, body } of page) {
+      // The letter of an escape such as \n would otherwise read as the start of a longer address.
+      const text = Buffer.from(body)
+        .toString()
+        .replace(/\\([nrt]|u[0-9a-f]{4})/gi, ' ');
+      if (text.includes(customerId) || (addresses && text.search(addresses) >= 0)) ids.push(event_id);
+    }
+  return ids;
 }
 
 export async function redactPayloads(environment: Environment, payloads: Payload[]): Promise<void> {

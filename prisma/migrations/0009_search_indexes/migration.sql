@@ -19,3 +19,6 @@ ALTER TABLE "grants" ALTER "account" SET (n_distinct = -0.5), ALTER "customer_id
 
 -- Asks for the journal to be read again, now also for customers' former addresses and custom values.
 UPDATE "environments" SET "backfill_after" = '';
+
+-- An erasure no longer looks for a name, so it keeps none.
+ALTER TABLE "erasures" DROP COLUMN "name";

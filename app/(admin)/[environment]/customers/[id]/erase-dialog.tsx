@@ -1,17 +1,61 @@
+import { headers } from 'next/headers';
 import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
+import { Checkbox } from '@/components/ui/field';
+import { guardPage } from '@/lib/admin/auth/guard';
+import { PATH_HEADER } from '@/lib/admin/auth/landing';
+import { previewErasure } from '@/lib/operations/privacy/preview';
+import { otherEnvironment } from '@/lib/platform/environment';
 import { erase } from './actions';
 
-export function EraseDialog({ id }: { id: string }): ReactNode {
+export async function EraseDialog({ id }: { id: string }): Promise<ReactNode> {
+  const [, inPath = ''] = ((await headers()).get(PATH_HEADER) ?? '').split('/');
+  const { environment } = await guardPage(Promise.resolve({ environment: inPath }), 'admin');
+  const { erased, otherRecords } = await previewErasure(environment, id);
+  const other = otherEnvironment(environment);
   return (
     <ActionDialog
       tone="danger"
-      label="Erase"
+      label={erased ? 'Erase again' : 'Erase'}
       submit="Erase personal data"
-      title="Erase this customer’s personal data?"
+      title={erased ? 'Erase this customer’s data again?' : 'Erase this customer’s personal data?'}
       action={erase}
       values={{ id }}
-      lead="Their name, email and address are removed everywhere, payloads included, and later events will not bring them back. Their access is unchanged. This cannot be undone."
-    />
+      lead="Their access is unchanged, and later events will not bring the data back. This cannot be undone."
+    >
+      <dl className="space-y-1 [&_dd]:pb-2 [&_dd]:text-muted [&_dt]:font-medium">
+        <dt>What goes</dt>
+        <dd>
+          {erased
+            ? 'The text of any note about them that is still there.'
+            : 'Their name, their email addresses and whatever they typed at checkout. The text of every note about them or their accounts. Their email addresses in any other note.'}
+        </dd>
+        <dt>What stays</dt>
+        <dd>
+          Paddle’s ids, dates and amounts, and who did what. Your site’s account and resource ids, even one that is an
+          email address. Their name in a note about someone else, and what other buyers typed. Earlier backups, and
+          Paddle’s own record.
+        </dd>
+        <dt>In {other}</dt>
+        <dd className="space-y-2 wrap-anywhere">
+          {otherRecords.map((record) => (
+            <Checkbox
+              key={record.id}
+              name="also"
+              value={record.id}
+              label={
+                <span className="text-ink">
+                  Also erase {[record.name, record.email].filter(Boolean).join(', ')} in {other}
+                </span>
+              }
+            />
+          ))}
+          {otherRecords.length === 0 &&
+            (erased
+              ? 'Their address is no longer known here. Search for it to find any record there.'
+              : 'No customer there has their address, and nothing there changes.')}
+        </dd>
+      </dl>
+    </ActionDialog>
   );
 }

@@ -1,0 +1,36 @@
+import { DESCRIBES_CUSTOMER, emailsIn } from '../../billing/journal/customer-emails';
+import { db } from '../../platform/database';
+import type { Erasure } from '../../platform/generated/client';
+import { escapeRegExp } from '../../platform/regexp';
+import { sql } from '../../platform/sql';
+import { payloadPages } from './payloads';
+
+/** Letters that an address may go on with. Japanese and Chinese are not among them, as they use no spaces around one. */
+const LETTER = String.raw`[a-z0-9\u00C0-\u024F]`;
+
+/** Matches these addresses in any case, but not as the end or the start of a longer one. Null if there are none. */
+function patternOf(addresses: string[]): RegExp | null {
+  if (addresses.length === 0) return null;
+  const any = addresses.map(escapeRegExp).join('|');
+  return new RegExp(`(?<!${LETTER}(?:[.%+'-]|_*))(?:${any})(?![.-]?${LETTER})`, 'gi');
+}
+
+/**
+ * Matches every address that the customer has had, except a former one that is now another customer's. The journal is
+ * read too, because after an upgrade the mirror may not have their former addresses yet.
+ */
+export async function addressesOf({ environment, customer_id, email, former_emails }: Erasure): Promise<RegExp | null> {
+  const events = await db().$queryRaw<{ event_id: string }[]>(sql`
+    SELECT event_id FROM events WHERE environment::text = ${environment} AND customer_id = ${customer_id} AND ${DESCRIBES_CUSTOMER}`);
+  const known = [...former_emails];
+  for await (const page of payloadPages(
+    environment,
+    events.map(({ event_id }) => event_id),
+  ))
+    known.push(...page.flatMap(({ body }) => emailsIn(body)));
+  const free = await db().$queryRaw<{ address: string }[]>`
+    SELECT DISTINCT address FROM unnest(${known}::text[]) address
+    WHERE NOT EXISTS (SELECT FROM customers WHERE environment::text = ${environment} AND lower(email) = lower(address))`;
+  const addresses = [email ?? '', ...free.map(({ address }) => address)].map((address) => address.trim());
+  return patternOf(addresses.filter((address) => /^\S+@\S+$/.test(address)));
+}

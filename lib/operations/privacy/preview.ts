@@ -1,0 +1,20 @@
+import type { Customer } from '../../billing/mirror/customer';
+import { db, Prisma } from '../../platform/database';
+import { type Environment, otherEnvironment } from '../../platform/environment';
+import { sql } from '../../platform/sql';
+import { emailIs, emailWas } from '../desk/matching';
+
+export interface ErasurePreview {
+  erased: boolean;
+  /** The other environment's customers who share an address with this one. */
+  otherRecords: Pick<Customer, 'id' | 'email' | 'name'>[];
+}
+
+export async function previewErasure(environment: Environment, id: string): Promise<ErasurePreview> {
+  const own = await db().customer.findUnique({ where: { environment_id: { environment, id } } });
+  if (!own?.email) return { erased: Boolean(own?.erased_at), otherRecords: [] };
+  const shared = [emailWas(own.email), ...[own.email, ...own.former_emails].map(emailIs)];
+  const otherRecords = await db().$queryRaw<ErasurePreview['otherRecords']>(sql`SELECT id, email, name FROM customers
+    WHERE environment::text = ${otherEnvironment(environment)} AND (${Prisma.join(shared, ' OR ')}) ORDER BY id`);
+  return { erased: false, otherRecords };
+}
