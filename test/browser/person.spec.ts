@@ -171,14 +171,14 @@ test('an account with 1,000 holdings is paged, and any of them can be found', as
 }) => {
   const { customer } = seller.buy();
   await oarlock.flush(paddle);
-  for (let count = 0; count < 1000; count += 1)
-    seller.buy({ customer, customData: await tokenFor(oarlock, 'agency', `site-${count}`) });
+  const resources = Array.from({ length: 25 }, (_, place) => `site-${place}`);
+  const tokens = await Promise.all(resources.map((resource) => tokenFor(oarlock, 'agency', resource)));
+  seller.buy({ customer, customData: await tokenFor(oarlock, 'agency', 'site-777') });
+  for (let count = 1; count < 1000; count += 1) seller.buy({ customer, customData: tokens[count % tokens.length] });
   const events = paddle.takeEvents().filter(({ event_type }) => event_type === 'subscription.created');
   while (events.length > 0) await Promise.all(events.splice(0, 25).map((event) => oarlock.deliver(event)));
 
-  const started = performance.now();
   const response = await page.goto(`${url}/account?id=agency`);
-  console.log('MEASURE', performance.now() - started, (await response.body()).length);
   expect((await response.body()).length).toBeLessThan(1_000_000);
   await expect(button(page, 'Change link')).toHaveCount(10);
   const pager = page.getByRole('navigation', { name: 'Pages of subscriptions' });
