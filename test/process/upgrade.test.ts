@@ -89,6 +89,12 @@ it.for(['PostgreSQL', 'the embedded database'])('upgrades what 0.1.0 stored, on 
   const oarlock = await installed({ embedded, OARLOCK_SECRET, OARLOCK_ALLOW_PRIVATE_TARGETS: '1' });
   const withoutPsqlCommands = textOf(released('dump.sql.gz')).replace(/^\\(un)?restrict .*$/gm, '');
   await sqlOn(oarlock, `${withoutPsqlCommands}; UPDATE public.endpoints SET url = '${receiver.url}'`);
+  // This customer's first address is then in the journal alone.
+  const formerEmail = 'buyer-1797412274295@example.com';
+  await sqlOn(
+    oarlock,
+    `UPDATE public.customers SET email = 'moved@example.org', search_text = 'moved@example.org' WHERE email = '${formerEmail}'`,
+  );
   const settings = await sqlOn(oarlock, SETTINGS);
   const server = await oarlock.start();
   oarlock.key = expected.key;
@@ -98,6 +104,9 @@ it.for(['PostgreSQL', 'the embedded database'])('upgrades what 0.1.0 stored, on 
   const headers = { cookie: await oarlock.signIn('admin@example.com') };
   const page = await fetch(`${oarlock.url}/production/settings/site`, { headers });
   expect(await page.text()).toContain('No use recorded');
+
+  const customers = () => fetch(`${oarlock.url}/production/customers?q=${formerEmail}`, { headers });
+  await expect.poll(async () => (await customers()).text()).toContain('moved@example.org');
 
   expect(await oarlock.api('/catalogue')).toMatchObject(expected.catalogue);
   await expectAnswers(oarlock, expected.answers);
