@@ -118,6 +118,11 @@ export async function Clues({ visit, details }: { visit: Visit; details: Subject
           title={titleOf(finding)}
           actions={<FindingFixes visit={visit} finding={finding} />}
         >
+          {subscriptions.length > 1 && (
+            <p>
+              <EntityLink short kind="subscription" id={finding.subject_id} />
+            </p>
+          )}
           {finding.detail}
         </Callout>
       ))}
