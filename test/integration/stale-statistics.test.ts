@@ -82,21 +82,18 @@ it.for(Object.keys(HISTORIES))('reads a few pages a question, on statistics from
   }
 });
 
-it.for(['nothing was linked', 'one tester held everything'])(
-  'writes and serves the feed, on statistics from when %s',
-  async (history) => {
-    await HISTORIES[history]();
-    const customData = await tokenFor('newcomer');
-    const plans = await plansOf(async () => {
-      seller.buy({ customData });
-      seller.buyOnce([seller.pass], { customData });
-      await flush(paddle.takeEvents());
-      await api('/changes?limit=5');
-    });
-    for (const { text, buffers, indexes } of plans)
-      expect.soft(buffers, `${text} by ${indexes.join(', ')}`).toBeLessThan(100);
-  },
-);
+it.for(Object.keys(HISTORIES))('writes and serves the feed, on statistics from when %s', async (history) => {
+  await HISTORIES[history]();
+  const customData = await tokenFor('newcomer');
+  const plans = await plansOf(async () => {
+    seller.buy({ customData });
+    seller.buyOnce([seller.pass], { customData });
+    await flush(paddle.takeEvents());
+    await api('/changes?limit=5');
+  });
+  for (const { text, buffers, indexes } of plans)
+    expect.soft(buffers, `${text} by ${indexes.join(', ')}`).toBeLessThan(100);
+});
 
 it('still searches accounts on the search indexes', async () => {
   await copy(1, ROWS, `'account', md5(n::text), 'resource', md5(n || 'r')`);

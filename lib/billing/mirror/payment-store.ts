@@ -6,7 +6,7 @@ import { subscriptionReturnOf } from './refunds';
 
 export function selectPayments(tx: Tx, environment: Environment, rest: Sql): Promise<Payment[]> {
   return tx.$queryRaw(sql`SELECT id, state, adjustments, provenance, written_at FROM payments
-    WHERE environment = ${environment}::environment AND ${rest}`);
+    WHERE environment = (SELECT ${environment}::environment) AND ${rest}`);
 }
 
 export async function loadPayments(tx: Tx, environment: Environment, ids: string[]): Promise<Map<string, Payment>> {

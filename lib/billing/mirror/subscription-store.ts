@@ -17,7 +17,7 @@ export async function selectSubscriptions(tx: Tx, environment: Environment, rest
   const rows = await tx.$queryRaw<
     StoredSubscription[]
   >(sql`SELECT id, state, memory AS provenance, view, version::float8 AS version, written_at FROM subscriptions
-    WHERE environment = ${environment}::environment AND ${rest}`);
+    WHERE environment = (SELECT ${environment}::environment) AND ${rest}`);
   return rows.map((row) => ({ ...row, view: withKind<SubscriptionView>(row.view) }));
 }
 
