@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { backfillPayments } from '@/lib/billing/ingest/backfill';
+import { backfillMirror } from '@/lib/billing/ingest/backfill';
 import { eraseCustomer } from '@/lib/operations/privacy/erase';
 import { ADMIN, bought, dump, flush, paddle, reconciled, seller, sql, withOarlock } from '../support/oarlock';
 
@@ -76,6 +76,6 @@ it('fills both in from an earlier version’s journal, and changes nothing else'
   expect(before.customers).toContain('{read@example.com,told@example.com}');
   await sql(`UPDATE customers SET former_emails = '{}', custom_values = NULL, search_text = '';
     UPDATE environments SET backfill_after = ''`);
-  await backfillPayments('production');
+  await backfillMirror('production');
   expect(await dump(['customers', 'events', 'changes'])).toEqual(before);
 });

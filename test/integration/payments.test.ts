@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { assignOneTime } from '@/lib/billing/catalogue/edits';
-import { backfillPayments } from '@/lib/billing/ingest/backfill';
+import { backfillMirror } from '@/lib/billing/ingest/backfill';
 import { acknowledgeFinding } from '@/lib/billing/journal/findings';
 import { changeRules } from '@/lib/billing/rules/change-rules';
 import { sweepForReview } from '@/lib/operations/desk/review';
@@ -75,7 +75,7 @@ describe('after an upgrade', () => {
     await flush();
     await asIfUpgraded();
     const before = await dump(['events', 'changes', 'replays']);
-    await backfillPayments('production');
+    await backfillMirror('production');
     expect(await dump(['events', 'changes', 'replays'])).toEqual(before);
     expect((await api('/status')).body).toMatchObject({ ok: true, needs_attention: 0 });
 

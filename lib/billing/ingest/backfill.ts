@@ -63,7 +63,7 @@ async function fillPayments(environment: Environment, ids: string[]): Promise<vo
  * Mirrors what an earlier version only journalled: payments, adjustments, and customers' former addresses and custom
  * values. It saves its place after each page, and costs one query once it is done.
  */
-export async function backfillPayments(environment: Environment): Promise<void> {
+export async function backfillMirror(environment: Environment): Promise<void> {
   let { backfill_after: after } = await db().environmentSettings.findUniqueOrThrow({
     where: { environment },
     select: { backfill_after: true },

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { backfillPayments } from '../../billing/ingest/backfill';
+import { backfillMirror } from '../../billing/ingest/backfill';
 import { usesLinks } from '../../billing/links/links';
 import { type NewFinding, raiseFindings, REVIEW_KINDS } from '../../billing/journal/findings';
 import type { Returned } from '../../billing/mirror/refunds';
@@ -76,7 +76,7 @@ const SWEEPS = { refunded, duplicate: duplicates, long_past_due: longPastDue, ov
 /** Lists where money and access disagree, and takes off the list what no longer does. It never changes an answer. */
 export async function sweepForReview(environment: Environment): Promise<void> {
   // Until the journal's payments are in the mirror, a sweep would drop their findings and the notes on them.
-  await backfillPayments(environment);
+  await backfillMirror(environment);
   if (shutdown().signal.aborted) return;
   for (const kind of REVIEW_KINDS) {
     const found = await SWEEPS[kind](environment);
