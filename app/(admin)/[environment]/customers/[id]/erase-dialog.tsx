@@ -1,16 +1,11 @@
-import { headers } from 'next/headers';
 import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { Checkbox } from '@/components/ui/field';
-import { guardPage } from '@/lib/admin/auth/guard';
-import { PATH_HEADER } from '@/lib/admin/auth/landing';
 import { previewErasure } from '@/lib/operations/privacy/preview';
-import { otherEnvironment } from '@/lib/platform/environment';
+import { type Environment, otherEnvironment } from '@/lib/platform/environment';
 import { erase } from './actions';
 
-export async function EraseDialog({ id }: { id: string }): Promise<ReactNode> {
-  const [, inPath = ''] = ((await headers()).get(PATH_HEADER) ?? '').split('/');
-  const { environment } = await guardPage(Promise.resolve({ environment: inPath }), 'admin');
+export async function EraseDialog({ environment, id }: { environment: Environment; id: string }): Promise<ReactNode> {
   const { erased, otherRecords } = await previewErasure(environment, id);
   const other = otherEnvironment(environment);
   return (

@@ -51,7 +51,7 @@ export default async function CustomerPage(props: PageProps): Promise<ReactNode>
               suggestion={suggestGrant(subject, chosenQuestion(details, query), details)}
             />
             <PaddleLink environment={environment} kind="customer" id={id} />
-            {visit.isAdmin && <EraseDialog id={id} />}
+            {visit.isAdmin && <EraseDialog environment={environment} id={id} />}
           </>
         }
       />
