@@ -4,7 +4,7 @@ import { adminPaths, serverActions } from '../support/app-map';
 import { button, expect, inDialog, sees, signIn, submitSignIn, test } from '../support/browser';
 import { newInstallation, PASSWORD } from '../support/instance';
 
-const FOR_ADMINS = /\/(settings|audit)/;
+const FOR_ADMINS = /\/(settings|audit|subscriptions\/move-in)/;
 const SUPPORT_MAY = [
   'attention acknowledge',
   'customers grant',
@@ -14,10 +14,9 @@ const SUPPORT_MAY = [
   'events readBulk',
   'events replay',
   'profile changePassword',
-  'subscriptions fetchFromPaddle',
   'subscriptions link',
   'subscriptions unlink',
-  'subscriptions uploadLinks',
+  'subscriptions/links uploadLinks',
 ];
 
 /** Calls an action as a browser would, whether or not any page offers it. */
@@ -45,11 +44,13 @@ test('nobody reaches no page, route or action', async ({ page, shop: { oarlock, 
       (await response.text()) + (await (await page.request.get(url, { headers: { rsc: '1' } })).text()),
     ).not.toContain('private@');
   }
-  for (const path of adminPaths('route.ts'))
-    expect([path, (await page.request.get(oarlock.url + path.replace('[table]', 'customers'))).status()]).toEqual([
-      path,
-      401,
-    ]);
+  for (const path of adminPaths('route.ts')) {
+    const response = await page.request.fetch(oarlock.url + path.replace('[table]', 'customers').replace('[id]', 'x'), {
+      method: path.endsWith('/fetch') ? 'POST' : 'GET',
+      headers: { origin: oarlock.url },
+    });
+    expect([path, response.status()]).toEqual([path, 401]);
+  }
   expect(serverActions().length).toBeGreaterThan(40);
   for (const action of serverActions())
     expect(await call(page, oarlock.url, action), action.name).toContain(

@@ -28,7 +28,11 @@ async function open(page, origin, path) {
   if (list.endsWith('webhooks'))
     await button(await inDialog(page, 'Add endpoint', { URL: 'https://site.invalid/hooks' }), 'Done').click();
   await page.goto(
-    origin + (await page.locator(`main a[href^="${list}/"]:not([href$="links"])`).first().getAttribute('href')),
+    origin +
+      (await page
+        .locator(`main a[href^="${list}/"]:not([href$="links"], [href$="move-in"])`)
+        .first()
+        .getAttribute('href')),
   );
 }
 
