@@ -76,14 +76,14 @@ async function prepare(postgresUrl, { subscriptions, events, auditRows }) {
   const oarlock = await startOarlock(postgresUrl, { settings: SETTINGS });
   await grow(oarlock, subscriptions, { journal: false });
   const renewing = Array.from({ length: SENDERS }, () => seller.buy().id);
-  const erased = seller.buy({ name: 'Erased Buyer' });
+  const erased = seller.buy({ email: 'erased@example.com' });
   await oarlock.flush(seller.paddle);
   await oarlock.flush({ takeEvents: () => Array.from({ length: events }, () => seller.event(erased.id)) });
   const endpoint = await startEndpoint();
   await whileStopped(oarlock, async (sql) => {
     await sql(`INSERT INTO audit_entries (environment, actor, action, subject, detail)
       SELECT 'production', 'admin@example.com', 'event.dismissed', 'evt_' || n,
-        CASE WHEN n % 1000 = 0 THEN 'Asked Erased Buyer' ELSE 'Asked Paddle about it' END FROM generate_series(1, ${auditRows}) n`);
+        CASE WHEN n % 1000 = 0 THEN 'Asked erased@example.com' ELSE 'Asked Paddle about it' END FROM generate_series(1, ${auditRows}) n`);
     await addEndpoint({ environment: 'production', actor: 'admin@example.com' }, endpoint.url);
   });
   return { oarlock, endpoint, subscriptions, renewing, erased };
