@@ -4,6 +4,7 @@ import { insertRows, type Sql, sql, type Write } from '../../platform/sql';
 import { customerOf, type Payment } from './payment';
 import { subscriptionReturnOf } from './refunds';
 
+/** Without the subquery, statistics that have not seen this environment make the planner read all of it. */
 export function selectPayments(tx: Tx, environment: Environment, rest: Sql): Promise<Payment[]> {
   return tx.$queryRaw(sql`SELECT id, state, adjustments, provenance, written_at FROM payments
     WHERE environment = (SELECT ${environment}::environment) AND ${rest}`);

@@ -13,6 +13,7 @@ export interface StoredSubscription extends Subscription {
   version: number;
 }
 
+/** Without the subquery, statistics that have not seen this environment make the planner read all of it. */
 export async function selectSubscriptions(tx: Tx, environment: Environment, rest: Sql): Promise<StoredSubscription[]> {
   const rows = await tx.$queryRaw<
     StoredSubscription[]
