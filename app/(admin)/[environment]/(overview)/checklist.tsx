@@ -35,7 +35,7 @@ async function TestPrices({ visit, prices }: { visit: Visit; prices: NamedPrice[
     <Callout
       key={price.id}
       tone="info"
-      title={`${price.label} is in no plan`}
+      title={`${price.listing} is in no plan`}
       actions={
         <>
           <MapPrice visit={visit} rules={rules} price={price} />
