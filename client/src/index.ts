@@ -1,3 +1,14 @@
+export type {
+  BilledItem,
+  BilledPayment,
+  BilledSubscription,
+  Billing,
+  BillingSubject,
+  HoldingFilter,
+  HoldingPage,
+  PortalRequest,
+  PortalSession,
+} from './billing.ts';
 export { OarlockError } from './error.ts';
 export { Oarlock, type OarlockOptions } from './oarlock.ts';
 export { Replica, type ReplicaOptions } from './replica.ts';

@@ -1,3 +1,4 @@
+import type { Billing, BillingSubject, HoldingFilter, HoldingPage, PortalRequest, PortalSession } from './billing.ts';
 import { OarlockError } from './error.ts';
 import { pause } from './pause.ts';
 import { requireQuestion } from './question.ts';
@@ -14,6 +15,13 @@ export interface OarlockOptions {
 }
 
 const MOST_IN_A_BATCH = 1000;
+
+/** An undefined value is sent empty, so that Oarlock refuses it: leaving it out would widen the request. */
+function queryOf(parameters: object): string {
+  const pairs = Object.entries(parameters) as [string, string | number | undefined][];
+  const given = pairs.filter(([name, value]) => value !== undefined || !['after', 'limit'].includes(name));
+  return new URLSearchParams(given.map(([name, value]) => [name, String(value ?? '')])).toString();
+}
 
 export class Oarlock {
   readonly #options: OarlockOptions;
@@ -43,6 +51,21 @@ export class Oarlock {
   async checkoutToken(link: { account: string; resource?: string }): Promise<{ oarlock: string }> {
     return (await this.#call<{ custom_data: { oarlock: string } }>('POST', 'checkout-tokens', { body: link }))
       .custom_data;
+  }
+
+  /** What they have, when it next bills, and their payments. */
+  billing(subject: BillingSubject): Promise<Billing> {
+    return this.#call('GET', `billing?${queryOf(subject)}`);
+  }
+
+  /** A link to Paddle's customer portal. Oarlock asks Paddle for it, so this may take longer than other calls. */
+  portalSession(request: PortalRequest): Promise<PortalSession> {
+    return this.#call('POST', 'portal-sessions', { body: request, extraMs: 10_000 });
+  }
+
+  /** One page of the holdings that are entitled now. */
+  holdings(filter: HoldingFilter = {}): Promise<HoldingPage> {
+    return this.#call('GET', `holdings?${queryOf(filter)}`);
   }
 
   /** Needs a manage key. */

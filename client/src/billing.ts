@@ -1,0 +1,64 @@
+import type { Holding, PurchaseView, Status, SubscriptionView } from './types.ts';
+
+/** Whose billing to show. An account sees only its own holdings and their payments. */
+export type BillingSubject = { account: string } | { customer_id: string };
+
+export interface BilledItem {
+  price_id: string;
+  name: string | null;
+  /** Null if the price is in no plan. */
+  plan: string | null;
+  quantity: number;
+  interval: { unit: 'day' | 'week' | 'month' | 'year'; count: number } | null;
+}
+
+export interface BilledSubscription {
+  id: string;
+  status: Status;
+  resource: string | null;
+  next_billed_at: string | null;
+  scheduled_change: SubscriptionView['scheduled_change'];
+  items: BilledItem[];
+}
+
+/** Money is a string of the currency's smallest unit. */
+export interface BilledPayment {
+  transaction_id: string;
+  billed_at: string;
+  total: string;
+  currency: string;
+  invoice_number: string | null;
+  refunded: string;
+}
+
+/** What a Billing page shows. */
+export interface Billing {
+  subscriptions: BilledSubscription[];
+  purchases: PurchaseView[];
+  /** Newest first. */
+  payments: BilledPayment[];
+}
+
+/** `email` is one that the site has verified for the account. `customer_id` needs a manage key. */
+export type PortalRequest = { account: string; email: string } | { customer_id: string };
+
+/** Each link signs in as the customer, so make one for each click and never store it. */
+export interface PortalSession {
+  url: string;
+  subscriptions: { id: string; cancel_url: string; update_payment_url: string }[];
+}
+
+export interface HoldingFilter {
+  plan?: string;
+  feature?: string;
+  resource?: string;
+  /** The `cursor` of the page before. */
+  after?: string;
+  limit?: number;
+}
+
+export interface HoldingPage {
+  holdings: Holding[];
+  cursor: string | null;
+  has_more: boolean;
+}
