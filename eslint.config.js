@@ -42,6 +42,8 @@ const PRISMA = {
 };
 const DATABASE = { regex: '/platform/database$', allowImportNames: ['isEmbedded'], message: PRISMA.message };
 
+const SELF_CONTAINED = 'The client has no dependencies, and imports nothing from the app.';
+
 export default defineConfig(
   globalIgnores(['**/.next', '**/dist', '**/generated', 'next-env.d.ts', 'test-results', 'test/fixtures', '.oarlock']),
   js.configs.recommended,
@@ -68,10 +70,8 @@ export default defineConfig(
     extends: [reactHooks.configs.flat.recommended],
     rules: forbid(PRISMA, DATABASE),
   },
-  {
-    files: ['client/src/**'],
-    rules: forbid({ regex: '^(?!\\./)', message: 'The client has no dependencies, and imports nothing from the app.' }),
-  },
+  { files: ['client/src/*'], rules: forbid({ regex: '^(?!\\./)', message: SELF_CONTAINED }) },
+  { files: ['client/src/*/**'], rules: forbid({ regex: '^(?!\\.\\.?/[^.])', message: SELF_CONTAINED }) },
   // Playwright reads a fixture's dependencies from this pattern, so it must be there even when empty.
   { files: ['test/support/browser.ts'], rules: { 'no-empty-pattern': 'off' } },
   ...tiers,
