@@ -29,3 +29,10 @@ export type {
   Status,
   SubscriptionView,
 } from './types.ts';
+export {
+  type FailedPayment,
+  type PaymentAdjustment,
+  type RawWebhook,
+  verifyWebhook,
+  type Webhook,
+} from './webhooks.ts';
