@@ -98,8 +98,8 @@ export async function planAdoption(environment: Environment, keys: AdoptionKeys)
 
 async function settledAmong(environment: Environment, ids: string[]): Promise<Set<string>> {
   const rows = await db().$queryRaw<{ id: string; claims: Claims }[]>`
-    SELECT id, memory -> 'claims' AS claims FROM subscriptions WHERE environment = ${environment}::environment AND id = ANY(${ids}::text[])
-    UNION ALL SELECT id, provenance -> 'claims' FROM payments WHERE environment = ${environment}::environment AND id = ANY(${ids}::text[])`;
+    SELECT id, memory -> 'claims' AS claims FROM subscriptions WHERE environment = (SELECT ${environment}::environment) AND id = ANY(${ids}::text[])
+    UNION ALL SELECT id, provenance -> 'claims' FROM payments WHERE environment = (SELECT ${environment}::environment) AND id = ANY(${ids}::text[])`;
   return new Set(rows.filter(({ claims }) => isSettled(claims)).map(({ id }) => id));
 }
 

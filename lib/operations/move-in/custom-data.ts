@@ -48,7 +48,11 @@ export function valueOf(values: Values, key: string): string | undefined {
 /** `query` selects the rows whose id is greater than `after`. */
 export function pagesById<Row extends { id: string }>(query: (after: string) => Sql): AsyncGenerator<Row[]> {
   return eachPage(async (after = '') => {
-    const rows = await db().$queryRaw<Row[]>(sql`${query(after)} ORDER BY id LIMIT ${ROWS_A_PAGE + 1}`);
+    // Straight after an import the statistics are stale, and the planner would sort the whole table for every page.
+    const [, rows] = await db().$transaction([
+      db().$queryRaw`SELECT set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`,
+      db().$queryRaw<Row[]>(sql`${query(after)} ORDER BY id LIMIT ${ROWS_A_PAGE + 1}`),
+    ]);
     return pageOf(rows, ROWS_A_PAGE, ({ id }) => id);
   });
 }
@@ -97,9 +101,9 @@ function linkableOf(own: 'subscription' | 'payment', { related, customer, ...row
   return { ...row, data: { ...data, [own]: valuesIn(row.claims.plain) } };
 }
 
-/** Where a row is found by another index than its key, the environment is compared as text, so that the planner picks that index. */
+/** The environment is hidden in a subquery or compared as text, so that the planner picks the index on the id that is sought. */
 export async function* scanLinkables(environment: Environment): AsyncGenerator<Linkable[]> {
-  const here = sql`environment = ${environment}::environment`;
+  const here = sql`environment = (SELECT ${environment}::environment)`;
   const customer = sql`(SELECT custom_values FROM customers WHERE ${here} AND id = held.customer_id) AS customer`;
   const subscriptions = pagesById<Row>(
     (after) => sql`
