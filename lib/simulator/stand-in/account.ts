@@ -32,7 +32,7 @@ interface Purchase {
   extras?: Price[];
 }
 
-function stamp(ms: number): string {
+export function stamp(ms: number): string {
   return formatMicros(Math.round(ms * 1000));
 }
 

@@ -26,6 +26,8 @@ export interface Sale {
   origin: string;
   lines: LineItem[];
   subscription?: Subscription;
+  /** The start of a trial, which completes a transaction for nothing. */
+  free?: boolean;
   /** Null for a payment that was declined. */
   invoice_number: string | null;
 }
@@ -37,8 +39,9 @@ function totalsOf(total: number): Totals {
 }
 
 export function transactionPayload(id: string, at: string, sale: Sale): Transaction {
-  const { customer_id, custom_data, origin, lines, subscription, invoice_number } = sale;
-  const amountOf = ({ price, quantity }: LineItem): number => Number(price.unit_price.amount) * quantity;
+  const { customer_id, custom_data, origin, lines, subscription, free, invoice_number } = sale;
+  const unitOf = ({ price }: LineItem): number => (free ? 0 : Number(price.unit_price.amount));
+  const amountOf = (line: LineItem): number => unitOf(line) * line.quantity;
   const sums = totalsOf(lines.reduce((sum, line) => sum + amountOf(line), 0));
   const currency_code = lines[0]?.price.unit_price.currency_code ?? 'EUR';
   const totals = {
@@ -58,7 +61,7 @@ export function transactionPayload(id: string, at: string, sale: Sale): Transact
     quantity: line.quantity,
     proration: null,
     tax_rate: '0.2',
-    unit_totals: { ...totalsOf(Number(line.price.unit_price.amount)), discount: '0' },
+    unit_totals: { ...totalsOf(unitOf(line)), discount: '0' },
     totals: { ...totalsOf(amountOf(line)), discount: '0' },
     product: line.product,
   }));
