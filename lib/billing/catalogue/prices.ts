@@ -1,7 +1,7 @@
+import { formatMoney } from '../../../client/src/money';
 import type { PriceDetails } from '../../paddle/prices';
 import { db, type Tx } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { formatMoney } from '../../platform/format';
 import { insertRows, rowsOf, sql, type Write } from '../../platform/sql';
 import { isIgnored, type Mapping, targetOf } from './mapping';
 

@@ -1,12 +1,12 @@
 import { Readable } from 'node:stream';
 import { stringify } from 'csv-stringify/sync';
 import { z } from 'zod';
+import { formatMoney } from '../../../client/src/money';
 import { listAudit } from '../../admin/audit';
 import { eventFilterSchema } from '../../billing/journal/filter';
 import { listFindings, REVIEW_KINDS } from '../../billing/journal/findings';
 import { listEvents } from '../../billing/journal/read';
 import type { Environment } from '../../platform/environment';
-import { formatMoney } from '../../platform/format';
 import { eachPage, type Page } from '../../platform/page';
 import { parse } from '../../platform/problem';
 import { escapeFormula } from '../../platform/table-file';

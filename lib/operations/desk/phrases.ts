@@ -1,9 +1,10 @@
+import { formatMoney } from '../../../client/src/money';
 import type { JournalEvent } from '../../billing/journal/read';
 import { hasPurchase, type Payment } from '../../billing/mirror/payment';
 import { completesRefund } from '../../billing/mirror/refunds';
 import type { SubscriptionState } from '../../paddle/entities';
 import type { AdjustmentFacts, TransactionFacts } from '../../paddle/facts';
-import { formatDay, formatMoney, sentenceCase } from '../../platform/format';
+import { formatDay, sentenceCase } from '../../platform/format';
 
 type PriceLabel = (id: string) => string;
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { formatMoney } from '../../../client/src/money';
 import { backfillMirror } from '../../billing/ingest/backfill';
 import { usesLinks } from '../../billing/links/links';
 import { type NewFinding, raiseFindings, REVIEW_KINDS } from '../../billing/journal/findings';
@@ -6,7 +7,7 @@ import type { Returned } from '../../billing/mirror/refunds';
 import { TEST_SUBSCRIPTION, testTrafficAmong } from '../../billing/test-traffic/label';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { formatDay, formatMoney } from '../../platform/format';
+import { formatDay } from '../../platform/format';
 import { shutdown } from '../../platform/signals';
 import { sql } from '../../platform/sql';
 import { ago, DAY } from '../../platform/time';

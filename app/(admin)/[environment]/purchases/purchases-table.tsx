@@ -1,13 +1,14 @@
 'use client';
 
 import type { ReactNode } from 'react';
+import { formatMoney } from '@/client/src/money';
 import { TestBadge } from '@/components/billing/badges';
 import { EntityLink } from '@/components/billing/entity-link';
 import { column, DataTable } from '@/components/data-table/data-table';
 import { Badge } from '@/components/ui/badge';
 import { Id } from '@/components/ui/copy';
 import type { PurchaseRow } from '@/lib/operations/desk/purchase-list';
-import { formatDay, formatMoney, sentenceCase } from '@/lib/platform/format';
+import { formatDay, sentenceCase } from '@/lib/platform/format';
 import { LinkDialog } from '../subscriptions/link-dialog';
 
 type Row = PurchaseRow & { test: boolean };
