@@ -2,8 +2,10 @@
 import { limitsOf } from './limits.ts';
 import {
   type Answer,
+  type BriefAnswer,
   type CatalogueView,
   type Holding,
+  type HoldingLists,
   type Limits,
   NO_REASONS,
   type PlanQuantity,
@@ -30,6 +32,17 @@ export function asOf<T extends Holding>(holding: T, now: number): T {
     : { ...holding, entitled: false, reason: RAN_OUT[holding.kind] };
 }
 
+/** When time alone next changes any of these holdings, which have been through `asOf`. Infinity if it never does. */
+export function nextChange(holdings: Holding[]): number {
+  let next = Infinity;
+  for (const holding of holdings) {
+    if (!holding.entitled || holding.entitled_until === null) continue;
+    const queuedUntil = holding.kind === 'purchase' ? holding.queued_until : null;
+    next = Math.min(next, Date.parse(queuedUntil ?? holding.entitled_until));
+  }
+  return next;
+}
+
 /** The plans that a holding adds to its subject's. A timed purchase that waits behind another adds none yet. */
 export function plansNow(holding: Holding): PlanQuantity[] {
   return holding.entitled && !(holding.kind === 'purchase' && holding.queued_until !== null) ? holding.plans : [];
@@ -39,6 +52,10 @@ export function plansNow(holding: Holding): PlanQuantity[] {
 function hasPlan({ plans }: Holding, plan: string): boolean {
   for (let index = 0; index < plans.length; index += 1) if (plans[index]?.key === plan) return true;
   return false;
+}
+
+function append<T>(list: T[], more: T[]): void {
+  for (let index = 0; index < more.length; index += 1) list.push(more[index] as T);
 }
 
 /** Why this holding is not what was asked about, or null if it is. */
@@ -69,7 +86,7 @@ export function unionOf(features: string[]): string[] {
 }
 
 /** A purchase whose price has left its plan stays in the feed, so that readers hear of that, and is in no answer. */
-function current(holdings: readonly Holding[], now: number): Holding[] {
+export function current(holdings: readonly Holding[], now: number): Holding[] {
   const list: Holding[] = [];
   for (const holding of holdings)
     if (holding.kind !== 'purchase' || holding.plans.length > 0) list.push(asOf(holding, now));
@@ -93,9 +110,28 @@ function beyondDefault(question: Question, { default_plan }: CatalogueView): Que
 /** The answer and its reason, from all of the subject's holdings. */
 export function answer(question: Question, all: readonly Holding[], catalogue: CatalogueView, now: number): Answer {
   const holdings = current(all, now);
+  return withLists(decide(question, holdings, catalogue), listsOf(holdings));
+}
+
+export function listsOf(holdings: Holding[]): HoldingLists {
+  return {
+    subscriptions: holdings.filter((holding) => holding.kind === 'subscription'),
+    purchases: holdings.filter((holding) => holding.kind === 'purchase'),
+    grants: holdings.filter((holding) => holding.kind === 'grant'),
+  };
+}
+
+/** Field by field, because spreading both objects takes longer than the rest of a replica's check. */
+export function withLists(brief: BriefAnswer, { subscriptions, purchases, grants }: HoldingLists): Answer {
+  const { entitled, reason, decided_by, plans, features, limits } = brief;
+  return { entitled, reason, decided_by, plans, features, limits, subscriptions, purchases, grants };
+}
+
+/** The answer without its lists, from holdings that have been through `current`. */
+export function decide(question: Question, holdings: Holding[], catalogue: CatalogueView): BriefAnswer {
   const rest = beyondDefault(question, catalogue);
   let plans: PlanQuantity[] = [];
-  let features = catalogue.default_plan?.features ?? [];
+  const features = [...(catalogue.default_plan?.features ?? [])];
   let entitled = false;
   let reason: Reason = 'no_subscription';
   let decidedBy: string | null = null;
@@ -104,8 +140,8 @@ export function answer(question: Question, all: readonly Holding[], catalogue: C
     const missed = mismatch(holding, rest ?? question);
     if (holding.entitled && !missed) {
       entitled = true;
-      plans = plans.length > 0 ? plans.concat(plansNow(holding)) : plansNow(holding);
-      features = features.length > 0 ? features.concat(holding.features) : holding.features;
+      append(plans, plansNow(holding));
+      append(features, holding.features);
     }
     // Ids sort by age, so among equal reasons the newest decides.
     const own = missed ?? holding.reason;
@@ -125,9 +161,6 @@ export function answer(question: Question, all: readonly Holding[], catalogue: C
     plans: sumPlans(plans),
     features: unionOf(features),
     limits: limitsFor(question, holdings, catalogue),
-    subscriptions: holdings.filter((holding) => holding.kind === 'subscription'),
-    purchases: holdings.filter((holding) => holding.kind === 'purchase'),
-    grants: holdings.filter((holding) => holding.kind === 'grant'),
   };
 }
 

@@ -1,7 +1,8 @@
-import { answer } from './answer.ts';
+import { answer, current, decide, withLists } from './answer.ts';
 import { withKind } from './kind.ts';
 import { NO_CATALOGUE } from './limits.ts';
-import type { Answer, CatalogueView, Holding, Question } from './types.ts';
+import { FEW_HOLDINGS, Snapshot } from './snapshot.ts';
+import type { Answer, BriefAnswer, CatalogueView, Holding, Question } from './types.ts';
 
 const NONE: readonly never[] = [];
 
@@ -42,6 +43,8 @@ export class Holdings {
   readonly #byCustomer = new Index<Holding>();
   readonly #byAccount = new Index<Holding>();
   readonly #lists = new Map<string, unknown>();
+  /** An index makes a new list whenever a holding in it changes, so a snapshot is dropped with its list. */
+  readonly #snapshots = new WeakMap<readonly Holding[], Snapshot>();
   #catalogue = NO_CATALOGUE;
 
   get catalogue(): CatalogueView {
@@ -70,7 +73,32 @@ export class Holdings {
   }
 
   answer(question: Question, now: number): Answer {
-    return answer(question, this.#of(question), this.#catalogue, now);
+    const held = this.#of(question);
+    if (held.length <= FEW_HOLDINGS) return answer(question, held, this.#catalogue, now);
+    const snapshot = this.#snapshot(held, now);
+    const { subscriptions, purchases, grants } = snapshot.lists;
+    return withLists(snapshot.answer(question, this.#catalogue), {
+      subscriptions: [...subscriptions],
+      purchases: [...purchases],
+      grants: [...grants],
+    });
+  }
+
+  briefAnswer(question: Question, now: number): BriefAnswer {
+    const held = this.#of(question);
+    return held.length <= FEW_HOLDINGS
+      ? decide(question, current(held, now), this.#catalogue)
+      : this.#snapshot(held, now).answer(question, this.#catalogue);
+  }
+
+  #snapshot(held: readonly Holding[], now: number): Snapshot {
+    const kept = this.#snapshots.get(held);
+    if (kept?.isTrueAt(now)) return kept;
+    const snapshot = new Snapshot(held, now);
+    // A holding that has run out is a new object, which answers now share.
+    deepFreeze([...snapshot.holdings]);
+    this.#snapshots.set(held, snapshot);
+    return snapshot;
   }
 
   #of({ customer_id, account, subscription_id = '' }: Question): readonly Holding[] {

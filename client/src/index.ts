@@ -14,10 +14,13 @@ export { Oarlock, type OarlockOptions } from './oarlock.ts';
 export { Replica, type ReplicaOptions } from './replica.ts';
 export type {
   Answer,
+  AnswerOf,
+  BriefAnswer,
   CatalogueInput,
   CatalogueView,
   Change,
   ChangePage,
+  CheckOptions,
   GrantInput,
   GrantView,
   Holding,

@@ -3,7 +3,7 @@ import { OarlockError } from './error.ts';
 import { pause } from './pause.ts';
 import { requireQuestion } from './question.ts';
 import { Replica, type ReplicaOptions } from './replica.ts';
-import type { Answer, CatalogueInput, ChangePage, GrantInput, GrantView, Question } from './types.ts';
+import type { AnswerOf, CatalogueInput, ChangePage, CheckOptions, GrantInput, GrantView, Question } from './types.ts';
 
 export interface OarlockOptions {
   /** Oarlock's origin. */
@@ -31,18 +31,26 @@ export class Oarlock {
     this.#options = options;
   }
 
-  async check(question: Question): Promise<Answer> {
+  async check<Brief extends boolean = false>(
+    question: Question,
+    { brief }: CheckOptions<Brief> = {},
+  ): Promise<AnswerOf<Brief>> {
     requireQuestion(question);
-    return this.#call('GET', `entitlements?${new URLSearchParams({ ...question }).toString()}`);
+    return this.#call('GET', `entitlements?${queryOf({ ...question, ...(brief && { brief }) })}`);
   }
 
   /** Any number of questions, answered in order. */
-  async checkMany(questions: Question[]): Promise<Answer[]> {
+  async checkMany<Brief extends boolean = false>(
+    questions: Question[],
+    { brief }: CheckOptions<Brief> = {},
+  ): Promise<AnswerOf<Brief>[]> {
     questions.forEach(requireQuestion);
-    const answers: Answer[] = [];
+    const answers: AnswerOf<Brief>[] = [];
     for (let start = 0; start < questions.length; start += MOST_IN_A_BATCH) {
-      const body = { queries: questions.slice(start, start + MOST_IN_A_BATCH) };
-      answers.push(...(await this.#call<{ results: Answer[] }>('POST', 'entitlements/batch', { body })).results);
+      const body = { queries: questions.slice(start, start + MOST_IN_A_BATCH), ...(brief && { brief }) };
+      answers.push(
+        ...(await this.#call<{ results: AnswerOf<Brief>[] }>('POST', 'entitlements/batch', { body })).results,
+      );
     }
     return answers;
   }
@@ -74,15 +82,15 @@ export class Oarlock {
   }
 
   /** Asks until the answer is yes, through short outages. At the time-out it gives the last answer, or throws if Oarlock is not answering. */
-  async waitForAccess(
+  async waitForAccess<Brief extends boolean = false>(
     question: Question,
-    { timeoutMs = 30_000, signal }: { timeoutMs?: number; signal?: AbortSignal } = {},
-  ): Promise<Answer> {
+    { timeoutMs = 30_000, signal, brief }: { timeoutMs?: number; signal?: AbortSignal } & CheckOptions<Brief> = {},
+  ): Promise<AnswerOf<Brief>> {
     const deadline = performance.now() + timeoutMs;
     for (let wait = 100; ; wait = Math.min(wait * 2, 1000)) {
       signal?.throwIfAborted();
       try {
-        const answer = await this.check(question);
+        const answer = await this.check(question, { brief });
         if (answer.entitled || performance.now() >= deadline) return answer;
       } catch (error) {
         const { code, status = 500 } = error as OarlockError;

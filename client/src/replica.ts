@@ -2,7 +2,7 @@ import { OarlockError } from './error.ts';
 import { Holdings } from './holdings.ts';
 import { pause } from './pause.ts';
 import { requireQuestion } from './question.ts';
-import type { Answer, CatalogueView, Change, ChangePage, Holding, Question } from './types.ts';
+import type { AnswerOf, CatalogueView, Change, ChangePage, CheckOptions, Holding, Question } from './types.ts';
 
 export interface ReplicaOptions {
   /** `check` throws while `ageMs` is above this. With none it answers through any outage. */
@@ -85,7 +85,7 @@ export class Replica {
     return performance.now() - (this.#whole?.syncedAt ?? -Infinity);
   }
 
-  check(question: Question): Answer {
+  check<Brief extends boolean = false>(question: Question, options?: CheckOptions<Brief>): AnswerOf<Brief> {
     requireQuestion(question);
     const refusal = this.#refusal ?? this.#whole?.refusal;
     if (refusal) {
@@ -102,7 +102,8 @@ export class Replica {
           : `The replica last heard from Oarlock ${Math.round(this.ageMs / 1000)} s ago.`,
       );
     }
-    return holdings.answer(question, Date.now());
+    const now = Date.now();
+    return (options?.brief ? holdings.briefAnswer(question, now) : holdings.answer(question, now)) as AnswerOf<Brief>;
   }
 
   /** Catches up once. This is all that a runtime without background work needs. */

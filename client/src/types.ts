@@ -85,7 +85,8 @@ export interface Question {
   resource?: string;
 }
 
-export interface Answer {
+/** An answer without the lists of holdings, whose size grows with the account. */
+export interface BriefAnswer {
   entitled: boolean;
   reason: Reason;
   /** The holding that the reason is about. */
@@ -94,10 +95,23 @@ export interface Answer {
   features: string[];
   /** Every limit that the catalogue names. */
   limits: Limits;
+}
+
+/** Everything that the subject holds, whatever was asked. */
+export interface HoldingLists {
   subscriptions: SubscriptionView[];
   purchases: PurchaseView[];
   grants: GrantView[];
 }
+
+export interface Answer extends BriefAnswer, HoldingLists {}
+
+export interface CheckOptions<Brief extends boolean = boolean> {
+  /** Leaves out `subscriptions`, `purchases` and `grants`. */
+  brief?: Brief;
+}
+
+export type AnswerOf<Brief extends boolean> = Brief extends true ? BriefAnswer : Answer;
 
 export interface Change {
   /** Rises with every change in an environment. */

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { toProblem, withDeadline } from './faults';
 import { Problem } from './problem';
+import { shared } from './shared';
 
 const MAX_BODY_BYTES = 2 * 1024 * 1024;
 
@@ -15,11 +16,44 @@ let largeBytesHeld = 0;
 const JSON_HEADERS = { 'content-type': 'application/json', 'cache-control': 'no-store' };
 
 export function json(body: unknown, status = 200, headers?: Record<string, string>): Response {
-  const text = JSON.stringify(body);
+  return jsonText(JSON.stringify(body), status, headers);
+}
+
+function jsonText(text: string, status = 200, headers?: Record<string, string>): Response {
   return new Response(text, {
     status,
     headers: { ...JSON_HEADERS, 'content-length': String(Buffer.byteLength(text)), ...headers },
   });
+}
+
+/** Resolves for one caller in each turn of the event loop, however many are waiting. */
+function ownTurn(): Promise<void> {
+  const queue = shared('streaming turns', () => ({ last: Promise.resolve() }));
+  return (queue.last = queue.last.then(() => nextTurn()));
+}
+
+/** JSON that is already in pieces. A buffer is never copied, so any number of responses can share one. */
+export function jsonInPieces(pieces: (string | Buffer)[]): Response {
+  if (pieces.length === 1 && typeof pieces[0] === 'string') return jsonText(pieces[0]);
+  const remaining = pieces.values();
+  let sentThisTurn = 0;
+  const body = new ReadableStream<Uint8Array>({
+    async pull(controller) {
+      const { done, value } = remaining.next();
+      if (done) return controller.close();
+      // A fast reader never pushes back, and would otherwise keep the event loop from everyone else.
+      if ((sentThisTurn += value.length) > ORDINARY_BYTES) {
+        sentThisTurn = 0;
+        await ownTurn();
+      }
+      controller.enqueue(typeof value === 'string' ? Buffer.from(value) : value);
+    },
+  });
+  return new Response(body, { headers: { ...JSON_HEADERS, 'content-length': String(byteLengthOf(pieces)) } });
+}
+
+export function byteLengthOf(pieces: (string | Buffer)[]): number {
+  return pieces.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0);
 }
 
 export function errorResponse(error: unknown): Response {

@@ -1,7 +1,8 @@
-import { answer } from '../../../client/src/answer';
+import { withLists } from '../../../client/src/answer';
 import { withKind } from '../../../client/src/kind';
 import { NO_CATALOGUE } from '../../../client/src/limits';
-import type { Answer, CatalogueView, Holding, Question } from '../../../client/src/types';
+import { Snapshot } from '../../../client/src/snapshot';
+import type { Answer, BriefAnswer, CatalogueView, Holding, Question } from '../../../client/src/types';
 import { batcher } from '../../platform/batcher';
 import { db, Prisma } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
@@ -14,6 +15,13 @@ import { SUBJECTS } from './question';
 interface Held {
   bySubject: Map<string, Holding[]>;
   catalogue: CatalogueView;
+}
+
+/** Answers about one subject share its snapshot, so its lists exist once however many ask. */
+export interface Decided {
+  question: Question;
+  brief: BriefAnswer;
+  snapshot: Snapshot;
 }
 
 function subjectOf({ customer_id, account, subscription_id }: Question): string {
@@ -70,9 +78,9 @@ export async function viewsOf(environment: Environment, questions: Question[]): 
 }
 
 /** Questions that are waiting at the same moment share a query. */
-export function ask(environment: Environment, questions: Question[]): Promise<Answer[]> {
+export function decideAll(environment: Environment, questions: Question[]): Promise<Decided[]> {
   const enqueue = shared(`questions ${environment}`, () =>
-    batcher<Question[], Answer[]>({
+    batcher<Question[], Decided[]>({
       sizeOf: (list) => list.length + 1,
       batchSize: 2000,
       queueSize: 100_000,
@@ -83,8 +91,11 @@ export function ask(environment: Environment, questions: Question[]): Promise<An
           batch.flatMap(({ input }) => input),
         );
         const time = now().getTime();
-        const answerTo = (question: Question): Answer =>
-          answer(question, bySubject.get(subjectOf(question)) ?? [], catalogue, time);
+        const snapshots = new Map([...bySubject].map(([subject, held]) => [subject, new Snapshot(held, time)]));
+        function answerTo(question: Question): Decided {
+          const snapshot = snapshots.get(subjectOf(question)) as Snapshot;
+          return { question, brief: snapshot.answer(question, catalogue), snapshot };
+        }
         for (const { input, resolve } of batch) resolve(input.map(answerTo));
       },
     }),
@@ -92,6 +103,14 @@ export function ask(environment: Environment, questions: Question[]): Promise<An
   return enqueue(questions, performance.now() + ANSWER_WITHIN_MS);
 }
 
+export async function ask(environment: Environment, questions: Question[]): Promise<Answer[]> {
+  return (await decideAll(environment, questions)).map(({ brief, snapshot }) => withLists(brief, snapshot.lists));
+}
+
 export async function askOne(environment: Environment, question: Question): Promise<Answer> {
   return (await ask(environment, [question]))[0] as Answer;
+}
+
+export async function decideOne(environment: Environment, question: Question): Promise<Decided> {
+  return (await decideAll(environment, [question]))[0] as Decided;
 }

@@ -19,6 +19,14 @@ export const questionSchema = z
     error: 'Give exactly one of customer_id, account and subscription_id',
   });
 
+const flag = z.enum(['true', 'false']).optional();
+
+const BRIEF = 'Leaves out `subscriptions`, `purchases` and `grants`.';
+
+/** One question and its options, as a query string. */
+export const singleSchema = questionSchema.safeExtend({ brief: flag.describe(BRIEF) });
+
 export const batchSchema = z.strictObject({
   queries: z.array(questionSchema).max(1000, 'must hold at most 1,000 questions'),
+  brief: z.boolean().optional().describe(BRIEF),
 });

@@ -1,8 +1,9 @@
 import { keyed, readQuery } from '@/lib/runtime/api/guard';
-import { askOne } from '@/lib/billing/entitlement/ask';
-import { questionSchema } from '@/lib/billing/entitlement/question';
-import { json } from '@/lib/platform/http';
+import { decideOne } from '@/lib/billing/entitlement/ask';
+import { singleSchema } from '@/lib/billing/entitlement/question';
+import { answerResponse } from '@/lib/billing/entitlement/respond';
 
-export const GET = keyed('site', async ({ environment, request }) =>
-  json(await askOne(environment, readQuery(request, questionSchema))),
-);
+export const GET = keyed('site', async ({ environment, request }) => {
+  const { brief, ...question } = readQuery(request, singleSchema);
+  return answerResponse(await decideOne(environment, question), { brief: brief === 'true' });
+});
