@@ -3,13 +3,16 @@ import type { Holding, PurchaseView, Status, SubscriptionView } from './types.ts
 /** Whose billing to show. An account sees only its own holdings and their payments. */
 export type BillingSubject = { account: string } | { customer_id: string };
 
+export const INTERVAL_UNITS = ['day', 'week', 'month', 'year'] as const;
+
 export interface BilledItem {
   price_id: string;
+  /** The price's name, or else its product's. */
   name: string | null;
   /** Null if the price is in no plan. */
   plan: string | null;
   quantity: number;
-  interval: { unit: 'day' | 'week' | 'month' | 'year'; count: number } | null;
+  interval: { unit: (typeof INTERVAL_UNITS)[number]; count: number } | null;
 }
 
 export interface BilledSubscription {
@@ -28,6 +31,7 @@ export interface BilledPayment {
   total: string;
   currency: string;
   invoice_number: string | null;
+  /** How much has gone back, by refund or chargeback. */
   refunded: string;
 }
 
@@ -35,7 +39,7 @@ export interface BilledPayment {
 export interface Billing {
   subscriptions: BilledSubscription[];
   purchases: PurchaseView[];
-  /** Newest first. */
+  /** The newest 100, newest first. */
   payments: BilledPayment[];
 }
 

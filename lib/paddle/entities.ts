@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { type BilledItem, INTERVAL_UNITS } from '../../client/src/billing';
 import { type Status, STATUSES, type SubscriptionView } from '../../client/src/types';
 import { customData, lenient, optionalText, optionalWord, paddleId, timestamp } from './fields';
 import type { PaddleAdjustment, PaddlePayment } from './payments';
@@ -18,11 +19,19 @@ export interface SubscriptionState extends Pick<SubscriptionView, 'current_perio
   collection_mode: string | null;
 }
 
+/** What only a Billing page needs. It decides no access, so it is apart from the state, and never counts as a correction. */
+export interface Terms {
+  next_billed_at: string | null;
+  prices: ({ id: string } & Pick<BilledItem, 'name' | 'interval'>)[];
+}
+
 export interface PaddleSubscription {
   kind: 'subscription';
   id: string;
   updated_at: Micros | null;
   state: SubscriptionState;
+  /** Null for an event that is replayed after its payload was dropped. */
+  terms: Terms | null;
   prices: PriceDetails[];
   custom_data: Record<string, unknown> | null;
 }
@@ -43,6 +52,12 @@ export interface PaddleCustomer {
 
 export type Entity = PaddleSubscription | PaddleCustomer | PaddlePayment | PaddleAdjustment;
 
+const billingCycle = lenient(
+  z
+    .object({ interval: z.enum(INTERVAL_UNITS), frequency: z.int().min(1) })
+    .transform(({ interval, frequency }) => ({ unit: interval, count: frequency })),
+);
+
 export const subscriptionSchema: z.ZodType<PaddleSubscription> = z
   .object({
     id: paddleId,
@@ -57,12 +72,14 @@ export const subscriptionSchema: z.ZodType<PaddleSubscription> = z
     scheduled_change: lenient(
       z.object({ action: z.string().regex(/^\w{1,40}$/), effective_at: timestamp, resume_at: lenient(timestamp) }),
     ),
+    next_billed_at: lenient(timestamp),
+    billing_cycle: billingCycle,
     collection_mode: optionalWord,
     custom_data: customData,
   })
   .transform((data) => {
     const items = data.items.flatMap(({ price, product, quantity }) =>
-      price ? [{ details: detailsOf(price, product), quantity }] : [],
+      price ? [{ price, details: detailsOf(price, product), quantity }] : [],
     );
     return {
       kind: 'subscription',
@@ -78,6 +95,17 @@ export const subscriptionSchema: z.ZodType<PaddleSubscription> = z
         current_period: data.current_billing_period,
         scheduled_change: data.scheduled_change,
         collection_mode: data.collection_mode,
+      },
+      terms: {
+        next_billed_at: data.next_billed_at,
+        prices: items
+          .map(({ price, details }) => ({
+            id: price.id,
+            // Not the price's description, which is the seller's own note.
+            name: price.name ?? details.product_name,
+            interval: billingCycle.parse(price.billing_cycle) ?? data.billing_cycle,
+          }))
+          .sort((a, b) => (a.id < b.id ? -1 : 1)),
       },
       prices: items.map(({ details }) => details),
       custom_data: data.custom_data,

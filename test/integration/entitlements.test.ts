@@ -214,7 +214,7 @@ describe('the catalogue', () => {
 });
 
 describe('keys', () => {
-  it('guard every route, and a site key reaches only its three kinds', async () => {
+  it('guard every route, and a site key reaches only what a site needs', async () => {
     const open = [];
     for (const { path, load } of API_ROUTES.filter(({ path }) => !path.endsWith('openapi.json'))) {
       for (const method of Object.keys(await load())) {
@@ -224,6 +224,7 @@ describe('keys', () => {
       }
     }
     expect(open.sort()).toEqual([
+      '/api/v1/billing',
       '/api/v1/changes',
       '/api/v1/checkout-tokens',
       '/api/v1/entitlements',

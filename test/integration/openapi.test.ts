@@ -30,6 +30,7 @@ it('describes every route, and every real request and response', async () => {
   const calls = {
     check: { query: `?customer_id=${customer}` },
     checkMany: { body: { queries: [{ customer_id: customer }] } },
+    getBilling: { query: `?customer_id=${customer}` },
     createCheckoutToken: { body: { account: 'a' } },
     putCatalogue: { body: seller.catalogueWithPurchases },
     getEvent: { id: event.event_id },

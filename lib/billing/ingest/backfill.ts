@@ -14,6 +14,7 @@ import { type JournalEvent, selectEvents } from '../journal/read';
 import { withLock } from '../lock';
 import { apply } from './apply';
 import { fillCustomers } from './backfill-customers';
+import { fillTerms } from './backfill-terms';
 import type { Backfill } from './entries';
 
 const EVENTS_A_SCAN = 2000;
@@ -60,8 +61,8 @@ async function fillPayments(environment: Environment, ids: string[]): Promise<vo
 }
 
 /**
- * Mirrors what an earlier version only journalled: payments, adjustments, and customers' former addresses and custom
- * values. It saves its place after each page, and costs one query once it is done.
+ * Mirrors what an earlier version only journalled: payments, adjustments, subscriptions' terms, and customers' former
+ * addresses and custom values. It saves its place after each page, and costs one query once it is done.
  */
 export async function backfillMirror(environment: Environment): Promise<void> {
   let { backfill_after: after } = await db().environmentSettings.findUniqueOrThrow({
@@ -69,14 +70,16 @@ export async function backfillMirror(environment: Environment): Promise<void> {
     select: { backfill_after: true },
   });
   while (after !== null && !shutdown().signal.aborted) {
-    const [page]: [{ last: string | null; payments: string[] | null; customers: string[] | null }] = await db()
-      .$queryRaw(sql`
+    const [page]: [{ last: string | null } & Record<'payments' | 'customers' | 'subscriptions', string[] | null>] =
+      await db().$queryRaw(sql`
       SELECT max(event_id) AS last, json_agg(event_id) FILTER (
         WHERE state = 'recorded' AND (event_type = 'transaction.completed' OR event_type LIKE 'adjustment.%')) AS payments,
-        json_agg(event_id) FILTER (WHERE state IN ('applied', 'stale') AND ${DESCRIBES_CUSTOMER}) AS customers
+        json_agg(event_id) FILTER (WHERE state IN ('applied', 'stale') AND ${DESCRIBES_CUSTOMER}) AS customers,
+        json_agg(event_id) FILTER (WHERE event_type LIKE 'subscription.%') AS subscriptions
       FROM (SELECT event_id, event_type, state FROM events WHERE environment::text = ${environment} AND event_id > ${after}
         ORDER BY event_id LIMIT ${EVENTS_A_SCAN}) page`);
     for (const [found, fill] of [
+      [page.subscriptions, fillTerms],
       [page.payments, fillPayments],
       [page.customers, fillCustomers],
     ] as const)

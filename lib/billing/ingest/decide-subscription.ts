@@ -35,8 +35,9 @@ export function decideSubscriptionEvent(
   return { outcome: verdict.state, verdict, subscription, prices: incoming.prices };
 }
 
-function linksIn({ provenance: { claims } }: Subscription): unknown {
-  return [claims.token?.link, claims.plain?.map(({ values }) => values) ?? []];
+/** What a read may bring up to date without that being a correction. */
+function besidesState({ terms, provenance: { claims } }: Subscription): unknown {
+  return [terms, claims.token?.link, claims.plain?.map(({ values }) => values) ?? []];
 }
 
 export function decideSubscriptionRead(
@@ -59,9 +60,9 @@ export function decideSubscriptionRead(
 
   if (before && isSameState(before.state, incoming.state)) {
     // Most of a nightly run ends here, with nothing to write.
-    if (!forced && (!wins || sameMoment) && isSameState(linksIn(before), linksIn(subscription)))
+    if (!forced && (!wins || sameMoment) && isSameState(besidesState(before), besidesState(subscription)))
       return { outcome: 'same', prices };
-    return { outcome: 'same', prices, subscription: { ...before, provenance } };
+    return { outcome: 'same', prices, subscription: { ...before, terms: subscription.terms, provenance } };
   }
   if (!wins) return { outcome: overtaken ? 'same' : 'ahead' };
 

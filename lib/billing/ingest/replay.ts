@@ -46,6 +46,7 @@ function eventOf({ event_id, subscription_id, source, facts }: Kept, body: Uint8
       id: subscription_id,
       state: facts.state,
       updated_at: null,
+      terms: null,
       prices: [],
       custom_data: null,
     },

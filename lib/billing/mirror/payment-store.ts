@@ -30,6 +30,7 @@ export function paymentsWrite(environment: Environment, payments: Payment[]): Wr
       subscription_id:
         state?.subscription_id ?? adjustments.find((each) => each.state.subscription_id)?.state.subscription_id ?? null,
       invoice_number: state?.invoice_number ?? null,
+      billed_at: state && new Date(state.billed_at),
       adjusted: adjustments.length > 0,
       returned: subscriptionReturnOf(payment),
     };

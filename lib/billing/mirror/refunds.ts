@@ -26,10 +26,12 @@ function isChargedBack(adjustments: AdjustmentState[]): boolean {
   });
 }
 
+function sumOf(amounts: (string | null)[]): bigint {
+  return amounts.reduce((sum, amount) => sum + BigInt(amount ?? 0), 0n);
+}
+
 function covers(amounts: (string | null)[], total: string | null | undefined): boolean {
-  return (
-    BigInt(total ?? 0) > 0n && amounts.reduce((sum, amount) => sum + BigInt(amount ?? 0), 0n) >= BigInt(total ?? 0)
-  );
+  return BigInt(total ?? 0) > 0n && sumOf(amounts) >= BigInt(total ?? 0);
 }
 
 function refundsOf(payment: Adjusted): AdjustmentState[] {
@@ -67,6 +69,13 @@ export function returnOf(payment: Adjusted, lines: Line[]): ReturnReason | null 
   return byLines || isRefundedAsOne(payment) ? 'refunded' : null;
 }
 
+/** How much of what was charged has gone back to the buyer. It is never more than the payment's total. */
+export function amountReturned(payment: Adjusted): string {
+  const { total, lines = [] } = payment.state ?? {};
+  if (!total || BigInt(total) <= 0n) return '0';
+  return returnOf(payment, lines) ? total : String(sumOf(refundsOf(payment).map((refund) => refund.total)));
+}
+
 /** True if this refund, with those before it, takes the whole payment back. Later ones never change that. */
 export function completesRefund(payment: Adjusted, adjustmentId: string): boolean {
   const adjustments = payment.adjustments.filter(({ id, state }) => id <= adjustmentId && state.action === 'refund');
@@ -94,7 +103,7 @@ export function subscriptionReturnOf(payment: Adjusted): Returned | null {
     ({ state, invented }) => !invented && actions.includes(state.action) && state.status === 'approved',
   );
   const { id, state, marks } = causes.at(-1) as Adjustment;
-  const sum = String(causes.reduce((total, each) => total + BigInt(each.state.total ?? 0), 0n));
+  const sum = String(sumOf(causes.map((each) => each.state.total)));
   return {
     reason,
     adjustment_id: id,

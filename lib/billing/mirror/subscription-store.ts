@@ -17,7 +17,7 @@ export interface StoredSubscription extends Subscription {
 export async function selectSubscriptions(tx: Tx, environment: Environment, rest: Sql): Promise<StoredSubscription[]> {
   const rows = await tx.$queryRaw<
     StoredSubscription[]
-  >(sql`SELECT id, state, memory AS provenance, view, version::float8 AS version, written_at FROM subscriptions
+  >(sql`SELECT id, state, terms, memory AS provenance, view, version::float8 AS version, written_at FROM subscriptions
     WHERE environment = (SELECT ${environment}::environment) AND ${rest}`);
   return rows.map((row) => ({ ...row, view: withKind<SubscriptionView>(row.view) }));
 }
@@ -69,12 +69,13 @@ function dueAt({ state }: Subscription): string | null {
 export function subscriptionsWrite(environment: Environment, subscriptions: StoredSubscription[]): Write {
   if (subscriptions.length === 0) return null;
   const rows = subscriptions.map((subscription) => {
-    const { id, state, provenance, view, version, written_at } = subscription;
+    const { id, state, terms, provenance, view, version, written_at } = subscription;
     const since = pastDueSince(subscription);
     return {
       environment,
       id,
       state,
+      terms,
       memory: provenance,
       view,
       version,

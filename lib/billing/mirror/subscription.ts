@@ -1,8 +1,9 @@
-import type { PaddleSubscription, SubscriptionState } from '../../paddle/entities';
+import type { PaddleSubscription, SubscriptionState, Terms } from '../../paddle/entities';
 import type { Micros } from '../../paddle/timestamp';
 import type { Environment } from '../../platform/environment';
 import { type Claims, demoted, withCustomData } from '../links/claims';
 import { type Mark, type Marks, NO_MARKS, advanceMarks } from './ordering';
+import { impliedBillingDate } from './terms';
 
 /** Where a subscription's state came from, and what is kept of the statements that did not win. */
 export interface Provenance {
@@ -20,12 +21,22 @@ export interface Provenance {
 export interface Subscription {
   id: string;
   state: SubscriptionState;
+  /** Null where an earlier version stored the subscription, and no payload of it is left. */
+  terms: Terms | null;
   provenance: Provenance;
   /** When `state` was last replaced, by the database's clock. */
   written_at: Date;
 }
 
 const NO_PROVENANCE: Provenance = { marks: NO_MARKS, claims: {}, settled_at: 0, past_due_at: [], decided_by: null };
+
+/** An event with no payload says nothing of terms. The date that is held stands only if it came from that event. */
+function keptTerms(held: Subscription | undefined, { state }: PaddleSubscription, mark: Mark): Terms | null {
+  if (!held?.terms) return null;
+  return held.provenance.decided_by === mark.event_id
+    ? held.terms
+    : { ...held.terms, next_billed_at: impliedBillingDate(state) };
+}
 
 /** What one event or API read does to a subscription. Even a stale one may know when past_due began, or carry a link. */
 export function syncSubscription(
@@ -46,6 +57,7 @@ export function syncSubscription(
     subscription: {
       id: incoming.id,
       state: held && !wins ? held.state : incoming.state,
+      terms: held && !wins ? held.terms : (incoming.terms ?? keptTerms(held, incoming, mark)),
       written_at: held && !wins ? held.written_at : now,
       provenance: {
         marks,

@@ -28,10 +28,18 @@ async function endInvented(pass: Pass, ids: string[], readAt: Micros): Promise<v
   const held = await loadSubscriptions(db(), pass.access.environment, ids, { lock: false });
   await applyReads(
     pass,
-    [...held.values()].map(({ id, state }) => {
+    [...held.values()].map(({ id, state, terms }) => {
       const ended = { ...state, status: 'canceled' as const, current_period: null, scheduled_change: null };
       return readOf(
-        { kind: 'subscription', id, updated_at: 0, prices: [], custom_data: null, state: ended },
+        {
+          kind: 'subscription',
+          id,
+          updated_at: 0,
+          prices: [],
+          custom_data: null,
+          state: ended,
+          terms: terms && { ...terms, next_billed_at: null },
+        },
         readAt,
         'invented',
       );

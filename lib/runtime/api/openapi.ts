@@ -4,7 +4,13 @@ import { batchSchema, questionSchema } from '../../billing/entitlement/question'
 import { linkSchema } from '../../billing/links/tokens';
 import { config } from '../../platform/config';
 import type { KeyScope } from '../../admin/settings/credentials';
-import { changesQuerySchema, eventsQuerySchema, grantRequestSchema, idempotencyKeySchema } from './requests';
+import {
+  billingQuerySchema,
+  changesQuerySchema,
+  eventsQuerySchema,
+  grantRequestSchema,
+  idempotencyKeySchema,
+} from './requests';
 import * as responses from './responses';
 
 interface Operation {
@@ -35,6 +41,15 @@ const PATHS: Record<string, Record<string, Operation>> = {
       scope: 'site',
       body: batchSchema,
       response: responses.batchResponse,
+    },
+  },
+  '/billing': {
+    get: {
+      id: 'getBilling',
+      summary: 'What a Billing page shows. Give exactly one of account and customer_id.',
+      scope: 'site',
+      query: billingQuerySchema,
+      response: responses.billingResponse,
     },
   },
   '/changes': {

@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import type { BillingSubject } from '../../../client/src/billing';
 import { grantFields } from '../../billing/grants/grants';
 import { stateFilterSchema } from '../../billing/journal/filter';
+import { LONGEST_SITE_ID } from '../../billing/links/tokens';
 import { textSchema } from '../../platform/text';
 
 export const LONGEST_WAIT_SECONDS = 60;
@@ -11,6 +13,17 @@ function count(min: number, max: number): z.ZodType<number, string> {
 }
 
 export const pathIdSchema = textSchema(200);
+
+const given = textSchema(LONGEST_SITE_ID).regex(/\S/, 'must not be blank').optional();
+
+export const billingQuerySchema = z
+  .strictObject({ account: given, customer_id: given })
+  .transform(({ account, customer_id }, context): BillingSubject => {
+    if (account && !customer_id) return { account };
+    if (customer_id && !account) return { customer_id };
+    context.addIssue('Give exactly one of account and customer_id');
+    return z.NEVER;
+  });
 
 export const eventsQuerySchema = z.strictObject({
   state: stateFilterSchema.optional(),

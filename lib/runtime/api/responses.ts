@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { type Billing, INTERVAL_UNITS } from '../../../client/src/billing';
 import { type Answer, type ChangePage, NO_REASONS, STATUSES, YES_REASONS } from '../../../client/src/types';
+import { MOST_PAYMENTS } from '../../billing/billing-page/billing';
 import { CAUSES } from '../../billing/feed/publish';
 import type { EventDetail, JournalEvent } from '../../billing/journal/read';
 import { REPLAY_OUTCOMES } from '../../billing/journal/replays';
@@ -67,6 +69,38 @@ export const answerResponse = z.object({
 }) satisfies z.ZodType<Answer>;
 
 export const batchResponse = z.object({ results: z.array(answerResponse) });
+
+const money = z.string().describe('In the currency’s smallest unit.');
+
+export const billingResponse = z.object({
+  subscriptions: z.array(
+    subscriptionResponse.pick({ id: true, status: true, resource: true, scheduled_change: true }).extend({
+      next_billed_at: time.nullable(),
+      items: z.array(
+        z.object({
+          price_id: z.string(),
+          name: text,
+          plan: text,
+          quantity: z.int(),
+          interval: z.object({ unit: z.enum(INTERVAL_UNITS), count: z.int() }).nullable(),
+        }),
+      ),
+    }),
+  ),
+  purchases: z.array(purchase),
+  payments: z
+    .array(
+      z.object({
+        transaction_id: z.string(),
+        billed_at: time,
+        total: money,
+        currency: z.string(),
+        invoice_number: text,
+        refunded: money,
+      }),
+    )
+    .describe(`The newest ${MOST_PAYMENTS}, newest first.`),
+}) satisfies z.ZodType<Billing>;
 
 export const changesResponse = z.object({
   changes: z.array(

@@ -1,0 +1,97 @@
+import { asOf } from '../../../client/src/answer';
+import type { BilledPayment, BilledSubscription, Billing, BillingSubject } from '../../../client/src/billing';
+import type { PurchaseView } from '../../../client/src/types';
+import type { PaymentState } from '../../paddle/payments';
+import { db } from '../../platform/database';
+import type { Environment } from '../../platform/environment';
+import { type Sql, sql } from '../../platform/sql';
+import { now } from '../../platform/time';
+import { type Mapping, targetOf } from '../catalogue/mapping';
+import type { Payment } from '../mirror/payment';
+import { amountReturned } from '../mirror/refunds';
+import type { Subscription } from '../mirror/subscription';
+import { impliedBillingDate } from '../mirror/terms';
+import { currentRules } from '../rules/rules';
+
+export const MOST_PAYMENTS = 100;
+
+interface Found {
+  subscriptions: (Pick<Subscription, 'id' | 'state' | 'terms'> & { resource: string | null })[] | null;
+  purchases: PurchaseView[] | null;
+  payments:
+    (Pick<Payment, 'id' | 'adjustments'> & { state: PaymentState & { total: string; currency: string } })[] | null;
+}
+
+/** A condition on subscriptions or purchases. The environment is compared as text, so that the subject's index is used. */
+export function heldBy(environment: Environment, subject: BillingSubject): Sql {
+  const owner = 'account' in subject ? sql`account = ${subject.account}` : sql`customer_id = ${subject.customer_id}`;
+  return sql`${owner} AND environment::text = ${environment}`;
+}
+
+/** Paddle records a change of card as a transaction for nothing, which no buyer would call a payment. */
+const SHOWN = sql`state ->> 'total' IS NOT NULL AND state ->> 'currency' IS NOT NULL AND provenance ->> 'invented' IS NULL
+  AND (state ->> 'origin', state ->> 'total') IS DISTINCT FROM ('subscription_payment_method_change', '0')`;
+
+/**
+ * One statement, so the three lists are true of one moment. A payment is found through the holdings that it paid for,
+ * never through its customer or its own token, so it goes wherever they are linked.
+ */
+async function find(environment: Environment, subject: BillingSubject): Promise<Found> {
+  const [found] = await db().$queryRaw<[Found]>(sql`
+    WITH subscribed AS MATERIALIZED (SELECT id, state, terms, resource FROM subscriptions WHERE ${heldBy(environment, subject)}),
+      bought AS MATERIALIZED (SELECT id, transaction_id, plan, view FROM purchases WHERE ${heldBy(environment, subject)}),
+      paid AS (
+        SELECT p.* FROM subscribed, LATERAL (SELECT id, billed_at FROM payments
+          WHERE subscription_id = subscribed.id AND environment::text = ${environment} OFFSET 0) p
+        UNION SELECT p.* FROM bought, LATERAL (SELECT id, billed_at FROM payments
+          WHERE environment = (SELECT ${environment}::environment) AND id = bought.transaction_id OFFSET 0) p
+          WHERE bought.plan IS NOT NULL),
+      shown AS (
+        SELECT p.*, newest.billed_at FROM (SELECT id, billed_at FROM paid ORDER BY billed_at DESC, id DESC) newest,
+          LATERAL (SELECT id, state, adjustments FROM payments
+            WHERE environment = (SELECT ${environment}::environment) AND id = newest.id AND ${SHOWN} OFFSET 0) p
+        ORDER BY newest.billed_at DESC, newest.id DESC LIMIT ${MOST_PAYMENTS})
+    SELECT (SELECT json_agg(subscribed ORDER BY id) FROM subscribed) AS subscriptions,
+      (SELECT json_agg(view ORDER BY id) FROM bought WHERE plan IS NOT NULL) AS purchases,
+      (SELECT json_agg(shown ORDER BY billed_at DESC, id DESC) FROM shown) AS payments`);
+  return found;
+}
+
+function billedSubscription(
+  { id, state, terms, resource }: NonNullable<Found['subscriptions']>[number],
+  mapping: Mapping,
+): BilledSubscription {
+  return {
+    id,
+    status: state.status,
+    resource,
+    next_billed_at: terms ? terms.next_billed_at : impliedBillingDate(state),
+    scheduled_change: state.scheduled_change,
+    items: state.items.map((item) => {
+      const { price_id, quantity } = item;
+      const price = terms?.prices.find(({ id }) => id === price_id);
+      const target = targetOf(mapping, item);
+      const plan = typeof target === 'object' ? target.key : null;
+      return { price_id, name: price?.name ?? null, plan, quantity, interval: price?.interval ?? null };
+    }),
+  };
+}
+
+function billedPayment(payment: NonNullable<Found['payments']>[number]): BilledPayment {
+  const { billed_at, total, currency, invoice_number } = payment.state;
+  return { transaction_id: payment.id, billed_at, total, currency, invoice_number, refunded: amountReturned(payment) };
+}
+
+/** What a site's Billing page shows, from the mirror alone. */
+export async function billingOf(environment: Environment, subject: BillingSubject): Promise<Billing> {
+  const [{ subscriptions, purchases, payments }, { mapping }] = await Promise.all([
+    find(environment, subject),
+    currentRules(environment),
+  ]);
+  const time = now().getTime();
+  return {
+    subscriptions: (subscriptions ?? []).map((subscription) => billedSubscription(subscription, mapping)),
+    purchases: (purchases ?? []).map((view) => asOf(view, time)),
+    payments: (payments ?? []).map(billedPayment),
+  };
+}
