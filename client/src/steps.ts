@@ -21,6 +21,7 @@ export const STEPS = [
 ] as const;
 export type Step = (typeof STEPS)[number];
 
+export const INTERVAL_UNITS = ['day', 'week', 'month', 'year'] as const;
 export type Interval = NonNullable<BilledItem['interval']>;
 
 /** What is bought. Only the steps in `BUYING_STEPS` take these; `change-plan` keeps whatever is left out. */
@@ -121,7 +122,8 @@ function isWhole(value: number | undefined, least: number, most: number): boolea
   return value === undefined || (Number.isInteger(value) && value >= least && value <= most);
 }
 
-function flawIn(step: Step, options: StepOptions): string | null {
+/** What is wrong with a step's options, as the second half of a sentence. */
+export function flawIn(step: Step, options: StepOptions): string | null {
   const { price, product, quantity, interval, amount, currency, trialDays } = options;
   const given = Object.values(options).some((value) => value !== undefined);
   if (!BUYING_STEPS.includes(step))
@@ -135,7 +137,7 @@ function flawIn(step: Step, options: StepOptions): string | null {
   if (currency !== undefined && !/^[A-Z]{3}$/.test(currency)) return 'the currency must be a code such as EUR';
   if (trialDays !== undefined && step !== 'trial') return 'only a trial has trial days';
   if (!isWhole(trialDays, 1, 999)) return 'a trial lasts from 1 to 999 days';
-  if (interval && !(['day', 'week', 'month', 'year'].includes(interval.unit) && isWhole(interval.count, 1, 999)))
+  if (interval && !(INTERVAL_UNITS.includes(interval.unit) && isWhole(interval.count, 1, 999)))
     return 'the interval must be from 1 to 999 of day, week, month or year';
   return null;
 }

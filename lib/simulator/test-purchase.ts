@@ -7,6 +7,7 @@ import { listRejections, SIGNED_REASONS } from '../billing/journal/rejections';
 import { signatureHeader } from '../paddle/signature';
 import { db } from '../platform/database';
 import { Problem } from '../platform/problem';
+import type { Envelope } from './stand-in/payloads';
 import { playScenario } from './stand-in/scenarios';
 
 /** Any delivery clears the problem of rejected ones, and the button's would get in even with a mistyped secret. */
@@ -23,9 +24,8 @@ async function refuseToHideRejections(): Promise<void> {
     );
 }
 
-/** Signs a purchase with the newest destination's secret, and hands it to the function that the endpoint calls. */
-export async function sendTestPurchase(scope: Scope): Promise<{ unmapped: boolean }> {
-  const { environment } = scope;
+/** Checks that test events can be delivered, and gives the newest destination's secret to sign them with. */
+export async function testSecret({ environment }: Scope): Promise<string> {
   if (environment !== 'sandbox')
     throw new Problem('conflict', 'Test purchases are for sandbox only. In production one would count as real.');
   await requireSecret();
@@ -33,13 +33,16 @@ export async function sendTestPurchase(scope: Scope): Promise<{ unmapped: boolea
   if (!destination)
     throw new Problem('conflict', 'Add a destination first. The test purchase is signed with its secret.');
   await refuseToHideRejections();
+  return destination.secret;
+}
 
-  await audit(db(), scope, 'test_purchase.sent');
+/** Signs each event, and hands it to the function that the endpoint calls. */
+export async function receiveSigned(secret: string, events: Envelope[]): Promise<{ unmapped: boolean }> {
   let unmapped = false;
-  for (const event of playScenario('purchase', null)) {
+  for (const event of events) {
     const body = JSON.stringify(event);
-    const headers = { 'paddle-signature': signatureHeader(destination.secret, body) };
-    const outcome = await receive(environment, new Request(webhookUrl(environment), { method: 'POST', headers, body }));
+    const headers = { 'paddle-signature': signatureHeader(secret, body) };
+    const outcome = await receive('sandbox', new Request(webhookUrl('sandbox'), { method: 'POST', headers, body }));
     if (outcome === 'failed')
       throw new Problem('internal', `Applying ${event.event_type} failed. The journal says why.`);
     unmapped ||= outcome === 'unmapped';
@@ -47,9 +50,17 @@ export async function sendTestPurchase(scope: Scope): Promise<{ unmapped: boolea
   return { unmapped };
 }
 
-/** Names the file that this server was started from, since a checkout and a local install put no `oarlock` on the PATH. */
-export function sendCommand(): string {
-  const program = process.argv[1] ?? '';
-  const quoted = /^[\w@./-]+$/.test(program) ? program : `'${program.replaceAll("'", `'\\''`)}'`;
-  return `node ${quoted} send purchase --url ${webhookUrl('sandbox')}`;
+export async function sendTestPurchase(scope: Scope): Promise<{ unmapped: boolean }> {
+  const secret = await testSecret(scope);
+  await audit(db(), scope, 'test_purchase.sent');
+  return receiveSigned(secret, playScenario('purchase', null));
+}
+
+function quoted(word: string): string {
+  return /^[\w@.:/-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** Names the file that this program was started from, since a checkout and a local install put no `oarlock` on the PATH. */
+export function sendCommand(what = 'purchase', url = webhookUrl('sandbox')): string {
+  return `node ${quoted(process.argv[1] ?? '')} send ${what} --url ${quoted(url)}`;
 }

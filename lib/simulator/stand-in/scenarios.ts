@@ -1,10 +1,12 @@
+import type { StepOptions } from '../../../client/src/steps';
 import { TEST_PRICE_ID, TEST_PRODUCT_ID } from '../../billing/test-traffic/label';
 import { DAY, MINUTE } from '../../platform/time';
+import { asTestTraffic } from '../steps/as-test';
 import { PaddleAccount, PERIOD } from './account';
 import type { Envelope } from './payloads';
 
 /** Each follows a purchase made one period before `now`. */
-const STEPS: Record<string, (paddle: PaddleAccount, id: string, now: number) => void> = {
+const ENDINGS: Record<string, (paddle: PaddleAccount, id: string, now: number) => void> = {
   purchase: () => undefined,
   renewal: (paddle, id, now) => paddle.renew(now, id),
   'failed-payment': (paddle, id, now) => paddle.renew(now, id, { declined: true }),
@@ -20,23 +22,28 @@ const STEPS: Record<string, (paddle: PaddleAccount, id: string, now: number) => 
   },
 };
 
-export const SCENARIOS = Object.keys(STEPS);
+export const SCENARIOS = Object.keys(ENDINGS);
 
-/** A new customer each time, on one fixed price, so that it needs mapping only once and marks it as test traffic. */
-export function playScenario(name: string, customData: Record<string, unknown> | null): Envelope[] {
+/** A new customer each time. Unless a price is chosen they buy a fixed one, which marks them as test traffic. */
+export function playScenario(
+  name: string,
+  customData: Record<string, unknown> | null,
+  chosen: Pick<StepOptions, 'price' | 'product' | 'quantity'> = {},
+): Envelope[] {
   const paddle = new PaddleAccount();
   const now = Date.now() - MINUTE;
   const start = name === 'purchase' ? now : now - PERIOD;
   const made = paddle.addPrice('Test product', 'Monthly', 2900);
   const product = {
     ...paddle.products.get(made.product_id),
-    id: TEST_PRODUCT_ID,
+    id: chosen.product ?? TEST_PRODUCT_ID,
     status: 'active',
     updated_at: made.updated_at,
   };
   paddle.products.set(product.id, product);
-  const price = { ...made, id: TEST_PRICE_ID, product_id: product.id };
+  const price = { ...made, id: chosen.price ?? TEST_PRICE_ID, product_id: product.id };
   const customer = paddle.addCustomer(start, `test-${now.toString(36)}@example.com`, 'Test customer');
-  STEPS[name]?.(paddle, paddle.purchase(start + 100, customer, price, { customData }), now);
-  return paddle.events;
+  const id = paddle.purchase(start + 100, customer, price, { customData, quantity: chosen.quantity });
+  ENDINGS[name]?.(paddle, id, now);
+  return price.id === TEST_PRICE_ID ? paddle.events : paddle.events.map(asTestTraffic);
 }

@@ -1,0 +1,38 @@
+import { TEST_PRICE_ID, TEST_PRODUCT_ID } from '../../billing/test-traffic/label';
+import { SIMULATED_PREFIX } from '../../paddle/event';
+import type { Envelope, Item } from '../stand-in/payloads';
+import type { Transaction } from '../stand-in/payment-payloads';
+
+/** What `buy-once` buys when no price is chosen. No Paddle account has it. */
+export const TEST_ONE_TIME_PRICE_ID = 'pri_0000000000000000oarl0c0nce';
+
+export function isTestPrice(id: string): boolean {
+  return id === TEST_PRICE_ID || id === TEST_ONE_TIME_PRICE_ID;
+}
+
+/** Oarlock learns a price's name and amount from events, so made-up ones are left out for a seller's own price. */
+function withoutMadeUpDetails(item: Item): object {
+  const { id, product_id, billing_cycle } = item.price;
+  if (isTestPrice(id)) return item;
+  const price = { id, billing_cycle, ...(product_id !== TEST_PRODUCT_ID && { product_id }) };
+  return { ...item, price, product: undefined };
+}
+
+/** With the ids that Paddle's own simulator gives, so that sandbox counts it as test traffic and production ignores it. */
+export function asTestTraffic(event: Envelope): Envelope {
+  const { items, details } = event.data as Partial<Transaction> & { items?: Item[] };
+  const data = { ...event.data };
+  if (items?.[0]?.price) data.items = items.map(withoutMadeUpDetails);
+  if (details) {
+    const line_items = details.line_items.map((line) =>
+      isTestPrice(line.price_id) ? line : { ...line, product: undefined },
+    );
+    data.details = { ...details, line_items };
+  }
+  return {
+    ...event,
+    event_id: event.event_id.replace('evt_', SIMULATED_PREFIX),
+    notification_id: event.notification_id.replace('ntf_', 'ntfsimntf_'),
+    data,
+  };
+}

@@ -1,0 +1,62 @@
+// A buyer who outlives one process. Only the steps are kept: taking them again from the same seed gives the same ids.
+import { randomInt } from 'node:crypto';
+import { z } from 'zod';
+import { BUYING_STEPS, INTERVAL_UNITS, type Step, type StepOptions, STEPS } from '../../../client/src/steps';
+import { TEST_PRICE_ID } from '../../billing/test-traffic/label';
+import { Problem } from '../../platform/problem';
+import { HOUR } from '../../platform/time';
+import { PaddleAccount } from '../stand-in/account';
+import type { Envelope } from '../stand-in/payloads';
+import { seeded } from '../stand-in/random';
+import { asTestTraffic, TEST_ONE_TIME_PRICE_ID } from './as-test';
+import { SimulatedBuyer } from './buyer';
+
+const MOST_STEPS = 100;
+
+const optionsSchema = z
+  .object({
+    price: z.string(),
+    product: z.string(),
+    quantity: z.number(),
+    interval: z.object({ unit: z.enum(INTERVAL_UNITS), count: z.number() }),
+    amount: z.number(),
+    currency: z.string(),
+    trialDays: z.number(),
+  })
+  .partial();
+
+export const storySchema = z.object({
+  seed: z.int(),
+  token: z.string().optional(),
+  steps: z.array(z.object({ step: z.enum(STEPS), options: optionsSchema, at: z.int().positive() })).max(MOST_STEPS),
+});
+
+export type Story = z.infer<typeof storySchema>;
+
+export interface Played {
+  buyer: SimulatedBuyer;
+  /** A list for each step. */
+  events: Envelope[][];
+}
+
+export function newStory(token?: string): Story {
+  return { seed: randomInt(2 ** 31), token, steps: [] };
+}
+
+export function play({ seed, token, steps }: Story): Played {
+  const buyer = new SimulatedBuyer(new PaddleAccount(seeded(seed)), { token });
+  return { buyer, events: steps.map(({ step, options, at }) => buyer.take(step, options, at).map(asTestTraffic)) };
+}
+
+/** A checkout with no price buys a test price. Whether the step is possible shows when the story is played. */
+export function withStep(story: Story, step: Step, given: StepOptions): Story {
+  const at = Date.now();
+  if (story.steps.length >= MOST_STEPS)
+    throw new Problem('too_large', `A buyer takes at most ${MOST_STEPS} steps. Start a new one.`);
+  if (story.steps.some((earlier) => earlier.at > at + HOUR / 2))
+    throw new Problem('conflict', 'The clock has gone back since this buyer’s last step. Start a new one.');
+  const testPrice = step === 'buy-once' ? TEST_ONE_TIME_PRICE_ID : TEST_PRICE_ID;
+  const isCheckout = BUYING_STEPS.includes(step) && step !== 'change-plan';
+  const options = isCheckout ? { ...given, price: given.price ?? testPrice } : given;
+  return { ...story, steps: [...story.steps, { step, options, at }] };
+}
