@@ -4,6 +4,7 @@ import clsx from 'clsx';
 import {
   BookOpen,
   CircleAlert,
+  FlaskConical,
   Gauge,
   Layers,
   LogOut,
@@ -36,6 +37,7 @@ const SECTIONS = [
   { path: 'customers', label: 'Customers', Icon: Users },
   { path: 'plans', label: 'Plans', Icon: Layers },
   { path: 'reconciliation', label: 'Reconciliation', Icon: RefreshCw },
+  { path: 'simulator', label: 'Simulator', Icon: FlaskConical, adminOnly: true, sandboxOnly: true },
   { path: 'audit', label: 'Audit log', Icon: ScrollText, adminOnly: true },
   { path: 'settings', label: 'Settings', Icon: Settings, adminOnly: true },
 ];
@@ -64,7 +66,10 @@ export function Sidebar({
   const [openAt, setOpenAt] = useState<string | null>(null);
   const open = openAt === pathname;
   const { attention } = usePulse();
-  const sameSection = SECTIONS.some(({ path }) => path === section) ? section : '';
+  const sameSection = SECTIONS.some(({ path, sandboxOnly }) => path === section && !sandboxOnly) ? section : '';
+  const offered = SECTIONS.filter(
+    ({ adminOnly, sandboxOnly }) => (isAdmin || !adminOnly) && (environment === 'sandbox' || !sandboxOnly),
+  );
 
   return (
     <aside className="flex shrink-0 flex-col gap-4 bg-surface p-3 max-lg:border-b lg:sticky lg:top-0 lg:h-dvh lg:w-58 lg:overflow-y-auto lg:border-r">
@@ -103,7 +108,7 @@ export function Sidebar({
           ))}
         </nav>
         <nav aria-label="Main" className="flex-1 space-y-0.5">
-          {SECTIONS.filter(({ adminOnly }) => isAdmin || !adminOnly).map(({ path, label, Icon }) => (
+          {offered.map(({ path, label, Icon }) => (
             <Link
               key={path}
               href={`/${environment}${path && `/${path}`}`}

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { ActionButton } from '@/components/actions/action-button';
+import { LinkButton } from '@/components/ui/button';
 import { Card } from '@/components/ui/card';
 import { CodeBlock } from '@/components/ui/copy';
 import { describeTestTraffic, findTestTraffic } from '@/lib/billing/test-traffic/remove';
@@ -13,12 +14,15 @@ export async function TestTrafficCard(): Promise<ReactNode> {
   return (
     <Card
       title="Test traffic"
-      lead="Test purchases and events from Paddle’s simulator. Your site is answered as if they were real, and comparisons with Paddle leave them out."
+      lead="Test purchases, simulated buyers and events from Paddle’s simulator. Your site is answered as if they were real, and comparisons with Paddle leave them out."
       actions={
         <>
           <ActionButton small action={sendTest}>
             Send a test purchase
           </ActionButton>
+          <LinkButton small href="/sandbox/simulator">
+            Simulate a buyer
+          </LinkButton>
           {any && <RemoveTestsButton />}
         </>
       }

@@ -1,0 +1,83 @@
+// The simulator page's buyers. The last event of each step carries the story so far, so the journal is all that keeps
+// them: they need no table, and go when test traffic is removed.
+import type { Step, StepOptions } from '../../../client/src/steps';
+import { audit, type Scope } from '../../admin/audit';
+import { eventsMatching } from '../../billing/journal/filter';
+import { readEventDetail, selectEvents } from '../../billing/journal/read';
+import { parseJson } from '../../paddle/event';
+import { db } from '../../platform/database';
+import { Problem } from '../../platform/problem';
+import { receiveSigned, testSecret } from '../test-purchase';
+import { withKnownDetails } from './prices';
+import { newStory, play, type Story, storySchema, withStep } from './story';
+
+const STARTED = 'simulated_buyer.started';
+/** A step that was cut short leaves fewer events than this after the last whole one. */
+const EVENTS_SEARCHED = 20;
+const MOST_RECENT = 5;
+
+/** Null if the page did not make this customer, or their events have been removed, erased or dropped by retention. */
+export async function loadStory(customerId: string): Promise<Story | null> {
+  for (const { event_id } of await selectEvents(eventsMatching('sandbox', { id: customerId }), EVENTS_SEARCHED)) {
+    const { body, redacted } = (await readEventDetail('sandbox', event_id)) ?? {};
+    if (!body || redacted) return null;
+    const carried = parseJson(Buffer.from(body)) as { oarlock_story?: unknown } | null | undefined;
+    const story = storySchema.safeParse(carried?.oarlock_story).data;
+    if (story) return story;
+  }
+  return null;
+}
+
+/** Newest first. */
+export async function recentStories(): Promise<Story[]> {
+  const entries = await db().auditEntry.findMany({
+    where: { environment: 'sandbox', action: STARTED },
+    orderBy: { id: 'desc' },
+    take: MOST_RECENT,
+  });
+  const stories = await Promise.all(entries.map(({ subject }) => loadStory(subject ?? '')));
+  return stories.filter((story) => story !== null);
+}
+
+async function deliverStep(
+  scope: Scope,
+  secret: string,
+  before: Story,
+  step: Step,
+  given: StepOptions,
+): Promise<string> {
+  const story = withStep(before, step, await withKnownDetails(step, given));
+  const { buyer, events } = play(story);
+  const taken = events.at(-1) ?? [];
+  await audit(db(), scope, before.steps.length === 0 ? STARTED : 'simulated_buyer.step_taken', buyer.customerId, step);
+  await receiveSigned(
+    secret,
+    taken.map((event) => (event === taken.at(-1) ? { ...event, oarlock_story: story } : event)),
+  );
+  return buyer.customerId;
+}
+
+/** Returns the new customer's id. */
+export async function startBuyer(
+  scope: Scope,
+  token: string | undefined,
+  step: Step,
+  options: StepOptions,
+): Promise<string> {
+  return deliverStep(scope, await testSecret(scope), newStory(token), step, options);
+}
+
+/** `seen` is how many steps the person's page showed, so that a step is never taken from a state they have not seen. */
+export async function takeStep(
+  scope: Scope,
+  { customerId, seen }: { customerId: string; seen: number },
+  step: Step,
+  options: StepOptions = {},
+): Promise<void> {
+  const secret = await testSecret(scope);
+  const story = await loadStory(customerId);
+  if (!story) throw new Problem('not_found', 'This buyer’s events are gone. Start a new one.');
+  if (story.steps.length !== seen)
+    throw new Problem('conflict', 'This buyer has taken another step since the page was loaded. Reload it.');
+  await deliverStep(scope, secret, story, step, options);
+}
