@@ -14,3 +14,13 @@ export class OarlockError extends Error {
     super(message, options);
   }
 }
+
+/** A proxy's 401 or 403 has no code of Oarlock's, and says nothing about the key. */
+export function refusesKey({ status, code }: OarlockError): boolean {
+  return (status === 401 && code === 'unauthorized') || (status === 403 && code === 'forbidden');
+}
+
+/** No answer came, or a 5xx did. */
+export function isOutage({ status = 500, code }: OarlockError): boolean {
+  return code !== 'invalid_request' && status >= 500;
+}

@@ -9,9 +9,11 @@ export type {
   PortalRequest,
   PortalSession,
 } from './billing.ts';
+export type { CacheOptions } from './cache.ts';
 export { OarlockError } from './error.ts';
 export { Oarlock, type OarlockOptions } from './oarlock.ts';
 export { Replica, type ReplicaOptions } from './replica.ts';
+export type { CacheStore } from './store.ts';
 export type {
   Answer,
   AnswerOf,

@@ -1,9 +1,19 @@
 import type { Billing, BillingSubject, HoldingFilter, HoldingPage, PortalRequest, PortalSession } from './billing.ts';
-import { OarlockError } from './error.ts';
+import { Cache, type CacheOptions, type Received } from './cache.ts';
+import { isOutage, OarlockError, refusesKey } from './error.ts';
 import { pause } from './pause.ts';
 import { requireQuestion } from './question.ts';
 import { Replica, type ReplicaOptions } from './replica.ts';
-import type { AnswerOf, CatalogueInput, ChangePage, CheckOptions, GrantInput, GrantView, Question } from './types.ts';
+import type {
+  AnswerOf,
+  BriefAnswer,
+  CatalogueInput,
+  ChangePage,
+  CheckOptions,
+  GrantInput,
+  GrantView,
+  Question,
+} from './types.ts';
 
 export interface OarlockOptions {
   /** Oarlock's origin. */
@@ -12,6 +22,8 @@ export interface OarlockOptions {
   /** For each request; five seconds unless set. */
   timeoutMs?: number;
   fetch?: typeof fetch;
+  /** Lets `check` and `checkMany` give the last good answer when Oarlock cannot be reached. */
+  cache?: CacheOptions;
 }
 
 const MOST_IN_A_BATCH = 1000;
@@ -25,10 +37,12 @@ function queryOf(parameters: object): string {
 
 export class Oarlock {
   readonly #options: OarlockOptions;
+  readonly #cache?: Cache;
 
   constructor(options: OarlockOptions) {
     if (!options.url || !options.key) throw new OarlockError('invalid_request', 'Oarlock needs a url and a key.');
-    this.#options = options;
+    this.#options = { ...options, url: options.url.replace(/\/+$/, '') };
+    this.#cache = options.cache && new Cache(options.cache, [this.#options.url, options.key]);
   }
 
   async check<Brief extends boolean = false>(
@@ -36,7 +50,11 @@ export class Oarlock {
     { brief }: CheckOptions<Brief> = {},
   ): Promise<AnswerOf<Brief>> {
     requireQuestion(question);
-    return this.#call('GET', `entitlements?${queryOf({ ...question, ...(brief && { brief }) })}`);
+    const asked = { ...question };
+    const [answer] = await this.#askOne(asked, brief).catch((error: OarlockError) =>
+      this.#recall([asked], brief, error),
+    );
+    return answer as AnswerOf<Brief>;
   }
 
   /** Any number of questions, answered in order. */
@@ -45,14 +63,15 @@ export class Oarlock {
     { brief }: CheckOptions<Brief> = {},
   ): Promise<AnswerOf<Brief>[]> {
     questions.forEach(requireQuestion);
-    const answers: AnswerOf<Brief>[] = [];
-    for (let start = 0; start < questions.length; start += MOST_IN_A_BATCH) {
-      const body = { queries: questions.slice(start, start + MOST_IN_A_BATCH), ...(brief && { brief }) };
-      answers.push(
-        ...(await this.#call<{ results: AnswerOf<Brief>[] }>('POST', 'entitlements/batch', { body })).results,
-      );
+    const asked = questions.map((question) => ({ ...question }));
+    let answers: BriefAnswer[] = [];
+    try {
+      for (let start = 0; start < asked.length; start += MOST_IN_A_BATCH)
+        answers.push(...(await this.#askBatch(asked.slice(start, start + MOST_IN_A_BATCH), brief)));
+    } catch (error) {
+      answers = answers.concat(await this.#recall(asked.slice(answers.length), brief, error as OarlockError));
     }
-    return answers;
+    return answers as AnswerOf<Brief>[];
   }
 
   /** The `customData` for Paddle's checkout. */
@@ -81,20 +100,23 @@ export class Oarlock {
     return this.#call('PUT', 'catalogue', { body: catalogue, extraMs: 600_000 });
   }
 
-  /** Asks until the answer is yes, through short outages. At the time-out it gives the last answer, or throws if Oarlock is not answering. */
+  /**
+   * Asks until the answer is yes, through short outages. At the time-out it gives the last answer, or throws if Oarlock
+   * is not answering. It never answers from the cache.
+   */
   async waitForAccess<Brief extends boolean = false>(
     question: Question,
     { timeoutMs = 30_000, signal, brief }: { timeoutMs?: number; signal?: AbortSignal } & CheckOptions<Brief> = {},
   ): Promise<AnswerOf<Brief>> {
+    requireQuestion(question);
     const deadline = performance.now() + timeoutMs;
     for (let wait = 100; ; wait = Math.min(wait * 2, 1000)) {
       signal?.throwIfAborted();
       try {
-        const answer = await this.check(question, { brief });
+        const [answer] = (await this.#askOne({ ...question }, brief)) as [AnswerOf<Brief>];
         if (answer.entitled || performance.now() >= deadline) return answer;
       } catch (error) {
-        const { code, status = 500 } = error as OarlockError;
-        if (code === 'invalid_request' || status < 500 || performance.now() >= deadline) throw error;
+        if (!isOutage(error as OarlockError) || performance.now() >= deadline) throw error;
       }
       await pause(Math.min(wait, deadline - performance.now()), signal);
     }
@@ -131,6 +153,43 @@ export class Oarlock {
     return new Replica(this, options);
   }
 
+  #askOne(question: Question, brief?: boolean): Promise<BriefAnswer[]> {
+    const query = queryOf({ ...question, ...(brief && { brief }) });
+    return this.#ask([question], async (headers) => [await this.#call('GET', `entitlements?${query}`, { headers })]);
+  }
+
+  #askBatch(queries: Question[], brief?: boolean): Promise<BriefAnswer[]> {
+    const body = { queries, ...(brief && { brief }) };
+    return this.#ask(
+      queries,
+      async (headers) =>
+        (await this.#call<{ results: Received[] }>('POST', 'entitlements/batch', { body, headers })).results,
+    );
+  }
+
+  /** Sends the questions, and tells the cache what came of it. */
+  async #ask(
+    questions: Question[],
+    send: (headers?: Record<string, string>) => Promise<Received[]>,
+  ): Promise<BriefAnswer[]> {
+    const cache = this.#cache;
+    if (!cache) return send();
+    const askedAt = Date.now();
+    const answers = await send({ prefer: 'valid-until' }).catch(async (error: OarlockError) => {
+      if (refusesKey(error)) await cache.keyRefused();
+      throw error;
+    });
+    await Promise.all(answers.map((answer, index) => cache.keep(questions[index] as Question, answer, askedAt)));
+    for (const answer of answers) delete answer.valid_until;
+    return answers;
+  }
+
+  async #recall(questions: Question[], brief: boolean | undefined, error: OarlockError): Promise<BriefAnswer[]> {
+    const answers = isOutage(error) && (await this.#cache?.recall(questions, brief ?? false));
+    if (!answers) throw error;
+    return answers;
+  }
+
   async #call<T>(
     method: string,
     path: string,
@@ -148,7 +207,7 @@ export class Oarlock {
     const timer = setTimeout(abort, timeoutMs + extraMs);
     signal?.addEventListener('abort', abort);
     try {
-      const response = await send(`${url.replace(/\/+$/, '')}/api/v1/${path}`, {
+      const response = await send(`${url}/api/v1/${path}`, {
         method,
         headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json', ...headers },
         body: body === undefined ? undefined : JSON.stringify(body),

@@ -1,4 +1,5 @@
-import { OarlockError } from './error.ts';
+import { ageSince } from './age.ts';
+import { OarlockError, refusesKey } from './error.ts';
 import { Holdings } from './holdings.ts';
 import { pause } from './pause.ts';
 import { requireQuestion } from './question.ts';
@@ -42,8 +43,6 @@ interface Saved {
 }
 
 const LONGEST_WAIT_SECONDS = 25;
-/** The machine that saved a state and the one that loads it may disagree about the time by this much. */
-const CLOCK_SKEW_MS = 60_000;
 
 function holdingIn({ subscription, purchase, grant }: Change): Holding | undefined {
   return subscription ?? purchase ?? grant;
@@ -51,17 +50,6 @@ function holdingIn({ subscription, purchase, grant }: Change): Holding | undefin
 
 function emptyCopy(): Copy {
   return { holdings: new Holdings(), syncedAt: -Infinity };
-}
-
-/** A proxy's 401 or 403 has no code of Oarlock's, and is an outage like any other. */
-function refusesKey({ status, code }: OarlockError): boolean {
-  return (status === 401 && code === 'unauthorized') || (status === 403 && code === 'forbidden');
-}
-
-/** A state that is dated in the future was saved under another clock, so its age is unknown. */
-function ageOf({ synced_at }: Saved): number {
-  const age = Date.now() - synced_at;
-  return synced_at > 0 && age > -CLOCK_SKEW_MS ? Math.max(age, 0) : Infinity;
 }
 
 /** Follows the change feed and answers from memory, by the same code as the server. */
@@ -153,7 +141,12 @@ export class Replica {
       for (const holding of saved.holdings) holdings.put(holding);
       if (saved.catalogue) holdings.catalogue = saved.catalogue;
       const { cursor, refusal } = saved;
-      this.#whole = this.#filling = { holdings, cursor, refusal, syncedAt: performance.now() - ageOf(saved) };
+      this.#whole = this.#filling = {
+        holdings,
+        cursor,
+        refusal,
+        syncedAt: performance.now() - ageSince(saved.synced_at),
+      };
     } catch (cause) {
       throw new OarlockError(
         'invalid_request',

@@ -95,6 +95,8 @@ export interface BriefAnswer {
   features: string[];
   /** Every limit that the catalogue names. */
   limits: Limits;
+  /** Set only by the client's cache: Oarlock could not be reached, and this is its last answer. */
+  stale?: true;
 }
 
 /** Everything that the subject holds, whatever was asked. */

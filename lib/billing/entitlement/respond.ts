@@ -1,4 +1,4 @@
-import type { HoldingLists } from '../../../client/src/types';
+import type { BriefAnswer, CheckOptions, HoldingLists } from '../../../client/src/types';
 import { byteLengthOf, json, jsonInPieces } from '../../platform/http';
 import { Problem } from '../../platform/problem';
 import type { Decided } from './ask';
@@ -36,12 +36,21 @@ function fullAnswers(answers: Decided[], before = '', after = ''): Piece[] {
   return text + after ? [...pieces, text + after] : pieces;
 }
 
-export function answerResponse(answer: Decided, { brief }: { brief?: boolean }): Response {
-  return brief ? json(answer.brief) : jsonInPieces(fullAnswers([answer]));
+/** A cache sends `Prefer: valid-until`, since a brief answer has no holdings to show when it runs out. */
+function briefAnswers(answers: Decided[], { headers }: Request): BriefAnswer[] {
+  if (!headers.get('prefer')?.includes('valid-until')) return answers.map(({ brief }) => brief);
+  return answers.map(({ question, brief, snapshot }) => {
+    const next = snapshot.nextChangeFor(question);
+    return { ...brief, valid_until: next === Infinity ? null : new Date(next).toISOString() };
+  });
 }
 
-export function batchResponse(answers: Decided[], { brief }: { brief?: boolean }): Response {
-  if (brief) return json({ results: answers.map((answer) => answer.brief) });
+export function answerResponse(request: Request, answer: Decided, { brief }: CheckOptions): Response {
+  return brief ? json(briefAnswers([answer], request)[0]) : jsonInPieces(fullAnswers([answer]));
+}
+
+export function batchResponse(request: Request, answers: Decided[], { brief }: CheckOptions): Response {
+  if (brief) return json({ results: briefAnswers(answers, request) });
   const pieces = fullAnswers(answers, '{"results":[', ']}');
   const mib = Math.ceil(byteLengthOf(pieces) / 2 ** 20);
   if (mib <= MOST_BATCH_MIB) return jsonInPieces(pieces);

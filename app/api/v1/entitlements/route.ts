@@ -5,5 +5,5 @@ import { answerResponse } from '@/lib/billing/entitlement/respond';
 
 export const GET = keyed('site', async ({ environment, request }) => {
   const { brief, ...question } = readQuery(request, singleSchema);
-  return answerResponse(await decideOne(environment, question), { brief: brief === 'true' });
+  return answerResponse(request, await decideOne(environment, question), { brief: brief === 'true' });
 });

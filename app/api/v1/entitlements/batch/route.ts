@@ -7,5 +7,5 @@ import { parse } from '@/lib/platform/problem';
 
 export const POST = keyed('site', async ({ environment, request }) => {
   const { queries, ...options } = parse(batchSchema, await readJson(request));
-  return batchResponse(await decideAll(environment, queries), options);
+  return batchResponse(request, await decideAll(environment, queries), options);
 });
