@@ -67,13 +67,22 @@ async function buildCommands() {
   });
 }
 
+/** For the download in Settings. @returns {void} */
+function packClient() {
+  rmSync(join(root, 'client/dist'), { recursive: true, force: true });
+  run('npx', ['tsc', '--project', 'client', '--noCheck']);
+  // An outer `npm pack --dry-run` hands its flags down through the environment.
+  run('npm', ['pack', './client', '--ignore-scripts', '--silent', '--no-dry-run', '--pack-destination', 'dist']);
+}
+
 /** @param {{ app: boolean }} wanted @returns {Promise<void>} */
 export async function ensureBuilt({ app }) {
-  const shared = ['package-lock.json', 'lib', 'client/src', 'scripts'];
+  const shared = ['package-lock.json', 'lib', 'client/src', 'client/package.json', 'scripts'];
   await unlessDone('lib/platform/generated/.stamp', ['package-lock.json', 'prisma/schema'], () =>
     run('npx', ['prisma', 'generate']),
   );
   await unlessDone('dist/.stamp', [...shared, 'example'], buildCommands);
+  await unlessDone('dist/.client-stamp', [...shared, 'client/README.md', 'client/tsconfig.json'], packClient);
   if (!app) return;
   await unlessDone('.next/.stamp', [...shared, 'app', 'components', 'next.config.js'], () => {
     console.error('Building…');

@@ -1,6 +1,7 @@
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import { config, setVariables } from '../../platform/config';
 import { logFault } from '../../platform/log';
+import { installation } from './client-tarball';
 
 type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
@@ -20,6 +21,7 @@ export async function loadApp(dir: string, dev: boolean, httpServer: Server): Pr
     NEXT_TELEMETRY_DISABLED: '1',
     NODE_ENV: dev ? 'development' : 'production',
   });
+  installation().packageDir = dir;
   if (!dev) sendConsoleToLog();
   const { default: next } = await import('next');
   const app = next({ dir, dev, httpServer, hostname: 'localhost', port: PORT });

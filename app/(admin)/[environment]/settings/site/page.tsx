@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { ActionForm } from '@/components/actions/action-form';
+import { AnchorButton } from '@/components/ui/button';
 import { Callout } from '@/components/ui/callout';
 import { Card, Empty } from '@/components/ui/card';
 import { CodeBlock } from '@/components/ui/copy';
@@ -10,6 +11,7 @@ import { guardPage } from '@/lib/admin/auth/guard';
 import { currentRules } from '@/lib/billing/rules/rules';
 import { config } from '@/lib/platform/config';
 import { listSiteKeys } from '@/lib/admin/settings/site-keys';
+import { CLIENT_TARBALL } from '@/lib/runtime/server/client-tarball';
 import type { PageProps } from '../../../query';
 import { createKey, savePastDueLimit, saveTrustedKeys } from './actions';
 import { KeyRow } from './key-row';
@@ -24,7 +26,7 @@ export default async function SiteSettingsPage(props: PageProps): Promise<ReactN
         label="Scope"
         name="scope"
         options={[
-          ['site', 'Site: entitlements, changes and checkout tokens'],
+          ['site', 'Site: access, billing and checkout'],
           ['manage', 'Manage: the whole API'],
         ]}
       />
@@ -43,6 +45,17 @@ export default async function SiteSettingsPage(props: PageProps): Promise<ReactN
             text={`curl -H "Authorization: Bearer $KEY" "${config().OARLOCK_URL}/api/v1/entitlements?customer_id=ctm_…"`}
           />
         </div>
+      </Card>
+      <Card
+        title="Client for JavaScript"
+        lead="Typed, with no dependencies, for Node and serverless sites. Keep the file in your site’s repository and install it from there."
+        actions={
+          <AnchorButton small href={`/${environment}/settings/site/client`} download>
+            Download client
+          </AnchorButton>
+        }
+      >
+        <CodeBlock what="Install command" text={`npm install ./${CLIENT_TARBALL}`} />
       </Card>
       <Card
         title="Limit on past due"
