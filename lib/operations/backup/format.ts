@@ -34,6 +34,7 @@ export const TABLES = [
   'runs',
   'bulk_actions',
   'endpoints',
+  'announcements',
   'messages',
   'attempts',
   'alerts',
