@@ -1,33 +1,21 @@
-import { Webhook } from 'standardwebhooks';
-import { beforeEach, expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { setVariables } from '@/lib/platform/config';
 import { changeRules } from '@/lib/billing/rules/change-rules';
 import { DAY, MINUTE } from '@/lib/platform/time';
 import { postJson } from '@/lib/platform/post-json';
 import { setWebhookChannel } from '@/lib/admin/settings/installation';
 import { dispatch } from '@/lib/operations/outbound/dispatch';
-import { addEndpoint, listEndpoints } from '@/lib/operations/outbound/endpoints';
-import { listMessages, resendMessage, sendTest } from '@/lib/operations/outbound/messages';
+import { addEndpoint } from '@/lib/operations/outbound/endpoints';
+import { resendMessage, sendTest } from '@/lib/operations/outbound/messages';
 import { setClocks, setDatabaseClock } from '../support/clock';
+import { endpoint as anyEndpoint } from '../support/endpoint';
 import { queues, runJobs, sweepAndRunJobs, withJobs } from '../support/jobs';
 import { ADMIN, api, bought, deliver, flush, seller, sql, withOarlock } from '../support/oarlock';
-import { startReceiver } from '../support/receiver';
 
 withOarlock();
 withJobs();
-beforeEach(() => setVariables({ OARLOCK_ALLOW_PRIVATE_TARGETS: '1' }));
 
-async function endpoint(answer?) {
-  const receiver = await startReceiver(answer);
-  onTestFinished(receiver.stop);
-  const secret = await addEndpoint(ADMIN, receiver.url);
-  const { id } = (await listEndpoints('production')).at(-1);
-  return Object.assign(receiver, {
-    id,
-    verified: () => receiver.requests.map(({ body, headers }) => new Webhook(secret).verify(body, headers)),
-    messages: async () => (await listMessages('production', id, undefined, 50)).rows,
-  });
-}
+const endpoint = (answer?) => anyEndpoint(answer, { types: ['subscription.changed'] });
 const sendAll = () => Promise.all([dispatch('production'), dispatch('production')]).then(runJobs);
 const startSending = () => dispatch('production').then(queues[0].takeJobs);
 const refuse = (response) => response.writeHead(500).end();

@@ -1,22 +1,14 @@
 import { expect, it, vi } from 'vitest';
 import { Oarlock } from '@/client/src/index.ts';
-import { TABLES } from '@/lib/operations/backup/format';
 import { forgetShared } from '@/lib/platform/shared';
 import { DAY } from '@/lib/platform/time';
 import { Oarlock as ReleasedOarlock } from '../fixtures/0.1.0/client.js';
 import { setDatabaseClock } from '../support/clock';
 import { api, ask, bought, deliver, keys, seller, sql, withOarlock } from '../support/oarlock';
 import { handle } from '../support/routes';
+import { snapshot } from '../support/snapshot';
 
 withOarlock();
-
-/** Returns the way to put every row back, behind Oarlock's back. The drill does it with PostgreSQL's own tools. */
-async function snapshot() {
-  await sql('DROP SCHEMA IF EXISTS snapshot CASCADE; CREATE SCHEMA snapshot');
-  await sql(TABLES.map((table) => `CREATE TABLE snapshot.${table} AS TABLE ${table}`).join(';'));
-  return () =>
-    sql(TABLES.map((table) => `DELETE FROM ${table}; INSERT INTO ${table} TABLE snapshot.${table}`).join(';'));
-}
 
 const restart = () => forgetShared('highest versions');
 const versions = async () =>
