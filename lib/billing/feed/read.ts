@@ -50,8 +50,34 @@ function rowsAfter(environment: Environment, version: number, limit: number): Pr
     WHERE environment = ${environment}::environment AND version > ${version} ORDER BY changes.version LIMIT ${limit}`);
 }
 
-export async function changesAfter(environment: Environment, version: number, limit: number): Promise<Change[]> {
-  return (await rowsAfter(environment, version, limit)).map(toChange);
+export interface ChangeInContext {
+  change: Change;
+  /** The same with the view that it replaced, if there was one. */
+  previous: Change | null;
+  /** The type of Paddle's event that caused it, if one did. */
+  event_type: string | null;
+}
+
+/** The cast keeps the planner on the subject's index. By the primary key, a new holding would cost a scan of the feed. */
+export async function changesAfter(
+  environment: Environment,
+  version: number,
+  limit: number,
+): Promise<ChangeInContext[]> {
+  const rows = await db().$queryRaw<(Row & { previous: Row['view'] | null; event_type: string | null })[]>(sql`
+    SELECT ${COLUMNS},
+      (SELECT view FROM changes earlier WHERE earlier.subject_id = changes.subject_id
+        AND earlier.environment::text = ${environment} AND earlier.version < changes.version
+        ORDER BY earlier.version DESC LIMIT 1) AS previous,
+      (SELECT event_type FROM events WHERE events.event_id = changes.event_id
+        AND events.environment::text = ${environment} AND source <> 'correction') AS event_type
+    FROM changes WHERE environment = ${environment}::environment AND version > ${version}
+    ORDER BY changes.version LIMIT ${limit}`);
+  return rows.map((row) => ({
+    change: toChange(row),
+    previous: row.previous && toChange({ ...row, view: row.previous }),
+    event_type: row.event_type,
+  }));
 }
 
 /** Only the changes that still stand, so a new reader's first sync does not grow with history. */

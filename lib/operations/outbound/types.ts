@@ -1,4 +1,5 @@
 import type { Change } from '../../../client/src/types';
+import type { ChangeInContext } from '../../billing/feed/read';
 import { inReleasedKinds } from '../../billing/feed/released-kinds';
 
 /** An endpoint gets only the types that it has, and one saved by version 0.1.0 has the two that it knew. */
@@ -17,7 +18,25 @@ function typeOf({ subscription, purchase, grant }: Change): WebhookType {
 }
 
 /** What an endpoint with these types is sent for a change. Without `purchase.changed`, a purchase comes as a grant. */
-export function webhookFor(change: Change, types: string[]): { type: WebhookType; change: Change } | null {
-  const told = types.includes(typeOf(change)) ? change : inReleasedKinds(change);
-  return told && types.includes(typeOf(told)) ? { type: typeOf(told), change: told } : null;
+export function webhookFor(
+  { change, previous, event_type }: ChangeInContext,
+  types: string[],
+): { type: WebhookType; timestamp: string; data: object } | null {
+  const shape = (each: Change): Change | null => (types.includes(typeOf(each)) ? each : inReleasedKinds(each));
+  const told = shape(change);
+  if (!told || !types.includes(typeOf(told))) return null;
+  const { changed_at, ...data } = told;
+  const holding = told.subscription ?? told.purchase ?? told.grant;
+  const before = previous && shape(previous);
+  return {
+    type: typeOf(told),
+    timestamp: changed_at,
+    data: {
+      event_type,
+      account: holding?.account ?? null,
+      resource: holding?.resource ?? null,
+      ...data,
+      previous: before?.subscription ?? before?.purchase ?? before?.grant ?? before?.catalogue ?? null,
+    },
+  };
 }

@@ -1,6 +1,5 @@
-import type { Change } from '../../../client/src/types';
 import { REPUBLISH_CAUSES } from '../../billing/feed/publish';
-import { changesAfter } from '../../billing/feed/read';
+import { type ChangeInContext, changesAfter } from '../../billing/feed/read';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import type { Endpoint } from '../../platform/generated/client';
@@ -22,29 +21,28 @@ async function nextPage(
   after: number,
   until: number,
   republished: boolean,
-): Promise<{ changes: Change[]; reached: number }> {
+): Promise<{ changes: ChangeInContext[]; reached: number }> {
   const [first] = await db().$queryRaw<{ version: bigint }[]>(sql`
     SELECT version FROM ${changesBetween(environment, after, until, republished)} ORDER BY version LIMIT 1`);
   const read = first ? await changesAfter(environment, Number(first.version) - 1, PAGE) : [];
   return {
-    changes: read.filter(({ version, cause }) => version <= until && CAUSES.includes(cause) === republished),
-    reached: Math.min(read[PAGE - 1]?.version ?? until, until),
+    changes: read.filter(
+      ({ change: { version, cause } }) => version <= until && CAUSES.includes(cause) === republished,
+    ),
+    reached: Math.min(read[PAGE - 1]?.change.version ?? until, until),
   };
 }
 
 /** The cursor moves and the messages are written in one statement, so none is lost or doubled. */
 async function write(
   { environment, types }: Endpoint,
-  changes: Change[],
+  changes: ChangeInContext[],
   republished: boolean,
   moveCursor: Sql,
 ): Promise<void> {
   const rows = changes
     .flatMap((change) => webhookFor(change, types) ?? [])
-    .map(({ type, change: { changed_at, ...data } }) => ({
-      id: newId('msg'),
-      body: { type, timestamp: changed_at, data: { environment, ...data } },
-    }));
+    .map(({ data, ...head }) => ({ id: newId('msg'), body: { ...head, data: { environment, ...data } } }));
   await db().$executeRaw(sql`
     WITH moved AS (${moveCursor} RETURNING id)
     INSERT INTO messages (id, endpoint_id, body, republished, next_attempt_at)
