@@ -42,7 +42,13 @@ export interface PaymentAdjustment {
   total: string | null;
 }
 
-type Adjusted = Paid<BilledPayment> & { adjustment: PaymentAdjustment };
+/** `billed_at` and `total` are null for a payment that Oarlock never received, such as one from before it was set up. */
+export interface AdjustedPayment extends Omit<BilledPayment, 'billed_at' | 'total'> {
+  billed_at: string | null;
+  total: string | null;
+}
+
+type Adjusted = Paid<AdjustedPayment> & { adjustment: PaymentAdjustment };
 
 export type Webhook =
   | Message<'subscription.changed', Changed<SubscriptionView> & { subscription: SubscriptionView }>

@@ -15,7 +15,10 @@ export interface Lock {
   environment: Environment;
   rules: Rules;
   hasErasures: boolean;
-  hasEndpoints: boolean;
+  /** `payments_since` is in microseconds. */
+  endpoints: { id: string; types: string[]; payments_since: number | null }[];
+  /** True once this transaction has recorded news for endpoints that is not in the feed. */
+  announced: boolean;
   /** The feed's last version. Publishing moves it. */
   head: number;
   /** What `head` was when the lock was taken. */
@@ -30,7 +33,7 @@ interface LockedRow {
   head: number;
   rules_revision: string;
   has_erasures: boolean;
-  has_endpoints: boolean;
+  endpoints: Lock['endpoints'] | null;
   now: Date;
 }
 
@@ -38,7 +41,8 @@ async function takeLock(tx: Tx, environment: Environment): Promise<Lock> {
   // The time is read in the outer query, so that it is the time after any wait for the lock.
   const [row] = await tx.$queryRaw<[LockedRow]>`
     SELECT feed_head::float8 AS head, rules_revision, has_erasures, clock_timestamp() AS now,
-      EXISTS (SELECT FROM endpoints WHERE environment = locked.environment) AS has_endpoints
+      (SELECT json_agg(json_build_object('id', id, 'types', types, 'payments_since', extract(epoch FROM payments_since) * 1e6))
+        FROM endpoints WHERE environment = locked.environment) AS endpoints
     FROM (SELECT * FROM environments WHERE environment = ${environment}::environment FOR UPDATE) locked`;
   syncClock(row.now);
   const cached = shared('rules', () => new Map<Environment, Rules>());
@@ -49,12 +53,17 @@ async function takeLock(tx: Tx, environment: Environment): Promise<Lock> {
     environment,
     rules,
     hasErasures: row.has_erasures,
-    hasEndpoints: row.has_endpoints,
+    endpoints: row.endpoints ?? [],
+    announced: false,
     head: row.head,
     firstHead: row.head,
     published: [],
     now: row.now,
   };
+}
+
+function hasNewsForEndpoints({ announced, head, firstHead, endpoints }: Lock): boolean {
+  return announced || (head > firstHead && endpoints.length > 0);
 }
 
 /**
@@ -67,11 +76,11 @@ export async function withLock<T>(environment: Environment, work: (lock: Lock) =
   const { result, lock } = await db().$transaction(async (tx) => {
     const lock = await takeLock(tx, environment);
     const result = await work(lock);
-    if (lock.head > lock.firstHead && lock.hasEndpoints) await sendJob(tx, 'outbound', { environment });
+    if (hasNewsForEndpoints(lock)) await sendJob(tx, 'outbound', { environment });
     return { result, lock };
   });
   noteVersion(environment, lock.head);
   if (lock.head > lock.firstHead) feedSignal().emit('changed');
-  if (lock.head > lock.firstHead && lock.hasEndpoints) wakeWorker();
+  if (hasNewsForEndpoints(lock)) wakeWorker();
   return result;
 }

@@ -4,7 +4,7 @@ import { describeIssue } from '../platform/problem';
 import { customerSchema, type Entity, subscriptionSchema } from './entities';
 import { type Facts, factsOf } from './facts';
 import { lenient, optionalId, optionalWord } from './fields';
-import { adjustmentSchema, invoiceNumber, paymentSchema } from './payments';
+import { adjustmentSchema, type FailedAttempt, failedAttemptSchema, invoiceNumber, paymentSchema } from './payments';
 import { type Micros, parseMicros } from './timestamp';
 
 export interface PaddleEvent {
@@ -20,6 +20,8 @@ export interface PaddleEvent {
   facts: Facts | null;
   /** What the mirror takes from it. */
   entity: Entity | null;
+  /** Sites are told of it, though the mirror takes nothing. */
+  failure?: FailedAttempt;
   /** Why it cannot be used. */
   flaw: string | null;
 }
@@ -95,6 +97,10 @@ export function readEvent(body: Uint8Array, sentAt: Micros): PaddleEvent {
     invoice_number: given?.data?.invoice_number ?? null,
     facts: entity?.kind === 'subscription' ? { kind: 'subscription', state: entity.state } : factsOf(type, data),
     entity,
+    failure:
+      !flaw && given?.event_type === 'transaction.payment_failed'
+        ? failedAttemptSchema.safeParse(data).data
+        : undefined,
     flaw,
   };
 }

@@ -44,6 +44,8 @@ export interface PaddlePayment {
   kind: 'payment';
   id: string;
   updated_at: Micros | null;
+  /** When the money was taken. For an invoice or a retried card that is long after `billed_at`. */
+  captured_at?: Micros | null;
   state: PaymentState;
   prices: PriceDetails[];
   custom_data: Record<string, unknown> | null;
@@ -84,6 +86,17 @@ function listOf<T>(element: z.ZodType<T>): z.ZodType<T[]> {
 
 export const invoiceNumber = lenient(z.string().regex(/^[ -~]{1,100}$/));
 
+/** Newest first. */
+const attempts = listOf(
+  z.object({
+    payment_attempt_id: lenient(z.string().regex(/^[\w-]{1,100}$/)),
+    status: optionalWord,
+    error_code: optionalWord,
+    created_at: lenient(timestamp),
+    captured_at: lenient(timestamp),
+  }),
+);
+
 const transaction = z.object({
   id: paddleId,
   status: z.literal('completed'),
@@ -96,6 +109,7 @@ const transaction = z.object({
   created_at: lenient(timestamp),
   updated_at: lenient(timestamp),
   custom_data: customData,
+  payments: attempts,
   items: listOf(z.object({ price, quantity })),
   details: lenient(
     z.object({
@@ -142,6 +156,7 @@ export const paymentSchema: z.ZodType<PaddlePayment> = transaction.transform((da
     kind: 'payment',
     id: data.id,
     updated_at: parseMicros(data.updated_at),
+    captured_at: parseMicros(data.payments.find(({ captured_at }) => captured_at)?.captured_at),
     state: {
       customer_id: data.customer_id,
       subscription_id: data.subscription_id,
@@ -159,6 +174,31 @@ export const paymentSchema: z.ZodType<PaddlePayment> = transaction.transform((da
     custom_data: data.custom_data,
   };
 });
+
+/** What a `transaction.payment_failed` says. */
+export interface FailedAttempt {
+  transaction_id: string;
+  /** Tells it from the transaction's other attempts. */
+  attempt: string | null;
+  total: string | null;
+  currency: string | null;
+  reason: string | null;
+  custom_data: Record<string, unknown> | null;
+}
+
+export const failedAttemptSchema: z.ZodType<FailedAttempt> = transaction
+  .pick({ id: true, currency_code: true, custom_data: true, payments: true, details: true })
+  .transform(({ id, currency_code, custom_data, payments, details }) => {
+    const failed = payments.find(({ status, error_code }) => status === 'error' || error_code);
+    return {
+      transaction_id: id,
+      attempt: failed?.payment_attempt_id ?? failed?.created_at ?? null,
+      total: details?.totals?.grand_total ?? details?.totals?.total ?? null,
+      currency: currency_code,
+      reason: failed?.error_code ?? null,
+      custom_data,
+    };
+  });
 
 const word = z.string('is missing').regex(/^\w{1,40}$/, 'is not a word');
 

@@ -1,5 +1,6 @@
 import type { Write } from '../../platform/sql';
 import { pricesWrite } from '../catalogue/prices';
+import { announcementsWrite } from '../feed/announcements';
 import { publishPurchases, publishSubscriptions, type SubscriptionWrite } from '../feed/publish';
 import { replaysWrite } from '../journal/replays';
 import { deliveriesWrite, insertEvents, verdictsWrite } from '../journal/write';
@@ -87,18 +88,20 @@ async function announcePurchases(lock: Lock, mirror: Mirror, payments: Payment[]
   });
 }
 
-/** Writes the mirror, the feed and the rest of the journal, in one statement unless there are corrections or purchases. */
+/** Writes the mirror, the feed, announcements and the rest of the journal, in one statement unless there are corrections or purchases. */
 async function saveAndAnnounce(lock: Lock, mirror: Mirror, decided: Decided[]): Promise<void> {
   const { tx, environment } = lock;
   const customers = new Map(decided.flatMap(({ customer }) => (customer ? [[customer.id, customer]] : [])));
   const payments = [...new Map(decided.flatMap(({ payment }) => (payment ? [[payment.id, payment]] : []))).values()];
   const prices = decided.flatMap(({ prices = [] }) => prices);
   const corrections = decided.flatMap(({ correction }) => correction ?? []);
+  const news = decided.flatMap((each) => each.news ?? []);
   await insertEvents(tx, environment, corrections);
   await publishSubscriptions(lock, subscriptionWrites(mirror, decided), [
     paymentsWrite(environment, payments),
     customersWrite(environment, [...customers.values()]),
     pricesWrite(environment, prices),
+    announcementsWrite(lock, news),
     ...journalWrites(lock, mirror, decided),
   ]);
   await announcePurchases(lock, mirror, payments, decided);

@@ -26,6 +26,7 @@ import {
   type Replay,
 } from './entries';
 import type { Mirror } from './load';
+import { paymentNewsOf } from './payment-news';
 
 /** The event's most likely state, which needs nothing from the mirror but whether its customer was erased. */
 export function expectedVerdict(context: Context, { event_id, flaw, entity }: PaddleEvent, erased: boolean): Verdict {
@@ -132,6 +133,7 @@ export function decide(context: Context, mirror: Mirror<Subscription>, entries: 
     if (decision.subscription) subscriptions.set(decision.subscription.id, decision.subscription);
     if (decision.payment) payments.set(decision.payment.id, decision.payment);
     if (decision.customer) customers.set(decision.customer.id, decision.customer);
-    return decision;
+    const news = paymentNewsOf(context, held, entry, decision);
+    return news ? { ...decision, news } : decision;
   });
 }

@@ -1,5 +1,6 @@
 import type { PriceDetails } from '../../paddle/prices';
 import type { Environment } from '../../platform/environment';
+import type { PaymentNews } from '../feed/announcements';
 import type { Verdict } from '../journal/states';
 import type { NewEvent } from '../journal/write';
 import type { Customer } from '../mirror/customer-store';
@@ -37,6 +38,8 @@ export interface Decision {
   payment?: Payment;
   customer?: Customer;
   prices?: PriceDetails[];
+  /** What endpoints are to be told about money. */
+  news?: PaymentNews;
 }
 
 /** True when the row was written while Paddle was being asked, and so may be newer than Paddle's answer. */

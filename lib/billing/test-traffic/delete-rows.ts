@@ -15,7 +15,8 @@ export async function deleteSubscriptions({ tx, environment }: Lock, ids: string
 export async function deletePayments({ tx, environment }: Lock, ids: string[]): Promise<void> {
   const here = sql`environment = ${environment}::environment`;
   await tx.$executeRaw(sql`
-    WITH purchases_gone AS (DELETE FROM purchases WHERE ${here} AND transaction_id = ANY(${ids}::text[]))
+    WITH purchases_gone AS (DELETE FROM purchases WHERE ${here} AND transaction_id = ANY(${ids}::text[])),
+    announcements_gone AS (DELETE FROM announcements WHERE ${here} AND transaction_id = ANY(${ids}::text[]))
     DELETE FROM payments WHERE ${here} AND id = ANY(${ids}::text[])`);
 }
 
@@ -26,6 +27,7 @@ export async function deleteEvents({ tx, environment }: Lock, ids: string[]): Pr
     WITH events_gone AS (DELETE FROM events WHERE ${theirs} RETURNING state, causes, source, received_at),
     deliveries_gone AS (DELETE FROM deliveries WHERE ${theirs} RETURNING outcome, answer_ms, received_at),
     payloads_gone AS (DELETE FROM payloads WHERE ${theirs}),
+    announcements_gone AS (DELETE FROM announcements WHERE ${theirs}),
     replays_gone AS (DELETE FROM replays WHERE ${theirs}),
     tallied AS (
       UPDATE tallies SET count = tallies.count - fewer.count FROM (

@@ -16,15 +16,26 @@ const DEAD_AFTER = 10 * MINUTE;
 export interface Attempted {
   succeeded: boolean;
   result: string;
+  /** It answered 410. */
+  gone?: boolean;
+  /** Its Retry-After. */
+  waitMs?: number;
+}
+
+function secretsOf({ secret, old_secret, old_secret_until }: Endpoint): string[] {
+  return old_secret && old_secret_until && old_secret_until > now() ? [secret, old_secret] : [secret];
 }
 
 async function post(endpoint: Endpoint, message: Message): Promise<Attempted> {
   const body = JSON.stringify(message.body);
   const sentAt = now();
+  const id = message.webhook_id ?? message.id;
   const headers = {
-    'webhook-id': message.id,
+    'webhook-id': id,
     'webhook-timestamp': String(Math.floor(sentAt.getTime() / SECOND)),
-    'webhook-signature': new Webhook(decrypt(endpoint.secret)).sign(message.id, sentAt, body),
+    'webhook-signature': secretsOf(endpoint)
+      .map((secret) => new Webhook(decrypt(secret)).sign(id, sentAt, body))
+      .join(' '),
   };
   return postJson(endpoint.url, body, headers).then(
     (status) => ({ succeeded: true, result: `Answered ${status}` }),

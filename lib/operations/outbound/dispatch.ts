@@ -7,6 +7,7 @@ import { shutdown } from '../../platform/signals';
 import { sql } from '../../platform/sql';
 import { now, SECOND } from '../../platform/time';
 import { attempt, LONGEST_WAIT } from './attempt';
+import { writeAnnouncements } from './write-announcements';
 import { writeMessages, writeRepublishedMessages } from './write-messages';
 
 const AT_ONCE = 16;
@@ -26,6 +27,7 @@ export async function dispatch(environment: Environment): Promise<void> {
     if (behind.length === 0) break;
     for (const endpoint of behind) await writeMessages(endpoint, head);
   }
+  await writeAnnouncements(environment);
   const due = await db().$queryRaw<{ id: string; republished: boolean }[]>(sql`
     SELECT id, republished FROM (${ENDPOINTS_DUE}) due WHERE environment = ${environment}::environment`);
   for (const data of due) await sendJob(db(), 'messages', data);

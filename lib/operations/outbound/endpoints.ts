@@ -1,5 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { audit, type Scope } from '../../admin/audit';
+import { requireSecret } from '../../admin/settings/credentials';
+import { PAYMENT_TYPES } from '../../billing/feed/announcements';
 import { withLock } from '../../billing/lock';
 import { clearFindings } from '../../billing/journal/findings';
 import { encrypt } from '../../platform/crypto';
@@ -9,11 +11,30 @@ import type { Endpoint as EndpointRow } from '../../platform/generated/client';
 import { newId } from '../../platform/ids';
 import { checkTarget } from '../../platform/post-json';
 import { Problem } from '../../platform/problem';
+import { DAY, fromNow, now } from '../../platform/time';
 import { WEBHOOK_TYPES } from './types';
 
-export type Endpoint = Pick<EndpointRow, 'id' | 'url' | 'types' | 'failing_since' | 'created_at'>;
+const SHOWN = {
+  id: true,
+  url: true,
+  types: true,
+  failing_since: true,
+  stopped_at: true,
+  held_until: true,
+  old_secret_until: true,
+  created_at: true,
+} as const;
+const SECRETS_OVERLAP = DAY;
 
-const SHOWN = { id: true, url: true, types: true, failing_since: true, created_at: true } as const;
+export type Endpoint = Pick<EndpointRow, keyof typeof SHOWN>;
+
+function newSecret(): string {
+  return `whsec_${randomBytes(24).toString('base64')}`;
+}
+
+function hasPayments(types: string[]): boolean {
+  return PAYMENT_TYPES.some((type) => types.includes(type));
+}
 
 function checkTypes(given: readonly unknown[]): string[] {
   const types = WEBHOOK_TYPES.filter((type) => given.includes(type));
@@ -31,12 +52,12 @@ export function addEndpoint(
   // A fragment is never sent, so it does not make another endpoint.
   url.hash = '';
   const types = checkTypes(givenTypes);
-  const secret = `whsec_${randomBytes(24).toString('base64')}`;
+  const secret = newSecret();
   return withLock(scope.environment, async ({ tx, environment, head }) => {
     if (await tx.endpoint.findFirst({ where: { environment, url: url.href } }))
       throw new Problem(
         'conflict',
-        'That endpoint is already added, and would get every message twice. For a new secret, remove it first.',
+        'That endpoint is already added, and would get every message twice. For a new secret, rotate the one that it has.',
         'url',
       );
     const { id } = await tx.endpoint.create({
@@ -47,6 +68,7 @@ export function addEndpoint(
         secret: encrypt(secret),
         cursor: head,
         types,
+        payments_since: hasPayments(types) ? now() : null,
       },
     });
     await audit(tx, scope, 'endpoint.added', id, url.host);
@@ -60,8 +82,26 @@ export async function setEndpointTypes(scope: Scope, id: string, givenTypes: rea
   await db().$transaction(async (tx) => {
     const { count } = await tx.endpoint.updateMany({ where: { environment: scope.environment, id }, data: { types } });
     if (count === 0) throw new Problem('not_found', 'That endpoint has been removed.');
+    if (hasPayments(types))
+      await tx.endpoint.updateMany({ where: { id, payments_since: null }, data: { payments_since: now() } });
+    else await tx.endpoint.update({ where: { id }, data: { payments_since: null } });
     await audit(tx, scope, 'endpoint.changed', id, types.join(', '));
   });
+}
+
+/** Returns the new secret. With `overlap`, the old one also signs for a day, so that the site can change at leisure. */
+export async function rotateEndpointSecret(scope: Scope, id: string, { overlap } = { overlap: true }): Promise<string> {
+  await requireSecret();
+  const secret = newSecret();
+  await db().$transaction(async (tx) => {
+    const count = await tx.$executeRaw`
+      UPDATE endpoints SET secret = ${encrypt(secret)}, old_secret = CASE WHEN ${overlap} THEN secret END,
+        old_secret_until = ${overlap ? fromNow(SECRETS_OVERLAP) : null}
+      WHERE environment = ${scope.environment}::environment AND id = ${id}`;
+    if (count === 0) throw new Problem('not_found', 'That endpoint has been removed.');
+    await audit(tx, scope, 'endpoint.secret_rotated', id, overlap ? 'The old one signs for a day' : 'With no overlap');
+  });
+  return secret;
 }
 
 export async function findEndpoint(environment: Environment, id: string): Promise<Endpoint | null> {
@@ -73,7 +113,7 @@ export async function removeEndpoint(scope: Scope, id: string): Promise<void> {
   await db().$transaction(async (tx) => {
     if ((await tx.endpoint.deleteMany({ where: { environment, id } })).count === 0)
       throw new Problem('not_found', 'That endpoint is already removed.');
-    await clearFindings(tx, environment, ['dead_endpoint'], [id]);
+    await clearFindings(tx, environment, ['dead_endpoint', 'stopped_endpoint'], [id]);
     await audit(tx, scope, 'endpoint.removed', id);
   });
 }

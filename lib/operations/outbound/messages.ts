@@ -74,10 +74,17 @@ export async function listMessages(
   return pageOf(rows, limit, ({ id }) => id);
 }
 
+/** The journal and the mirror keep an old announcement from being made again, once its row has gone. */
 export async function pruneMessages(environment: Environment, asOf: Date): Promise<void> {
+  const cutoff = new Date(asOf.getTime() - KEPT_FOR);
+  await db().announcement.deleteMany({ where: { environment, waiting: false, created_at: { lt: cutoff } } });
+  await db().endpoint.updateMany({
+    where: { environment, old_secret_until: { lt: asOf } },
+    data: { old_secret: null, old_secret_until: null },
+  });
   await db().$executeRaw`
     DELETE FROM messages WHERE id IN (
       SELECT messages.id FROM messages JOIN endpoints ON endpoints.id = endpoint_id
-      WHERE environment = ${environment}::environment AND messages.created_at < ${new Date(asOf.getTime() - KEPT_FOR)}
-        AND state <> 'pending' LIMIT 20000)`;
+      WHERE environment = ${environment}::environment AND messages.created_at < ${cutoff}
+        AND (state <> 'pending' OR stopped_at IS NOT NULL) LIMIT 20000)`;
 }

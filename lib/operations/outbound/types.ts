@@ -1,4 +1,5 @@
 import type { Change } from '../../../client/src/types';
+import { PAYMENT_TYPES } from '../../billing/feed/announcements';
 import type { ChangeInContext } from '../../billing/feed/read';
 import { inReleasedKinds } from '../../billing/feed/released-kinds';
 
@@ -8,6 +9,7 @@ export const WEBHOOK_TYPES = [
   'purchase.changed',
   'grant.changed',
   'catalogue.changed',
+  ...PAYMENT_TYPES,
 ] as const;
 export type WebhookType = (typeof WEBHOOK_TYPES)[number];
 

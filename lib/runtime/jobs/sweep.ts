@@ -39,8 +39,10 @@ function survey(): Promise<Survey[]> {
   const soon = fromNow(SWEEP_EVERY);
   return db().$queryRaw(sql`
     SELECT environment, rules_revision, paddle_key IS NOT NULL AS has_paddle_key, paddle_key_saved_at, last_run_at,
+      feed_head::float8 AS head, concat_ws(' ', pg_postmaster_start_time(), 'changes'::regclass::oid) AS storage,
       (SELECT to_json(installation) FROM installation) AS installation,
       EXISTS (SELECT FROM endpoints WHERE ${here} AND cursor < feed_head)
+        OR EXISTS (SELECT FROM announcements WHERE ${here} AND waiting)
         OR EXISTS (SELECT FROM (${ENDPOINTS_DUE}) due WHERE ${here}) AS outbound,
       EXISTS (SELECT FROM events WHERE ${here} AND ${RETRY_DUE}) AS retry,
       EXISTS (SELECT FROM subscriptions WHERE ${here} AND expires_at <= ${soon})

@@ -7,6 +7,10 @@ const MEANINGS: Record<WebhookType, string> = {
   'purchase.changed': 'A one-time purchase. Without this type, it counts as a grant.',
   'grant.changed': 'Access given without a payment.',
   'catalogue.changed': 'The default plan, or a plan’s limits.',
+  'payment.completed': 'A checkout or a renewal was paid.',
+  'payment.failed': 'An attempt to pay was declined.',
+  'payment.refunded': 'A refund was approved, in whole or in part.',
+  'payment.charged_back': 'The buyer’s bank took the money back.',
 };
 
 export function TypeChoices({ chosen = WEBHOOK_TYPES }: { chosen?: readonly string[] }): ReactNode {

@@ -14,13 +14,22 @@ import { plural } from '@/lib/platform/format';
 import type { Message } from '@/lib/operations/outbound/messages';
 import { resend } from '../actions';
 
-/** A test message carries no change. */
-function changeIn({ body }: Message): Partial<Change> {
+type Data = Partial<Change & { payment: { transaction_id: string }; customer_id: string | null }>;
+
+function dataIn({ body }: Message): Data {
   return (body as { data: object }).data;
 }
 
-function holdingOf(message: Message): ReactNode {
-  const { subscription, purchase, grant, catalogue } = changeIn(message);
+function subjectOf(message: Message): ReactNode {
+  const { subscription, purchase, grant, catalogue, payment, customer_id } = dataIn(message);
+  if (payment)
+    return customer_id ? (
+      <EntityLink short kind="customer" id={customer_id}>
+        <span title={payment.transaction_id}>Payment …{payment.transaction_id.slice(-6)}</span>
+      </EntityLink>
+    ) : (
+      <Id short id={payment.transaction_id} />
+    );
   if (subscription) return <EntityLink short kind="subscription" id={subscription.id} />;
   if (purchase)
     return purchase.customer_id ? (
@@ -54,14 +63,14 @@ const COLUMNS = [
       <Json text={JSON.stringify(body)} what="Message" />
     </details>
   )),
-  column<Message>('About', holdingOf),
+  column<Message>('About', subjectOf),
   column<Message>(
     'Version',
     (message) =>
-      changeIn(message).version && (
+      dataIn(message).version && (
         <span className="whitespace-nowrap tabular-nums">
           <span className="md:hidden">Version </span>
-          {changeIn(message).version}
+          {dataIn(message).version}
         </span>
       ),
   ),
@@ -95,7 +104,7 @@ export function MessagesTable({ rows }: { rows: Message[] }): ReactNode {
       columns={COLUMNS}
       rows={rows}
       idOf={(message) => message.id}
-      empty={<Empty title="No messages yet">The next change of access makes one, and so does a test.</Empty>}
+      empty={<Empty title="No messages yet">The next change of access or payment makes one, and so does a test.</Empty>}
     />
   );
 }
