@@ -5,6 +5,7 @@ import type { Environment } from '../../platform/environment';
 import { sql } from '../../platform/sql';
 import { cursorGone, formatCursor, parseCursor } from './cursor';
 import { inReleasedKinds } from './released-kinds';
+import { noticeLostCursor } from './reset';
 import { noteVersion } from './versions';
 
 export interface Head {
@@ -104,8 +105,9 @@ async function standingChanges(
 async function rowsFollowing(head: Head, version: number, limit: number): Promise<Row[]> {
   if (version === head.version) return [];
   const rows = await rowsAfter(head.environment, version, limit);
-  if (version > 0 && rows[0]?.follows !== version) throw cursorGone();
-  return rows;
+  if (version === 0 || rows[0]?.follows === version) return rows;
+  await noticeLostCursor(head.environment, version);
+  throw cursorGone();
 }
 
 /** True if a reader that asked only for the released kinds, up to this version, was given less than the whole. */

@@ -2,17 +2,39 @@ import { randomInt } from 'node:crypto';
 import type { Environment } from '../../platform/environment';
 import { shared } from '../../platform/shared';
 
-function highestVersions(): Map<Environment, number> {
-  return shared('highest versions', () => new Map<Environment, number>());
+/** Of the versions within this many microseconds, one is enough to show that they were lost. */
+const SAMPLE_EVERY = 10_000;
+
+interface Seen {
+  highest: number;
+  /** The versions that have yet to be looked for in the feed, by the period that they fall in. */
+  samples: Map<number, number>;
+}
+
+function seenIn(environment: Environment): Seen {
+  const fresh = (): Seen => ({ highest: 0, samples: new Map() });
+  return shared('highest versions', () => ({ sandbox: fresh(), production: fresh() }))[environment];
 }
 
 /** The highest committed version that this process has seen. The database forgets it when it is put back. */
 export function highestVersion(environment: Environment): number {
-  return highestVersions().get(environment) ?? 0;
+  return seenIn(environment).highest;
 }
 
 export function noteVersion(environment: Environment, version: number): void {
-  highestVersions().set(environment, Math.max(version, highestVersion(environment)));
+  const seen = seenIn(environment);
+  if (version <= seen.highest) return;
+  seen.highest = version;
+  seen.samples.set(Math.floor(version / SAMPLE_EVERY), version);
+}
+
+/** Oldest first. The highest alone would not do, because the first change after a restore replaces it. */
+export function versionsSeen(environment: Environment): number[] {
+  return [...seenIn(environment).samples.values()];
+}
+
+export function forgetVersions(environment: Environment, versions: number[]): void {
+  for (const version of versions) seenIn(environment).samples.delete(Math.floor(version / SAMPLE_EVERY));
 }
 
 /**

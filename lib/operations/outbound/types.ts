@@ -10,6 +10,7 @@ export const WEBHOOK_TYPES = [
   'grant.changed',
   'catalogue.changed',
   ...PAYMENT_TYPES,
+  'feed.reset',
 ] as const;
 export type WebhookType = (typeof WEBHOOK_TYPES)[number];
 

@@ -1,5 +1,7 @@
 import type PgBoss from 'pg-boss';
 import type { Installation } from '../../admin/settings/installation';
+import { noticeRestore } from '../../billing/feed/reset';
+import { highestVersion, noteVersion } from '../../billing/feed/versions';
 import { BULK_WAITING } from '../../billing/ingest/bulk';
 import { RETRY_DUE } from '../../billing/ingest/retry';
 import { PROBLEMS_CHANGE_WITH } from '../../operations/health/problems';
@@ -12,6 +14,7 @@ import { CATCH_UP_EVERY, isNewKey } from '../../operations/reconcile/schedule';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { type Job, keyOf, QUEUE } from '../../platform/jobs';
+import { logFault } from '../../platform/log';
 import { sql } from '../../platform/sql';
 import { ago, fromNow, HOUR, MINUTE, now, SECOND } from '../../platform/time';
 
@@ -24,6 +27,9 @@ interface Survey extends Record<(typeof OWED_IN_ENVIRONMENT | typeof OWED_IN_INS
   environment: Environment;
   installation: Installation;
   rules_revision: string;
+  head: number;
+  /** Changes when the database is restarted, replaced or loaded from a dump. */
+  storage: string;
   has_paddle_key: boolean;
   paddle_key_saved_at: Date | null;
   last_run_at: Date | null;
@@ -121,6 +127,19 @@ function wantedInInstallation(found: Survey): Wanted[] {
 /** What the last sweep saw, for each job that is sent on a change. */
 export type Seen = Map<string, string>;
 
+/** Not a job, because each instance has its own memory of the feed. */
+async function checkForRestore({ environment, head, storage }: Survey, before: Seen, seen: Seen): Promise<void> {
+  noteVersion(environment, head);
+  const key = `restore ${environment}`;
+  const state = JSON.stringify([head, highestVersion(environment), storage, period(15 * MINUTE)]);
+  try {
+    if (state !== before.get(key)) await noticeRestore(environment);
+    seen.set(key, state);
+  } catch (error) {
+    logFault('restore check', error);
+  }
+}
+
 /** Sends the jobs whose time has come, and a job for any work that has lost its own. */
 export async function sweep(boss: PgBoss, before: Seen): Promise<Seen> {
   const surveys = await survey();
@@ -134,5 +153,6 @@ export async function sweep(boss: PgBoss, before: Seen): Promise<Seen> {
     },
   );
   if (due.length > 0) await boss.insert(due.map(({ job, options }) => ({ name: QUEUE, data: job, ...options })));
+  for (const found of surveys) await checkForRestore(found, before, seen);
   return seen;
 }

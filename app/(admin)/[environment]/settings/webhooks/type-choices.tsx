@@ -11,6 +11,7 @@ const MEANINGS: Record<WebhookType, string> = {
   'payment.failed': 'An attempt to pay was declined.',
   'payment.refunded': 'A refund was approved, in whole or in part.',
   'payment.charged_back': 'The buyer’s bank took the money back.',
+  'feed.reset': 'Oarlock’s database was restored, so read again what you copied.',
 };
 
 export function TypeChoices({ chosen = WEBHOOK_TYPES }: { chosen?: readonly string[] }): ReactNode {
