@@ -46,6 +46,24 @@ export function checkTarget(text: string): URL {
   return url;
 }
 
+/** An answer other than 2xx. */
+export class Refused extends Error {
+  constructor(
+    readonly status: number,
+    /** How long its Retry-After asks the sender to wait, or 0. */
+    readonly retryAfterMs: number,
+  ) {
+    super(`Answered ${status}${status < 400 ? ', a redirect, which is not followed' : ''}`);
+  }
+}
+
+/** The header is a number of seconds or a date. */
+function retryAfterMs(header: string | string[] | undefined): number {
+  const text = String(header).trim();
+  const ms = /^\d+$/.test(text) ? Number(text) * SECOND : Date.parse(text) - Date.now();
+  return ms > 0 ? ms : 0;
+}
+
 /** Throws unless the target answers 2xx. Redirects are not followed, and the answer's body is never kept. */
 export async function postJson(target: string, body: string, headers: Record<string, string> = {}): Promise<number> {
   const url = checkTarget(target);
@@ -59,6 +77,6 @@ export async function postJson(target: string, body: string, headers: Record<str
   });
   await response.body.dump();
   const status = response.statusCode;
-  if (status >= 300) throw new Error(`Answered ${status}${status < 400 ? ', a redirect, which is not followed' : ''}`);
+  if (status >= 300) throw new Refused(status, retryAfterMs(response.headers['retry-after']));
   return status;
 }

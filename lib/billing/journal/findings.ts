@@ -10,7 +10,7 @@ import { now } from '../../platform/time';
 
 /** The mirror and Paddle differ, or a site is not being told. These count under "Needs attention". */
 export const MISMATCH_KINDS = ['unknown_to_paddle', 'ahead_of_paddle'] as const;
-export const ATTENTION_KINDS = [...MISMATCH_KINDS, 'dead_endpoint'] as const;
+export const ATTENTION_KINDS = [...MISMATCH_KINDS, 'dead_endpoint', 'stopped_endpoint'] as const;
 /** Money and access disagree. These are listed for review, and never change the flag. */
 export const REVIEW_KINDS = ['refunded', 'duplicate', 'long_past_due', 'overdue'] as const;
 export type FindingKind = (typeof ATTENTION_KINDS)[number] | (typeof REVIEW_KINDS)[number];
@@ -19,6 +19,7 @@ export const FINDING_TITLES: Record<FindingKind, string> = {
   unknown_to_paddle: 'Paddle does not know this record',
   ahead_of_paddle: 'The mirror holds something newer than Paddle does',
   dead_endpoint: 'A site’s webhook endpoint is not answering',
+  stopped_endpoint: 'A site’s webhook endpoint is stopped',
   refunded: 'Money returned, still entitled',
   duplicate: 'Paying twice for one plan',
   long_past_due: 'Past due for over 30 days',

@@ -3,7 +3,7 @@ import { clearFindings, raiseFindings } from '../../billing/journal/findings';
 import { decrypt } from '../../platform/crypto';
 import { db } from '../../platform/database';
 import type { Endpoint, Message } from '../../platform/generated/client';
-import { postJson } from '../../platform/post-json';
+import { postJson, Refused } from '../../platform/post-json';
 import { messageOf } from '../../platform/problem';
 import { ago, backoff, fromNow, HOUR, MINUTE, now, SECOND } from '../../platform/time';
 import { requireSecret } from '../../admin/settings/credentials';
@@ -39,15 +39,41 @@ async function post(endpoint: Endpoint, message: Message): Promise<Attempted> {
   };
   return postJson(endpoint.url, body, headers).then(
     (status) => ({ succeeded: true, result: `Answered ${status}` }),
-    (error: unknown) => ({ succeeded: false, result: messageOf(error) }),
+    (error: unknown) => ({
+      succeeded: false,
+      result: messageOf(error),
+      ...(error instanceof Refused && {
+        gone: error.status === 410,
+        waitMs: Math.min(error.retryAfterMs, LONGEST_WAIT),
+      }),
+    }),
   );
 }
 
-async function noteHealth({ id, environment, url }: Endpoint, { succeeded, result }: Attempted): Promise<void> {
+function stop({ id, environment, url }: Endpoint): Promise<void> {
+  return db().$transaction(async (tx) => {
+    const stopped_at = now();
+    const { count } = await tx.endpoint.updateMany({
+      where: { id, stopped_at: null },
+      data: { stopped_at, failing_since: null },
+    });
+    if (count === 0) return;
+    await clearFindings(tx, environment, ['dead_endpoint'], [id]);
+    const detail = `${new URL(url).host} answered 410 Gone. Its messages are kept for 30 days, and sent if you resume it.`;
+    await raiseFindings(tx, environment, 'stopped_endpoint', [
+      { subject_id: id, occurrence: stopped_at.toISOString(), detail },
+    ]);
+  });
+}
+
+async function noteHealth(
+  { id, environment, url }: Endpoint,
+  { succeeded, result, waitMs = 0 }: Attempted,
+): Promise<void> {
   if (succeeded) {
     const { count } = await db().endpoint.updateMany({
       where: { id, failing_since: { not: null } },
-      data: { failing_since: null },
+      data: { failing_since: null, held_until: null },
     });
     if (count === 0) return;
     await clearFindings(db(), environment, ['dead_endpoint'], [id]);
@@ -65,8 +91,10 @@ async function noteHealth({ id, environment, url }: Endpoint, { succeeded, resul
     return;
   }
   const [row] = await db().$queryRaw<{ since: Date }[]>`
-    UPDATE endpoints SET failing_since = least(failing_since, now()) WHERE id = ${id} RETURNING failing_since AS since`;
-  if (!row || row.since > ago(DEAD_AFTER)) return;
+    UPDATE endpoints SET failing_since = least(failing_since, now()) WHERE id = ${id} AND stopped_at IS NULL
+    RETURNING failing_since AS since`;
+  // The wait that it has asked for counts, because nothing will be tried until that is over.
+  if (!row || row.since > ago(DEAD_AFTER - waitMs)) return;
   await raiseFindings(db(), environment, 'dead_endpoint', [
     { subject_id: id, occurrence: row.since.toISOString(), detail: `${new URL(url).host}: ${result}` },
   ]);
@@ -87,14 +115,15 @@ export async function attempt(
       const started = performance.now();
       const attempted = await post(endpoint, message);
       const failures = message.failures + (attempted.succeeded ? 0 : 1);
-      const again = !attempted.succeeded && retry && failures < MOST_ATTEMPTS;
+      const again = !attempted.succeeded && retry && (attempted.gone || failures < MOST_ATTEMPTS);
+      const waitMs = Math.max(backoff(failures, 5 * SECOND, LONGEST_WAIT), attempted.waitMs ?? 0);
       const delivered = attempted.succeeded || message.state === 'delivered';
       return {
         ...attempted,
         id: message.id,
         state: delivered ? 'delivered' : again ? 'pending' : 'failed',
         failures,
-        next_attempt_at: again ? fromNow(backoff(failures, 5 * SECOND, LONGEST_WAIT)) : null,
+        next_attempt_at: again ? fromNow(waitMs) : null,
         duration_ms: Math.round(performance.now() - started),
       };
     }),
@@ -107,6 +136,10 @@ export async function attempt(
       WHERE messages.id = ANY(${messages.map(({ id }) => id)}::text[]) AND messages.id = given.id RETURNING given.*)
     INSERT INTO attempts (message_id, succeeded, result, duration_ms) SELECT id, succeeded, result, duration_ms FROM tried`;
   const best = attempts.find(({ succeeded }) => succeeded) ?? attempts[0];
-  if (best && (best.succeeded ? endpoint.failing_since : retry)) await noteHealth(endpoint, best);
+  const waitMs = Math.max(0, ...attempts.map((each) => each.waitMs ?? 0));
+  if (retry && attempts.some(({ gone }) => gone)) await stop(endpoint);
+  else if (best && (best.succeeded ? endpoint.failing_since : retry)) await noteHealth(endpoint, best);
+  if (retry && waitMs > 0)
+    await db().endpoint.updateMany({ where: { id: endpoint.id }, data: { held_until: fromNow(waitMs) } });
   return attempts;
 }

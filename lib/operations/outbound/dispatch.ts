@@ -1,7 +1,7 @@
 import { readHead } from '../../billing/feed/read';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import type { Message } from '../../platform/generated/client';
+import type { Endpoint, Message } from '../../platform/generated/client';
 import { isDue, sendJob, sendJobIfNear, wakeWorker } from '../../platform/jobs';
 import { shutdown } from '../../platform/signals';
 import { sql } from '../../platform/sql';
@@ -12,14 +12,15 @@ import { writeMessages, writeRepublishedMessages } from './write-messages';
 
 const AT_ONCE = 16;
 const MESSAGE_DUE = isDue('next_attempt_at', LONGEST_WAIT);
+const LISTENING = sql`stopped_at IS NULL AND (held_until IS NULL OR ${isDue('held_until', LONGEST_WAIT)})`;
 
 /** Each endpoint, once if it has a republish's messages to send now and once if it has others. */
 export const ENDPOINTS_DUE = sql`
   SELECT id, environment, kind.republished FROM endpoints, (VALUES (false), (true)) kind (republished)
-  WHERE (kind.republished AND republish_cursor IS NOT NULL)
-    OR EXISTS (SELECT FROM messages WHERE endpoint_id = endpoints.id AND republished = kind.republished AND ${MESSAGE_DUE})`;
+  WHERE ${LISTENING} AND ((kind.republished AND republish_cursor IS NOT NULL)
+    OR EXISTS (SELECT FROM messages WHERE endpoint_id = endpoints.id AND republished = kind.republished AND ${MESSAGE_DUE}))`;
 
-/** Writes messages for new changes. Each endpoint then gets jobs of its own, so that a slow one delays no other. */
+/** Writes messages for new changes and announcements. Each endpoint then gets jobs of its own, so that a slow one delays no other. */
 export async function dispatch(environment: Environment): Promise<void> {
   const { version: head } = await readHead(environment);
   while (!shutdown().signal.aborted) {
@@ -47,8 +48,10 @@ function claimMessages(endpointId: string, republished: boolean): Promise<Messag
 /** Sends what is due, and returns when to go on, or null if nothing is left. */
 async function sendDue(id: string, republished: boolean): Promise<Date | null> {
   while (!shutdown().signal.aborted) {
-    const endpoint = await db().endpoint.findUnique({ where: { id } });
-    if (!endpoint) return null;
+    const [endpoint] = await db().$queryRaw<(Endpoint & { listening: boolean })[]>(sql`
+      SELECT *, ${LISTENING} AS listening FROM endpoints WHERE id = ${id}`);
+    if (!endpoint || endpoint.stopped_at) return null;
+    if (!endpoint.listening) return endpoint.held_until;
     const messages = await claimMessages(id, republished);
     if (messages.length > 0) {
       const attempts = await attempt(endpoint, messages);

@@ -1,4 +1,5 @@
 import { audit, type Scope } from '../../admin/audit';
+import { clearFindings } from '../../billing/journal/findings';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import type { Attempt, Endpoint, Message as MessageRow } from '../../platform/generated/client';
@@ -45,11 +46,13 @@ export async function resendMessage(scope: Scope, id: string): Promise<string> {
   return attemptNow(message.endpoint, message, { retry: message.state === 'pending' });
 }
 
-/** Returns how many will be tried. */
+/** Also resumes an endpoint that is stopped, or held by its Retry-After. Returns how many messages will be tried. */
 export async function resendUndelivered(scope: Scope, endpointId: string): Promise<number> {
-  await requireEndpoint(scope.environment, endpointId);
+  const { stopped_at } = await requireEndpoint(scope.environment, endpointId);
   const count = await db().$transaction(async (tx) => {
-    await audit(tx, scope, 'endpoint.retried', endpointId);
+    await tx.endpoint.updateMany({ where: { id: endpointId }, data: { stopped_at: null, held_until: null } });
+    await clearFindings(tx, scope.environment, ['stopped_endpoint'], [endpointId]);
+    await audit(tx, scope, stopped_at ? 'endpoint.resumed' : 'endpoint.retried', endpointId);
     await sendJob(tx, 'outbound', { environment: scope.environment });
     return tx.$executeRaw`
       UPDATE messages SET state = 'pending', failures = 0, next_attempt_at = now()

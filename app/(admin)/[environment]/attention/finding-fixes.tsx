@@ -5,6 +5,7 @@ import { Field } from '@/components/ui/field';
 import type { Visit } from '@/lib/admin/auth/guard';
 import type { Finding } from '@/lib/billing/journal/findings';
 import { subjectKindOf, titleOf } from '@/lib/operations/desk/attention';
+import { ResumeButton } from '../settings/webhooks/resume-button';
 import { FetchButton } from '../subscriptions/[id]/fetch-button';
 import { acknowledge } from './actions';
 
@@ -21,7 +22,8 @@ export function FindingFixes({ visit, finding }: { visit: Visit; finding: Findin
           Go to reconciliation
         </LinkButton>
       )}
-      {kind === 'dead_endpoint' && visit.isAdmin && (
+      {kind === 'stopped_endpoint' && visit.isAdmin && <ResumeButton id={id} />}
+      {(kind === 'dead_endpoint' || kind === 'stopped_endpoint') && visit.isAdmin && (
         <LinkButton small href={`/${visit.environment}/settings/webhooks/${id}`}>
           See attempts
         </LinkButton>

@@ -97,6 +97,10 @@ const FINDING_ADVICE: Record<(typeof ATTENTION_KINDS)[number], Pick<HealthProble
     fix: 'Get the endpoint answering and resend a message, or remove the endpoint.',
     clears: 'a message is delivered, or the endpoint is removed',
   },
+  stopped_endpoint: {
+    fix: 'It answered 410 Gone, so it is sent nothing. Resume it once it is back, or remove it.',
+    clears: 'the endpoint is resumed or removed',
+  },
 };
 
 /** Acknowledging a finding mends nothing, so it stays as a warning, though it leaves the count. */

@@ -2,7 +2,12 @@
 
 import type { Outcome } from '@/components/actions/outcome';
 import { plural } from '@/lib/platform/format';
-import { addEndpoint, removeEndpoint, setEndpointTypes } from '@/lib/operations/outbound/endpoints';
+import {
+  addEndpoint,
+  removeEndpoint,
+  rotateEndpointSecret,
+  setEndpointTypes,
+} from '@/lib/operations/outbound/endpoints';
 import { resendMessage, resendUndelivered, sendTest } from '@/lib/operations/outbound/messages';
 import { act, besideField } from '../../../act';
 
@@ -16,6 +21,12 @@ export async function setTypes(form: FormData): Promise<Outcome> {
   return act('admin', form, (visit, field) =>
     setEndpointTypes(visit, field('id'), form.getAll('types')).then(() => 'Types saved.'),
   );
+}
+
+export async function rotate(form: FormData): Promise<Outcome> {
+  return act('admin', form, async (visit, field) => ({
+    secret: await rotateEndpointSecret(visit, field('id'), { overlap: !form.has('leaked') }),
+  }));
 }
 
 export async function remove(form: FormData): Promise<Outcome> {

@@ -3,12 +3,14 @@ import { ActionButton } from '@/components/actions/action-button';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { LinkButton } from '@/components/ui/button';
 import { Card, Empty, Row } from '@/components/ui/card';
-import { Field } from '@/components/ui/field';
-import { Time } from '@/components/ui/time';
+import { Checkbox, Field } from '@/components/ui/field';
 import { guardPage } from '@/lib/admin/auth/guard';
 import { listEndpoints } from '@/lib/operations/outbound/endpoints';
+import { WEBHOOK_TYPES } from '@/lib/operations/outbound/types';
 import type { PageProps } from '../../../query';
-import { add, remove, setTypes, test } from './actions';
+import { add, remove, rotate, setTypes, test } from './actions';
+import { EndpointState } from './endpoint-state';
+import { ResumeButton } from './resume-button';
 import { TypeChoices } from './type-choices';
 
 export default async function WebhooksPage(props: PageProps): Promise<ReactNode> {
@@ -30,20 +32,22 @@ export default async function WebhooksPage(props: PageProps): Promise<ReactNode>
   return (
     <Card
       title="Webhooks to your site"
-      lead="Oarlock posts every change of access, and retries for three days."
+      lead="Oarlock posts changes of access and payments, and retries for three days."
       actions={adding}
       flush
     >
       {endpoints.length === 0 && (
         <Empty title="No endpoint yet">
-          Add one if your site should act when access changes, such as by clearing a cache or sending an email.
+          Add one if your site should act when access changes or a card fails, such as by clearing a cache or sending an
+          email.
         </Empty>
       )}
-      {endpoints.map(({ id, url, types, failing_since, created_at }) => (
+      {endpoints.map(({ id, url, types, ...state }) => (
         <Row
           key={id}
           actions={
             <>
+              {state.stopped_at && <ResumeButton id={id} />}
               <ActionButton small action={test} values={{ id }}>
                 Send a test
               </ActionButton>
@@ -63,6 +67,16 @@ export default async function WebhooksPage(props: PageProps): Promise<ReactNode>
               </ActionDialog>
               <ActionDialog
                 small
+                label="Rotate secret"
+                title="Give this endpoint a new secret?"
+                lead="For 24 hours each message is signed with both secrets, so your site misses nothing while you change it."
+                action={rotate}
+                values={{ id }}
+              >
+                <Checkbox name="leaked" label="Stop signing with the old secret now" />
+              </ActionDialog>
+              <ActionDialog
+                small
                 tone="danger"
                 label="Remove"
                 title="Remove this endpoint?"
@@ -76,16 +90,10 @@ export default async function WebhooksPage(props: PageProps): Promise<ReactNode>
           <p>
             <code>{url}</code>
           </p>
-          <p className="text-xs text-muted">{types.join(', ')}</p>
-          {failing_since ? (
-            <p className="text-xs text-bad">
-              Began failing <Time at={failing_since} />
-            </p>
-          ) : (
-            <p className="text-xs text-muted">
-              Added <Time at={created_at} />
-            </p>
-          )}
+          <p className="text-xs text-muted">
+            {types.length === WEBHOOK_TYPES.length ? 'Every type' : types.join(', ')}
+          </p>
+          <EndpointState endpoint={{ id, url, types, ...state }} />
         </Row>
       ))}
     </Card>
