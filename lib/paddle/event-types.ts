@@ -17,14 +17,11 @@ export const NEEDED_EVENTS = [
 /** Needed too by a seller whose catalogue has a one-time price. */
 export const PURCHASE_EVENTS = ['transaction.completed', 'adjustment.created', 'adjustment.updated'];
 
+/** Needed too once an endpoint gets payment types. */
+export const PAYMENT_EVENTS = [...PURCHASE_EVENTS, 'transaction.payment_failed'];
+
 /** These fill the timeline, and warn of refunds and of an expiring API key. */
-export const USEFUL_EVENTS = [
-  ...PURCHASE_EVENTS,
-  'transaction.payment_failed',
-  'api_key.expiring',
-  'api_key.expired',
-  'api_key.revoked',
-];
+export const USEFUL_EVENTS = [...PAYMENT_EVENTS, 'api_key.expiring', 'api_key.expired', 'api_key.revoked'];
 
 /** The catch-up skips other types. Destinations do not subscribe to them, so they would always look missing. */
 export function isWanted(eventType: string): boolean {

@@ -24,6 +24,7 @@ import {
   tokenFor,
   withOarlock,
 } from '../support/oarlock';
+import { pointPaddleHere } from '../support/paddle-destination';
 import { snapshot } from '../support/snapshot';
 
 withOarlock();
@@ -257,4 +258,15 @@ it('keeps a payment’s webhook-id when a restore makes it news again', async ()
   await runJobs();
   const [first, ...again] = site.requests.map(({ headers }) => headers['webhook-id']);
   expect(again).toEqual([first]);
+});
+
+it('warns when Paddle’s destination lacks an event that a payment type needs', async () => {
+  pointPaddleHere();
+  const warning = async () => {
+    await reconciled();
+    return (await api('/status')).body.problems.find(({ code }) => code === 'destination_misconfigured');
+  };
+  expect(await warning()).toBeUndefined();
+  await listening();
+  expect((await warning()).message).toContain('not subscribed to transaction.payment_failed');
 });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { currentRules } from '../../billing/rules/rules';
 import { isPaddleError, listAll, type PaddleAccess } from '../../paddle/api';
-import { NEEDED_EVENTS, PURCHASE_EVENTS, USEFUL_EVENTS } from '../../paddle/event-types';
+import { NEEDED_EVENTS, PAYMENT_EVENTS, PURCHASE_EVENTS, USEFUL_EVENTS } from '../../paddle/event-types';
 import { db } from '../../platform/database';
 import { credentials } from '../../admin/settings/credentials';
 import { webhookUrl } from '../../admin/settings/destinations';
@@ -44,7 +44,10 @@ async function inspect(access: PaddleAccess): Promise<Pick<DestinationCheck, 'pr
   const subscribed = active.flatMap((setting) => setting.subscribed_events.map(({ name }) => name));
   const lacking = (wanted: string[]): string => wanted.filter((name) => !subscribed.includes(name)).join(', ');
   const sellsOnce = (await currentRules(access.environment)).mapping.oneTime.size > 0;
-  const needed = sellsOnce ? [...NEEDED_EVENTS, ...PURCHASE_EVENTS] : NEEDED_EVENTS;
+  const announces = await db().endpoint.count({
+    where: { environment: access.environment, payments_since: { not: null } },
+  });
+  const needed = [...NEEDED_EVENTS, ...(announces > 0 ? PAYMENT_EVENTS : sellsOnce ? PURCHASE_EVENTS : [])];
   const useful = USEFUL_EVENTS.filter((name) => !needed.includes(name));
   return {
     problems: [
