@@ -1,0 +1,42 @@
+import type { Mapping, WholeCatalogue } from '../mapping.ts';
+import type { Step, StepOptions } from '../steps.ts';
+import type { CatalogueInput } from '../types.ts';
+import { refusal } from './refusal.ts';
+
+function requireOnce(values: string[], what: string): void {
+  const repeated = values.find((value, place) => values.indexOf(value) !== place);
+  if (repeated !== undefined) throw refusal('invalid_request', `The catalogue has the ${what} ${repeated} twice.`);
+}
+
+/** Fills in the lists, and refuses a catalogue that contradicts itself. The server also checks types and sizes. */
+export function wholeCatalogue(input: CatalogueInput): WholeCatalogue {
+  const { default_plan, plans: given, ignored_price_ids = [], ignored_product_ids = [] } = structuredClone(input);
+  const plans = given.map((plan) => ({
+    ...plan,
+    name: plan.name ?? plan.key,
+    features: [...new Set(plan.features)],
+    price_ids: [...new Set(plan.price_ids)],
+    product_ids: [...new Set(plan.product_ids)],
+  }));
+  const keys = plans.map(({ key }) => key);
+  const ignored = [...new Set([...ignored_price_ids, ...ignored_product_ids])];
+  requireOnce(keys, 'plan');
+  requireOnce([...ignored, ...plans.flatMap((plan) => [...plan.price_ids, ...plan.product_ids])], 'id');
+  requireOnce([...ignored, ...plans.flatMap(({ one_time = [] }) => one_time.map(({ price_id }) => price_id))], 'id');
+  if (default_plan && !keys.includes(default_plan))
+    throw refusal('invalid_request', 'default_plan: must be the key of one of the plans');
+  return { ...(default_plan ? { default_plan } : {}), plans, ignored_price_ids, ignored_product_ids };
+}
+
+/** What to buy to get this plan: its first price of the kind that the step buys. */
+export function priceOf({ plans }: Mapping, key: string, step: Step): Pick<StepOptions, 'price' | 'product'> {
+  const plan = plans.get(key);
+  if (!plan)
+    throw refusal('invalid_request', `There is no plan "${key}". The plans are ${[...plans.keys()].join(', ')}.`);
+  const once = step === 'buy-once';
+  const price = once ? plan.one_time?.[0]?.price_id : plan.price_ids[0];
+  if (price) return { price };
+  const [product] = plan.product_ids;
+  if (product && !once) return { price: `pri_of_${product}`, product };
+  throw refusal('invalid_request', `Plan "${key}" has no ${once ? 'one-time' : 'recurring'} price.`);
+}

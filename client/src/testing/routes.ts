@@ -1,0 +1,91 @@
+import { answer, decide } from '../answer.ts';
+import { OarlockError } from '../error.ts';
+import { requireQuestion } from '../question.ts';
+import type { BriefAnswer, CatalogueInput, Question } from '../types.ts';
+import { billing, holdings, portalSession } from './billing.ts';
+import { wholeCatalogue } from './catalogue.ts';
+import { changes } from './feed.ts';
+import { createGrant, type GrantRequest, revokeGrant } from './grants.ts';
+import type { Memory } from './memory.ts';
+import { refusal } from './refusal.ts';
+
+/** Any other key may manage, so that a site's own settings work as they are. */
+export const SITE_KEY = 'a site key for tests';
+
+function ask(memory: Memory, question: Question, brief: boolean): BriefAnswer {
+  requireQuestion(question);
+  const { account, customer_id, subscription_id } = question;
+  const held = memory.current.filter(
+    (each) =>
+      each.account === account ||
+      each.customer_id === customer_id ||
+      (each.kind === 'subscription' && each.id === subscription_id),
+  );
+  return brief ? decide(question, held, memory.catalogue) : answer(question, held, memory.catalogue, memory.now);
+}
+
+function checkoutToken(memory: Memory, { account, resource }: Record<string, string | number | null>): string {
+  if (!account && account !== 0) throw refusal('invalid_request', 'account: must be text of 1 to 255 characters');
+  const token = memory.newId('token');
+  memory.tokens.set(token, { account: String(account), resource: resource?.toString() ?? null });
+  return token;
+}
+
+async function route(memory: Memory, request: Request): Promise<unknown> {
+  const { pathname, searchParams } = new URL(request.url);
+  const query = Object.fromEntries(searchParams);
+  const name = `${request.method} ${pathname.replace(/^.*\/api\/v1/, '')}`;
+  const body = <T>(): Promise<T> => request.json() as Promise<T>;
+  function requireManageKey(): void {
+    if (request.headers.get('authorization') === `Bearer ${SITE_KEY}`)
+      throw refusal('forbidden', 'This needs a manage key.');
+  }
+
+  const blank = Object.keys(query).find((key) => !query[key]?.trim());
+  if (blank) throw refusal('invalid_request', `${blank}: must not be blank`);
+  switch (name) {
+    case 'GET /entitlements': {
+      const { brief, ...question } = query;
+      return ask(memory, question, brief === 'true');
+    }
+    case 'POST /entitlements/batch': {
+      const { queries, brief = false } = await body<{ queries: Question[]; brief?: boolean }>();
+      return { results: queries.map((question) => ask(memory, question, brief)) };
+    }
+    case 'POST /checkout-tokens':
+      return { custom_data: { oarlock: checkoutToken(memory, await body()) } };
+    case 'GET /billing':
+      return billing(memory, query);
+    case 'GET /holdings':
+      return holdings(memory, query);
+    case 'GET /changes':
+      return changes(memory, query, request.signal);
+    case 'POST /portal-sessions': {
+      const subject = await body<Record<string, string>>();
+      if ('customer_id' in subject) requireManageKey();
+      return portalSession(memory, subject);
+    }
+    case 'PUT /catalogue': {
+      requireManageKey();
+      const catalogue = wholeCatalogue(await body<CatalogueInput>());
+      memory.setCatalogue(catalogue);
+      return catalogue;
+    }
+    case 'POST /grants':
+      requireManageKey();
+      return { grant: createGrant(memory, await body<GrantRequest>(), request.headers.get('idempotency-key')) };
+  }
+  const grantId = /^DELETE \/grants\/(.+)/.exec(name)?.[1];
+  if (!grantId) throw refusal('not_found', `The in-memory Oarlock has only the client’s routes, and not ${name}.`);
+  requireManageKey();
+  return { grant: revokeGrant(memory, grantId) };
+}
+
+export async function respond(memory: Memory, request: Request): Promise<Response> {
+  try {
+    return Response.json(await route(memory, request));
+  } catch (error) {
+    if (!(error instanceof OarlockError)) throw error;
+    return Response.json({ error: { code: error.code, message: error.message } }, { status: error.status ?? 400 });
+  }
+}
