@@ -229,6 +229,7 @@ describe('keys', () => {
       '/api/v1/checkout-tokens',
       '/api/v1/entitlements',
       '/api/v1/entitlements/batch',
+      '/api/v1/holdings',
     ]);
   });
 

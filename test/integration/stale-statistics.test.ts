@@ -1,5 +1,7 @@
 import pg from 'pg';
 import { beforeEach, expect, it, vi } from 'vitest';
+import { billingOf } from '@/lib/billing/billing-page/billing';
+import { listHoldings } from '@/lib/billing/entitlement/holdings';
 import { ask } from '@/lib/billing/entitlement/ask';
 import { changeRules } from '@/lib/billing/rules/change-rules';
 import { search } from '@/lib/operations/desk/search';
@@ -61,7 +63,7 @@ async function plansOf(work) {
   await work();
   const reads = spy.mock.calls
     .map(([query, values]) => ({ text: query.text ?? query, values: query.values ?? values }))
-    .filter(({ text }) => /^\s*SELECT[^]*FROM (subscriptions|purchases)/.test(text));
+    .filter(({ text }) => /^\s*(SELECT|WITH subscribed)[^]*FROM (subscriptions|purchases)/.test(text));
   spy.mockRestore();
   expect(reads).not.toEqual([]);
   const plans = [];
@@ -93,6 +95,36 @@ it.for(Object.keys(HISTORIES))('writes and serves the feed, on statistics from w
   });
   for (const { text, buffers, indexes } of plans)
     expect.soft(buffers, `${text} by ${indexes.join(', ')}`).toBeLessThan(100);
+});
+
+it.for(Object.keys(HISTORIES))('reads one account’s billing, on statistics from when %s', async (history) => {
+  await HISTORIES[history]();
+  await sql(`INSERT INTO payments SELECT copy.* FROM (SELECT t FROM payments t LIMIT 1) real, generate_series(1, ${ROWS}) n,
+    jsonb_populate_record(real.t, jsonb_build_object('id', 'txn_' || n, 'subscription_id', 'copy_' || n)) copy`);
+  const [{ buffers, indexes }] = await plansOf(() => billingOf('production', { account: 'user-7' }));
+  expect(buffers, indexes.join(', ')).toBeLessThan(50);
+
+  await sql(`UPDATE subscriptions SET account = 'agency' WHERE account ~ '^user-\\d{1,3}$'`);
+  const { subscriptions, payments } = await billingOf('production', { account: 'agency' });
+  expect([subscriptions.length, payments.length]).toEqual([999, 100]);
+});
+
+it('finds who holds a rare plan or a resource on an index, and a page of a common plan without reading the rest', async () => {
+  await api('/grants', { method: 'POST', body: { account: 'a', plan: 'listing', note: 'Test', ends_at: null } });
+  await sql(`INSERT INTO grants SELECT copy.* FROM grants real, generate_series(1, ${ROWS}) n,
+    jsonb_populate_record(real, jsonb_build_object('id', 'copy_g' || n, 'resource', 'page-' || n)) copy`);
+  await copy(1, ROWS, `${LINKED}, 'resource', 'page-' || n, 'plan', 'listing'`);
+  await sql(`VACUUM ANALYZE ${TABLES.join(', ')}, grants`);
+  const planOf = async (filter) => (await plansOf(() => listHoldings('production', filter)))[0];
+  for (const filter of [{ plan: 'slot' }, { feature: 'featured' }])
+    expect
+      .soft((await planOf(filter)).indexes)
+      .toEqual(['subscriptions_plans', expect.stringMatching(/^purchases_.*plan/), 'grants_held_plan']);
+  expect
+    .soft((await planOf({ resource: 'page-7' })).indexes)
+    .toEqual([...TABLES, 'grants'].map((table) => `${table}_held_resource`));
+  for (const filter of [{ plan: 'slot' }, { resource: 'page-7' }, { plan: 'listing', limit: 10, after: 'copy_2' }])
+    expect.soft((await planOf(filter)).buffers).toBeLessThan(100);
 });
 
 it('still searches accounts on the search indexes', async () => {

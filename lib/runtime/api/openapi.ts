@@ -9,6 +9,7 @@ import {
   changesQuerySchema,
   eventsQuerySchema,
   grantRequestSchema,
+  holdingsQuerySchema,
   idempotencyKeySchema,
 } from './requests';
 import * as responses from './responses';
@@ -50,6 +51,15 @@ const PATHS: Record<string, Record<string, Operation>> = {
       scope: 'site',
       query: billingQuerySchema,
       response: responses.billingResponse,
+    },
+  },
+  '/holdings': {
+    get: {
+      id: 'listHoldings',
+      summary: 'The subscriptions, purchases and grants that are entitled now, by id.',
+      scope: 'site',
+      query: holdingsQuerySchema,
+      response: responses.holdingsResponse,
     },
   },
   '/changes': {

@@ -25,6 +25,14 @@ export const billingQuerySchema = z
     return z.NEVER;
   });
 
+export const holdingsQuerySchema = z.strictObject({
+  plan: given,
+  feature: given,
+  resource: given,
+  after: textSchema(200).optional().describe('The cursor of the page before.'),
+  limit: count(1, 1000).optional().describe('From 1 to 1000; 100 if absent.'),
+});
+
 export const eventsQuerySchema = z.strictObject({
   state: stateFilterSchema.optional(),
   after: textSchema(200).optional().describe('The cursor of the page before.'),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Billing, INTERVAL_UNITS } from '../../../client/src/billing';
+import { type Billing, type HoldingPage, INTERVAL_UNITS } from '../../../client/src/billing';
 import { type Answer, type ChangePage, NO_REASONS, STATUSES, YES_REASONS } from '../../../client/src/types';
 import { MOST_PAYMENTS } from '../../billing/billing-page/billing';
 import { CAUSES } from '../../billing/feed/publish';
@@ -101,6 +101,12 @@ export const billingResponse = z.object({
     )
     .describe(`The newest ${MOST_PAYMENTS}, newest first.`),
 }) satisfies z.ZodType<Billing>;
+
+export const holdingsResponse = z.object({
+  holdings: z.array(z.discriminatedUnion('kind', [subscriptionResponse, purchase, grant])),
+  cursor: text,
+  has_more: z.boolean(),
+}) satisfies z.ZodType<HoldingPage>;
 
 export const changesResponse = z.object({
   changes: z.array(
