@@ -1,17 +1,14 @@
-import { addAbortListener } from 'node:events';
-import { RateLimit } from 'async-sema';
-import ky, { HTTPError } from 'ky';
+import ky, { HTTPError, type KyInstance } from 'ky';
 import { z } from 'zod';
 import { config } from '../platform/config';
 import type { Environment } from '../platform/environment';
 import { formatDay } from '../platform/format';
 import { messageOf, Problem } from '../platform/problem';
-import { shared } from '../platform/shared';
 import { MINUTE, now, SECOND } from '../platform/time';
+import { waitForAllowance } from './allowance';
 import { type Micros, microsNow } from './timestamp';
 
 const HOSTS = { production: 'https://api.paddle.com', sandbox: 'https://sandbox-api.paddle.com' };
-const REQUESTS_A_MINUTE = 240;
 const TIMEOUT_MS = 20 * SECOND;
 /** A person is waiting for the answer. */
 const TRY_KEY_WITHIN_MS = 3 * SECOND;
@@ -25,6 +22,7 @@ const PERMISSIONS = {
   prices: 'price.read',
   products: 'product.read',
   'notification-settings': 'notification_setting.read',
+  'portal-sessions': 'customer_portal_session.write',
 };
 export type Resource = keyof typeof PERMISSIONS;
 
@@ -66,22 +64,22 @@ export interface ListPage {
   estimatedTotal: number | null;
 }
 
-/** Paddle counts by address, so both environments share the allowance. The extra second covers time in transit. */
-function waitForAllowance(signal: AbortSignal | undefined): Promise<void> {
-  const limit = shared('paddle requests', () => RateLimit(REQUESTS_A_MINUTE, { timeUnit: MINUTE + SECOND }));
-  signal?.throwIfAborted();
-  return new Promise((resolve, reject) => {
-    const listener = signal && addAbortListener(signal, () => reject(signal.reason as Error));
-    void limit()
-      .then(resolve)
-      .finally(() => listener?.[Symbol.dispose]());
-  });
-}
-
 /** Reads the whole body within the attempt, so an answer that stalls halfway is timed out and retried too. */
 async function fetchWhole(input: RequestInfo | URL, init?: RequestInit): Promise<Response> {
   const response = await fetch(input, init);
   return new Response(await response.arrayBuffer(), response);
+}
+
+export function clientFor(access: PaddleAccess): KyInstance {
+  return ky.create({
+    prefixUrl: config().PADDLE_API_URL ?? HOSTS[access.environment],
+    headers: { authorization: `Bearer ${access.key}`, 'paddle-version': '1' },
+    // The key goes to the configured host and nowhere else.
+    redirect: 'manual',
+    fetch: fetchWhole,
+    signal: access.signal,
+    timeout: TIMEOUT_MS,
+  });
 }
 
 async function get(
@@ -90,15 +88,8 @@ async function get(
   searchParams: Record<string, string>,
   retries: number,
 ): Promise<{ body: unknown; date: string | null }> {
-  const response = await ky.get(path, {
-    prefixUrl: config().PADDLE_API_URL ?? HOSTS[access.environment],
+  const response = await clientFor(access).get(path, {
     searchParams,
-    headers: { authorization: `Bearer ${access.key}`, 'paddle-version': '1' },
-    // The key goes to the configured host and nowhere else.
-    redirect: 'manual',
-    fetch: fetchWhole,
-    signal: access.signal,
-    timeout: TIMEOUT_MS,
     retry: { limit: retries, retryOnTimeout: true, maxRetryAfter: 10 * MINUTE },
     hooks: { beforeRequest: [() => waitForAllowance(access.signal)] },
   });
@@ -121,7 +112,7 @@ async function explainRefusedKey(access: PaddleAccess): Promise<string> {
   return `Paddle refused the API key: it has expired or was revoked${other}. Create a new one in Paddle and save it in Settings.`;
 }
 
-async function explain(error: unknown, access: PaddleAccess, resource: Resource): Promise<PaddleError> {
+export async function explain(error: unknown, access: PaddleAccess, resource: Resource): Promise<PaddleError> {
   if (!(error instanceof HTTPError)) {
     const cause = error instanceof Error && error.cause ? error.cause : error;
     return new PaddleError('outage', `Paddle’s API gave no usable answer for ${resource} (${messageOf(cause)}).`);

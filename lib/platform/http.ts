@@ -56,11 +56,16 @@ export function byteLengthOf(pieces: (string | Buffer)[]): number {
   return pieces.reduce((sum, piece) => sum + Buffer.byteLength(piece), 0);
 }
 
+const RETRY_AFTER: Record<number, Record<string, string>> = {
+  429: { 'retry-after': '60' },
+  503: { 'retry-after': '5' },
+};
+
 export function errorResponse(error: unknown): Response {
   const { code, message: words, status, field } = toProblem(error);
   // A sentence that is written for a form does not name its field, and a program needs the name.
   const message = field && status === 400 && words.endsWith('.') ? `${field}: ${words}` : words;
-  return json({ error: { code, message } }, status, status === 503 ? { 'retry-after': '5' } : undefined);
+  return json({ error: { code, message } }, status, RETRY_AFTER[status]);
 }
 
 /** Answers in time whatever `work` does, and turns what it throws into the API's error. */

@@ -8,6 +8,7 @@ const STATUSES = {
   conflict: 409,
   gone: 410,
   too_large: 413,
+  too_many_requests: 429,
   internal: 500,
   paddle_error: 502,
   unavailable: 503,

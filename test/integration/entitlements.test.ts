@@ -230,6 +230,7 @@ describe('keys', () => {
       '/api/v1/entitlements',
       '/api/v1/entitlements/batch',
       '/api/v1/holdings',
+      '/api/v1/portal-sessions',
     ]);
   });
 

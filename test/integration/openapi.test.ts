@@ -31,6 +31,7 @@ it('describes every route, and every real request and response', async () => {
     check: { query: `?customer_id=${customer}` },
     checkMany: { body: { queries: [{ customer_id: customer }] } },
     getBilling: { query: `?customer_id=${customer}` },
+    createPortalSession: { body: { customer_id: customer } },
     createCheckoutToken: { body: { account: 'a' } },
     putCatalogue: { body: seller.catalogueWithPurchases },
     getEvent: { id: event.event_id },

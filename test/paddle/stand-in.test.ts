@@ -34,6 +34,25 @@ afterAll(() => standIn.stop());
 
 const get = (path, key = PADDLE_KEY) => fetch(standIn.url + path, { headers: { authorization: `Bearer ${key}` } });
 
+const createSession = (customer, subscription_ids) =>
+  fetch(`${standIn.url}/customers/${customer}/portal-sessions`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${PADDLE_KEY}` },
+    body: JSON.stringify({ subscription_ids }),
+  });
+
+it('makes a portal session for Paddle’s own SDK, for up to 25 of that customer’s subscriptions', async () => {
+  const [other, { id, customer_id }] = paddle.subscriptions.values();
+  const { urls } = await new Paddle(PADDLE_KEY, { environment: standIn.url }).customerPortalSessions.create(
+    customer_id,
+    [id],
+  );
+  expect(await (await fetch(urls.subscriptions[0].cancelSubscription)).text()).toContain(customer_id);
+  expect((await fetch(`${urls.general.overview}x`)).status).toBe(404);
+  expect((await createSession(customer_id, [other.id])).status).toBe(404);
+  expect((await createSession(customer_id, Array(26).fill(id))).status).toBe(400);
+});
+
 it('can be paged by Paddle’s own SDK, hiding what Paddle hides', async () => {
   const sdk = new Paddle(PADDLE_KEY, { environment: standIn.url });
   async function all(collection) {
@@ -76,6 +95,10 @@ it.skipIf(ABSENT)('answers as Paddle’s OpenAPI file says', async () => {
   expect(
     errorsIn('paths/~1prices/get/responses/200/content/application~1json/schema', { data: [{ id: 'wrong' }] }),
   ).not.toBeNull();
+  const [, { id, customer_id }] = paddle.subscriptions.values();
+  const created =
+    'paths/~1customers~1{customer_id}~1portal-sessions/post/responses/201/content/application~1json/schema';
+  expect(errorsIn(created, await (await createSession(customer_id, [id])).json())).toBeNull();
   expect(errorsIn('components/schemas/error', await (await get('/prices', 'wrong')).json())).toBeNull();
 });
 

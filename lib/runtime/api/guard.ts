@@ -9,7 +9,11 @@ import type { KeyScope } from '../../admin/settings/credentials';
 import { findSiteKey, recordKeyUse } from '../../admin/settings/site-keys';
 import { pathIdSchema } from './requests';
 
-interface Call extends Scope {
+interface Caller extends Scope {
+  keyScope: KeyScope;
+}
+
+interface Call extends Caller {
   request: Request;
   /** The `{id}` in the path. */
   id: () => Promise<string>;
@@ -20,7 +24,7 @@ export type Route = (request: Request, context: { params: Promise<{ id?: string 
 /** Each check is a query, so this is as seldom as keeps an instance at rest under one query a second. */
 const RECHECK_KEY_MS = 15 * SECOND;
 
-async function scopeOf(request: Request, needs: KeyScope): Promise<Scope> {
+async function scopeOf(request: Request, needs: KeyScope): Promise<Caller> {
   const given = /^Bearer +(\S+)$/i.exec(request.headers.get('authorization') ?? '')?.[1];
   if (!given) throw new Problem('unauthorized', 'Send a site key as "Authorization: Bearer KEY".');
   const key = await findSiteKey(given);
@@ -28,7 +32,7 @@ async function scopeOf(request: Request, needs: KeyScope): Promise<Scope> {
   recordKeyUse(key);
   if (needs === 'manage' && key.scope !== 'manage')
     throw new Problem('forbidden', 'This needs a key with the manage scope.');
-  return { environment: key.environment, actor: `key “${key.name}”` };
+  return { environment: key.environment, actor: `key “${key.name}”`, keyScope: key.scope };
 }
 
 /** A route gets its environment only from the key, so one that is not guarded has nothing to query with. */

@@ -11,6 +11,7 @@ import {
   grantRequestSchema,
   holdingsQuerySchema,
   idempotencyKeySchema,
+  portalRequestSchema,
 } from './requests';
 import * as responses from './responses';
 
@@ -51,6 +52,15 @@ const PATHS: Record<string, Record<string, Operation>> = {
       scope: 'site',
       query: billingQuerySchema,
       response: responses.billingResponse,
+    },
+  },
+  '/portal-sessions': {
+    post: {
+      id: 'createPortalSession',
+      summary: 'Links that sign in to Paddle’s portal. 403 unless a customer who pays for the account has the email.',
+      scope: 'site',
+      body: portalRequestSchema,
+      response: responses.portalResponse,
     },
   },
   '/holdings': {

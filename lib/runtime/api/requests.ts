@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import type { BillingSubject } from '../../../client/src/billing';
+import type { BillingSubject, PortalRequest } from '../../../client/src/billing';
 import { grantFields } from '../../billing/grants/grants';
 import { stateFilterSchema } from '../../billing/journal/filter';
 import { LONGEST_SITE_ID } from '../../billing/links/tokens';
+import { paddleId } from '../../paddle/fields';
 import { textSchema } from '../../platform/text';
 
 export const LONGEST_WAIT_SECONDS = 60;
@@ -22,6 +23,19 @@ export const billingQuerySchema = z
     if (account && !customer_id) return { account };
     if (customer_id && !account) return { customer_id };
     context.addIssue('Give exactly one of account and customer_id');
+    return z.NEVER;
+  });
+
+export const portalRequestSchema = z
+  .strictObject({
+    account: given,
+    email: textSchema(320).optional().describe('An address that the site has verified for the account.'),
+    customer_id: paddleId.optional().describe('Needs a manage key.'),
+  })
+  .transform(({ account, email, customer_id }, context): PortalRequest => {
+    if (account && email && !customer_id) return { account, email };
+    if (customer_id && !account && !email) return { customer_id };
+    context.addIssue('Give account and email, or customer_id alone');
     return z.NEVER;
   });
 

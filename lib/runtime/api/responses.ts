@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Billing, type HoldingPage, INTERVAL_UNITS } from '../../../client/src/billing';
+import { type Billing, type HoldingPage, type PortalSession, INTERVAL_UNITS } from '../../../client/src/billing';
 import { type Answer, type ChangePage, NO_REASONS, STATUSES, YES_REASONS } from '../../../client/src/types';
 import { MOST_PAYMENTS } from '../../billing/billing-page/billing';
 import { CAUSES } from '../../billing/feed/publish';
@@ -101,6 +101,11 @@ export const billingResponse = z.object({
     )
     .describe(`The newest ${MOST_PAYMENTS}, newest first.`),
 }) satisfies z.ZodType<Billing>;
+
+export const portalResponse = z.object({
+  url: z.url(),
+  subscriptions: z.array(z.object({ id: z.string(), cancel_url: z.url(), update_payment_url: z.url() })),
+}) satisfies z.ZodType<PortalSession>;
 
 export const holdingsResponse = z.object({
   holdings: z.array(z.discriminatedUnion('kind', [subscriptionResponse, purchase, grant])),

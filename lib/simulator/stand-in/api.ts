@@ -1,24 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
 import { MINUTE, SECOND } from '../../platform/time';
 import type { PaddleAccount } from './account';
+import { Portal } from './portal';
+import { paddleError, type Reply } from './reply';
+
+export { paddleError, type Reply };
 
 type Row = Record<string, unknown>;
-
-export interface Reply {
-  status: number;
-  body?: unknown;
-  headers?: Record<string, string>;
-}
 
 export interface StandIn {
   url: string;
   /** Each key opens one account. */
   accounts: Map<string, PaddleAccount>;
   requests: URL[];
-  /** Lists whose permission the keys lack. */
+  /** Lists, or `portal-sessions`, whose permission the keys lack. */
   forbidden: Set<string>;
   requestsAMinute: number;
   /** Runs once the reply is decided, and may delay it or give another. */
@@ -73,16 +72,6 @@ export const LISTS: Record<string, List> = {
   'notification-settings': { rows: (account) => account.destinations, parameters: 'active traffic_source' },
 };
 
-export function paddleError(status: number, code: string, headers?: Record<string, string>): Reply {
-  const error = {
-    type: status < 500 ? 'request_error' : 'api_error',
-    code,
-    detail: code.replaceAll('_', ' '),
-    documentation_url: `https://developer.paddle.com/errors/shared/${code}`,
-  };
-  return { status, headers, body: { error, meta: { request_id: randomUUID() } } };
-}
-
 function asListed(resource: string, row: Row): Row {
   if (resource === 'events') return { ...row, notification_id: undefined };
   return resource === 'subscriptions'
@@ -131,14 +120,17 @@ function list(account: PaddleAccount, resource: string, url: URL): Reply {
   };
 }
 
-function write(response: ServerResponse, { status, body, headers }: Reply): void {
-  response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
+function write(response: ServerResponse, { status, body, html, headers }: Reply): void {
+  const type = html ? 'text/html; charset=utf-8' : 'application/json';
+  response.writeHead(status, { 'content-type': type, ...headers }).end(html ?? JSON.stringify(body));
 }
 
-/** The lists of Paddle's API on loopback. It pages, hides, limits and refuses as Paddle's published spec says. */
+/** The lists and the portal of Paddle's API on loopback. It pages, hides, limits and refuses as Paddle's published spec says. */
 export async function startStandIn(): Promise<StandIn> {
   let recent: number[] = [];
-  function reply(url: URL, authorization = ''): Reply {
+  const portal = new Portal();
+  function reply(url: URL, { method, headers: { authorization = '' } }: IncomingMessage, body: unknown): Reply {
+    if (url.pathname === '/portal') return portal.page(url);
     recent = recent.filter((time) => time > Date.now() - MINUTE);
     if (recent.length >= standIn.requestsAMinute) {
       return paddleError(429, 'too_many_requests', {
@@ -147,16 +139,22 @@ export async function startStandIn(): Promise<StandIn> {
     }
     recent.push(Date.now());
     const account = standIn.accounts.get(authorization.replace(/^bearer /i, ''));
-    const resource = url.pathname.slice(1);
+    const customerId = method === 'POST' && /^\/customers\/(\w+)\/portal-sessions$/.exec(url.pathname)?.[1];
+    const resource = customerId ? 'portal-sessions' : url.pathname.slice(1);
     if (!account) return paddleError(403, authorization ? 'invalid_token' : 'authentication_missing');
-    return standIn.forbidden.has(resource) ? paddleError(403, 'forbidden') : list(account, resource, url);
+    if (standIn.forbidden.has(resource)) return paddleError(403, 'forbidden');
+    return customerId ? portal.createSession(account, customerId, body, standIn.url) : list(account, resource, url);
   }
 
   const server = createServer((request, response) => {
     const url = new URL(request.url ?? '', standIn.url);
     if (standIn.requests.push(url) > 10_000) standIn.requests.shift();
-    const decided = reply(url, request.headers.authorization);
-    void Promise.resolve(standIn.intercept?.(url)).then((other) => write(response, other ?? decided));
+    void json(request)
+      .catch(() => null)
+      .then(async (body) => {
+        const decided = reply(url, request, body);
+        write(response, (await standIn.intercept?.(url)) ?? decided);
+      });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const standIn: StandIn = {

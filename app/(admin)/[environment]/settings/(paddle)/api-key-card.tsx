@@ -54,7 +54,7 @@ export async function ApiKeyCard({ settings }: { settings: EnvironmentSettings }
         submit="Save key"
         title={`Paddle API key for ${settings.environment}`}
         action={saveKey}
-        lead={`In Paddle, open ${PADDLE_MENUS.apiKeys}. Give the key read access to subscriptions, customers, notifications, prices and products.`}
+        lead={`In Paddle, open ${PADDLE_MENUS.apiKeys}. Give the key read access to subscriptions, customers, notifications, prices and products. If your site links to Paddle’s customer portal, add write access to customer portal sessions.`}
       >
         <Field
           label="API key"
@@ -85,8 +85,8 @@ export async function ApiKeyCard({ settings }: { settings: EnvironmentSettings }
         actions={actions}
         lead={
           saved
-            ? `A key is saved${expiry ? `, ${expiry < now() ? 'and it expired on' : 'good until'} ${formatDay(expiry)}` : ''}. Oarlock only ever reads with it.`
-            : 'With a key Oarlock imports your subscriptions, and heals what Paddle failed to deliver. It only ever reads.'
+            ? `A key is saved${expiry ? `, ${expiry < now() ? 'and it expired on' : 'good until'} ${formatDay(expiry)}` : ''}. Oarlock reads with it. Portal links, its only write, need the optional customer_portal_session.write permission.`
+            : 'With a key Oarlock imports your subscriptions, and heals what Paddle failed to deliver. Its only write is to ask for a customer portal link.'
         }
       >
         {saved && <PaddleSide check={settings.destination_check as DestinationCheck | null} />}

@@ -1,0 +1,59 @@
+import { HTTPError } from 'ky';
+import { z } from 'zod';
+import type { PortalSession } from '../../client/src/billing';
+import { Problem } from '../platform/problem';
+import { SECOND } from '../platform/time';
+import { takePortalAllowance } from './allowance';
+import { clientFor, explain, type PaddleAccess, PaddleError } from './api';
+
+/** A buyer is waiting, so there is one brief attempt. */
+export const PORTAL_WITHIN_MS = 5 * SECOND;
+/** Paddle refuses a request that names more. */
+export const MOST_DEEP_LINKS = 25;
+
+/** A site sends its user's browser to these, so nothing but a web address may pass. */
+const link = z.url({ protocol: /^https?$/ });
+
+const sessionSchema = z.object({
+  data: z.object({
+    urls: z.object({
+      general: z.object({ overview: link }),
+      subscriptions: z
+        .array(z.object({ id: z.string(), cancel_subscription: link, update_subscription_payment_method: link }))
+        .nullish(),
+    }),
+  }),
+});
+
+/** Oarlock's only write to Paddle. The answer signs in as the customer, so no part of it goes into an error. */
+export async function createPortalSession(
+  given: PaddleAccess,
+  customerId: string,
+  subscription_ids: string[],
+): Promise<PortalSession> {
+  takePortalAllowance(customerId);
+  const access = { ...given, signal: AbortSignal.timeout(PORTAL_WITHIN_MS) };
+  const response = await clientFor(access)
+    .post(`customers/${customerId}/portal-sessions`, {
+      json: subscription_ids.length > 0 ? { subscription_ids } : {},
+      retry: 0,
+    })
+    .catch(async (error: unknown) => {
+      if (!(error instanceof HTTPError && error.response.status === 404))
+        throw await explain(error, access, 'portal-sessions');
+      throw new Problem(
+        'not_found',
+        'Paddle does not know this customer, or one of their subscriptions. A test or simulated purchase has no portal.',
+      );
+    });
+  const urls = sessionSchema.safeParse(await response.json().catch(() => null)).data?.data.urls;
+  if (!urls) throw new PaddleError('outage', 'Paddle’s API answered with something other than a portal session.');
+  return {
+    url: urls.general.overview,
+    subscriptions: (urls.subscriptions ?? []).map((each) => ({
+      id: each.id,
+      cancel_url: each.cancel_subscription,
+      update_payment_url: each.update_subscription_payment_method,
+    })),
+  };
+}
