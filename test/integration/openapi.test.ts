@@ -68,5 +68,8 @@ it('describes every route, and every real request and response', async () => {
     'plan',
     'feature',
     'resource',
+    'brief',
   ]);
+  const brief = await api(`/entitlements?customer_id=${customer}&brief=true`);
+  expect(errorsIn(brief.body, paths['/entitlements'].get.responses[200])).toBeNull();
 });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { catalogueInputSchema } from '../../billing/catalogue/catalogue';
-import { batchSchema, questionSchema } from '../../billing/entitlement/question';
+import { batchSchema, singleSchema } from '../../billing/entitlement/question';
 import { linkSchema } from '../../billing/links/tokens';
 import { config } from '../../platform/config';
 import type { KeyScope } from '../../admin/settings/credentials';
@@ -32,14 +32,14 @@ const PATHS: Record<string, Record<string, Operation>> = {
       id: 'check',
       summary: 'Is access paid for? Give exactly one of customer_id, account and subscription_id.',
       scope: 'site',
-      query: questionSchema,
+      query: singleSchema,
       response: responses.answerResponse,
     },
   },
   '/entitlements/batch': {
     post: {
       id: 'checkMany',
-      summary: 'Up to 1,000 questions, answered in order.',
+      summary: 'Up to 1,000 questions, answered in order. A 413 means that the answers are too large without brief.',
       scope: 'site',
       body: batchSchema,
       response: responses.batchResponse,

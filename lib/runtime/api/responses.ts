@@ -56,17 +56,22 @@ const catalogue = z.object({
 export const grantResponse = z.object({ grant });
 export const purchasesResponse = z.object({ purchases: z.array(purchase) });
 
-export const answerResponse = z.object({
+const briefAnswer = z.object({
   entitled: z.boolean(),
   reason,
   decided_by: text,
   plans,
   features,
   limits: limits.describe('Every limit that the catalogue names. Null is no limit.'),
+});
+
+const fullAnswer = briefAnswer.extend({
   subscriptions: z.array(subscriptionResponse),
   purchases: z.array(purchase),
   grants: z.array(grant),
 }) satisfies z.ZodType<Answer>;
+
+export const answerResponse = z.union([fullAnswer, briefAnswer.describe('The answer with `brief`.')]);
 
 export const batchResponse = z.object({ results: z.array(answerResponse) });
 
