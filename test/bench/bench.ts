@@ -2,13 +2,14 @@ import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { startStandIn } from '../../lib/simulator/stand-in/api';
 import { query, startPostgres } from '../support/postgres';
+import { accounts } from './accounts';
 import { flood } from './flood';
 import { importing } from './import';
 import { republish } from './republish';
 import { scale } from './scale';
 import { embedded, throughput } from './throughput';
 
-const SECTIONS = { throughput, embedded, flood, import: importing, scale, republish };
+const SECTIONS = { throughput, embedded, flood, import: importing, scale, republish, accounts };
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
