@@ -1,4 +1,4 @@
-import type { BilledItem } from './billing.ts';
+import { type BilledItem, INTERVAL_UNITS } from './billing.ts';
 import type { Status } from './types.ts';
 
 /** What can happen to a simulated buyer. The command, the simulator page and `oarlock-client/testing` all use these names. */
@@ -21,7 +21,6 @@ export const STEPS = [
 ] as const;
 export type Step = (typeof STEPS)[number];
 
-export const INTERVAL_UNITS = ['day', 'week', 'month', 'year'] as const;
 export type Interval = NonNullable<BilledItem['interval']>;
 
 /** What is bought. Only the steps in `BUYING_STEPS` take these; `change-plan` keeps whatever is left out. */
