@@ -1,6 +1,7 @@
 import { beforeEach, expect, it } from 'vitest';
 import { afterStep, NEW_BUYER, refusalOf } from '@/client/src/steps';
 import { setPaddleKey } from '@/lib/admin/settings/paddle-key';
+import { billingOf } from '@/lib/billing/billing-page/billing';
 import { signToken } from '@/lib/billing/links/tokens';
 import { changeRules } from '@/lib/billing/rules/change-rules';
 import { previewRemoval, removeTestTraffic } from '@/lib/billing/test-traffic/remove';
@@ -106,6 +107,12 @@ it('offers the prices of a mapped product, and buys them as that product', async
   });
   await begin('subscribe', { price: seller.slot.id });
   expect((await answer()).plans).toEqual([{ key: 'all', quantity: 1 }]);
+  expect(await billingOf('sandbox', { account: 'ada' })).toMatchObject({
+    subscriptions: [
+      { next_billed_at: expect.any(String), items: [{ name: 'Monthly', interval: { unit: 'month', count: 1 } }] },
+    ],
+    payments: [{ total: '9900' }],
+  });
   await expect(begin('subscribe', { price: seller.pass.id })).rejects.toThrow('one-time price');
 });
 

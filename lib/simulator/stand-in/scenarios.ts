@@ -45,5 +45,5 @@ export function playScenario(
   const customer = paddle.addCustomer(start, `test-${now.toString(36)}@example.com`, 'Test customer');
   const id = paddle.purchase(start + 100, customer, price, { customData, quantity: chosen.quantity });
   ENDINGS[name]?.(paddle, id, now);
-  return price.id === TEST_PRICE_ID ? paddle.events : paddle.events.map(asTestTraffic);
+  return price.id === TEST_PRICE_ID ? paddle.events : paddle.events.map((event) => asTestTraffic(event));
 }

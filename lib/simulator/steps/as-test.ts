@@ -11,18 +11,18 @@ export function isTestPrice(id: string): boolean {
 }
 
 /** Oarlock learns a price's name and amount from events, so made-up ones are left out for a seller's own price. */
-function withoutMadeUpDetails(item: Item): object {
+function withoutMadeUpDetails(item: Item, names: Record<string, string>): object {
   const { id, product_id, billing_cycle } = item.price;
   if (isTestPrice(id)) return item;
-  const price = { id, billing_cycle, ...(product_id !== TEST_PRODUCT_ID && { product_id }) };
+  const price = { id, name: names[id], billing_cycle, ...(product_id !== TEST_PRODUCT_ID && { product_id }) };
   return { ...item, price, product: undefined };
 }
 
 /** With the ids that Paddle's own simulator gives, so that sandbox counts it as test traffic and production ignores it. */
-export function asTestTraffic(event: Envelope): Envelope {
+export function asTestTraffic(event: Envelope, names: Record<string, string> = {}): Envelope {
   const { items, details } = event.data as Partial<Transaction> & { items?: Item[] };
   const data = { ...event.data };
-  if (items?.[0]?.price) data.items = items.map(withoutMadeUpDetails);
+  if (items?.[0]?.price) data.items = items.map((item) => withoutMadeUpDetails(item, names));
   if (details) {
     const line_items = details.line_items.map((line) =>
       isTestPrice(line.price_id) ? line : { ...line, product: undefined },

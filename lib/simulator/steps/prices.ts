@@ -5,6 +5,7 @@ import { listUnmappedPrices, pricesById } from '../../billing/catalogue/prices';
 import { currentRules } from '../../billing/rules/rules';
 import { db } from '../../platform/database';
 import { Problem } from '../../platform/problem';
+import { type Story, withStep } from './story';
 
 const MOST_OFFERED = 200;
 
@@ -42,10 +43,10 @@ export async function offeredPrices(): Promise<OfferedPrice[]> {
   });
 }
 
-/** So that a plan which lists the product applies, and the payment is for the real amount. */
-export async function withKnownDetails(step: Step, options: StepOptions): Promise<StepOptions> {
+/** So that a plan which lists the product applies, and a Billing page shows the real name and amount. */
+export async function withPricedStep(story: Story, step: Step, options: StepOptions): Promise<Story> {
   const known = options.price && (await db().price.findFirst({ where: { environment: 'sandbox', id: options.price } }));
-  if (!known) return options;
+  if (!known) return withStep(story, step, options);
   if (known.one_time === (step !== 'buy-once'))
     throw new Problem(
       'invalid_request',
@@ -53,10 +54,11 @@ export async function withKnownDetails(step: Step, options: StepOptions): Promis
         ? 'That is a one-time price, so it can only be bought once.'
         : 'That price recurs, so it needs a subscription.',
     );
-  return {
+  const names = known.name === null ? story.names : { ...story.names, [known.id]: known.name };
+  return withStep({ ...story, names }, step, {
     ...options,
     product: known.product_id ?? undefined,
     amount: known.amount === null ? undefined : Number(known.amount),
     currency: known.currency ?? undefined,
-  };
+  });
 }

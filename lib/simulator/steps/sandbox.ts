@@ -8,8 +8,8 @@ import { parseJson } from '../../paddle/event';
 import { db } from '../../platform/database';
 import { Problem } from '../../platform/problem';
 import { receiveSigned, testSecret } from '../test-purchase';
-import { withKnownDetails } from './prices';
-import { newStory, play, type Story, storySchema, withStep } from './story';
+import { withPricedStep } from './prices';
+import { newStory, play, type Story, storySchema } from './story';
 
 const STARTED = 'simulated_buyer.started';
 /** A step that was cut short leaves fewer events than this after the last whole one. */
@@ -46,7 +46,7 @@ async function deliverStep(
   step: Step,
   given: StepOptions,
 ): Promise<string> {
-  const story = withStep(before, step, await withKnownDetails(step, given));
+  const story = await withPricedStep(before, step, given);
   const { buyer, events } = play(story);
   const taken = events.at(-1) ?? [];
   await audit(db(), scope, before.steps.length === 0 ? STARTED : 'simulated_buyer.step_taken', buyer.customerId, step);

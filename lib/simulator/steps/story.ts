@@ -29,6 +29,8 @@ const optionsSchema = z
 export const storySchema = z.object({
   seed: z.int(),
   token: z.string().optional(),
+  /** The real names of the seller's prices, by id, where they are known. */
+  names: z.record(z.string(), z.string()).optional(),
   steps: z.array(z.object({ step: z.enum(STEPS), options: optionsSchema, at: z.int().positive() })).max(MOST_STEPS),
 });
 
@@ -44,9 +46,14 @@ export function newStory(token?: string): Story {
   return { seed: randomInt(2 ** 31), token, steps: [] };
 }
 
-export function play({ seed, token, steps }: Story): Played {
+export function play({ seed, token, names, steps }: Story): Played {
   const buyer = new SimulatedBuyer(new PaddleAccount(seeded(seed)), { token });
-  return { buyer, events: steps.map(({ step, options, at }) => buyer.take(step, options, at).map(asTestTraffic)) };
+  return {
+    buyer,
+    events: steps.map(({ step, options, at }) =>
+      buyer.take(step, options, at).map((event) => asTestTraffic(event, names)),
+    ),
+  };
 }
 
 /** A checkout with no price buys a test price. Whether the step is possible shows when the story is played. */
