@@ -84,7 +84,9 @@ async function prepare(postgresUrl, { subscriptions, events, auditRows }) {
     await sql(`INSERT INTO audit_entries (environment, actor, action, subject, detail)
       SELECT 'production', 'admin@example.com', 'event.dismissed', 'evt_' || n,
         CASE WHEN n % 1000 = 0 THEN 'Asked erased@example.com' ELSE 'Asked Paddle about it' END FROM generate_series(1, ${auditRows}) n`);
-    await addEndpoint({ environment: 'production', actor: 'admin@example.com' }, endpoint.url);
+    await addEndpoint({ environment: 'production', actor: 'admin@example.com' }, endpoint.url, [
+      'subscription.changed',
+    ]);
   });
   return { oarlock, endpoint, subscriptions, renewing, erased };
 }

@@ -167,8 +167,8 @@ test('a site’s endpoint and a chat webhook are added, tested and sent to from 
   seller.buy();
   await oarlock.flush(paddle);
   await expect
-    .poll(() => site.requests.map(({ body, headers }) => new Webhook(secret).verify(body, headers).type))
-    .toEqual(['test', 'subscription.changed']);
+    .poll(() => site.requests.map(({ body, headers }) => new Webhook(secret).verify(body, headers).type).sort())
+    .toEqual(['payment.completed', 'subscription.changed', 'test']);
   await page.getByRole('link', { name: 'Attempts' }).click();
   await button(page, 'Resend').first().click();
   await sees(page, '2 attempts');

@@ -116,7 +116,7 @@ test('an endpoint is added once, and its attempts keep up and say what they carr
   await expect(row).toContainText('Delivered');
   await expect(row.getByRole('link')).toHaveAttribute('href', `/production/subscriptions/${id}`);
   await expect(row.getByRole('cell').nth(2)).toHaveText(
-    `Version ${JSON.parse(site.requests.at(-1).body).data.version}`,
+    `Version ${site.requests.map(({ body }) => JSON.parse(body).data).findLast(({ subscription }) => subscription).version}`,
   );
   await row.getByText('subscription.changed').first().click();
   await photograph(page, 'attempts');

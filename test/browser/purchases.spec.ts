@@ -16,8 +16,8 @@ test('purchases are listed, linked, exported and sent to an endpoint', async ({
   await page.goto(`${url}/settings/webhooks`);
   await button(await inDialog(page, 'Add endpoint', { URL: site.url }), 'Done').click();
   await button(page, 'Choose types').click();
-  for (const type of ['subscription', 'purchase', 'grant', 'catalogue'])
-    await page.getByRole('checkbox', { name: `${type}.changed` }).uncheck();
+  await page.getByRole('checkbox', { name: 'feed.reset' }).waitFor();
+  for (const type of await page.getByRole('checkbox').all()) await type.uncheck();
   await button(page, 'Save').click();
   await sees(page, 'Choose at least one type.');
   await photograph(page, 'endpoint-types');
