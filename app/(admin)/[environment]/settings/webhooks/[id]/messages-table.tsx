@@ -25,7 +25,7 @@ function subjectOf(message: Message): ReactNode {
   if (payment)
     return customer_id ? (
       <EntityLink short kind="customer" id={customer_id}>
-        <span title={payment.transaction_id}>Payment …{payment.transaction_id.slice(-6)}</span>
+        <span title={payment.transaction_id}>A payment</span>
       </EntityLink>
     ) : (
       <Id short id={payment.transaction_id} />
