@@ -79,7 +79,9 @@ function headerOf({ headers }: Request | RawWebhook, name: string): string {
   const value =
     typeof headers.get === 'function'
       ? headers.get(name)
-      : (Object.entries(headers) as [string, unknown][]).find(([key]) => key.toLowerCase() === name)?.[1];
+      : (Object.entries(headers) as [string, string | string[] | undefined][]).find(
+          ([key]) => key.toLowerCase() === name,
+        )?.[1];
   const text = [value ?? []].flat().join(' ');
   if (!text) throw invalid(`The request has no ${name} header.`);
   return text;
