@@ -11,6 +11,7 @@ import { addReconcileCommands } from './reconcile';
 import { addSendCommand } from './send';
 import { addServerCommands } from './server';
 import { addSettingsCommands } from './settings';
+import { addUserCommands } from './users';
 
 const { version, description } = JSON.parse(readFileSync(join(PACKAGE_DIR, 'package.json'), 'utf8')) as {
   version: string;
@@ -23,7 +24,14 @@ const program = new Command('oarlock')
   .showSuggestionAfterError(false)
   .configureOutput({ outputError: (text, write) => write(text.replace(/^error/, 'oarlock')) })
   .hook('preAction', () => void config());
-for (const add of [addServerCommands, addSettingsCommands, addSendCommand, addReconcileCommands, addBackupCommands])
+for (const add of [
+  addServerCommands,
+  addUserCommands,
+  addSettingsCommands,
+  addSendCommand,
+  addReconcileCommands,
+  addBackupCommands,
+])
   add(program);
 
 // Not `once`: Ctrl-C reaches this process twice, from the terminal and through npm.

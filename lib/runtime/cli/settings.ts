@@ -1,5 +1,4 @@
 import { type Command, Option } from 'commander';
-import { addUser, type Role, ROLES, setPassword } from '../../admin/auth/users';
 import { KEY_SCOPES, type KeyScope } from '../../admin/settings/credentials';
 import {
   addDestination,
@@ -13,26 +12,6 @@ import { createSiteKey } from '../../admin/settings/site-keys';
 import { ACTOR, environmentOption, type InEnvironment, inScope, opened, print, readSecret, remark } from './command';
 
 type Named = InEnvironment & { name: string };
-
-function addUserCommands(user: Command): void {
-  user
-    .command('add <email>')
-    .description('add a user; asks for the password')
-    .addOption(new Option('--role <role>').choices(ROLES).makeOptionMandatory())
-    .action(async (email: string, { role }: { role: Role }) => {
-      const password = await readSecret('Password');
-      await opened(() => addUser(ACTOR, { email, role, password }));
-      print(`Added ${email} as ${role}.`);
-    });
-  user
-    .command('reset-password <email>')
-    .description('set a new password and sign the user out')
-    .action(async (email: string) => {
-      const password = await readSecret('New password');
-      await opened(() => setPassword(ACTOR, email, password));
-      print(`Changed the password of ${email}.`);
-    });
-}
 
 function addDestinationCommands(destination: Command): void {
   destination
@@ -58,7 +37,6 @@ function addDestinationCommands(destination: Command): void {
 }
 
 export function addSettingsCommands(program: Command): void {
-  addUserCommands(program.command('user').description('manage who can sign in'));
   addDestinationCommands(program.command('destination').description('manage Paddle’s signing secrets'));
 
   program
