@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { Oarlock } from '../client/src/index.ts';
-import { type Ask, directoryPage, type Listing, type Offer, OFFERS } from './page.ts';
+import { type Ask, directoryPage, type Listing, type Offer, OFFERS } from './directory-page.ts';
 
 export interface SiteOptions {
   url: string;
