@@ -6,7 +6,7 @@ export default class SkipReporter {
       for (const test of module.children.allTests('skipped')) {
         if (test.options.mode !== 'skip') continue;
         console.log(
-          `Skipped, for want of ${lacksPaddlesFiles ? 'Paddle’s spec and examples' : 'PostgreSQL'}: ${test.fullName}`,
+          `Skipped, for want of ${lacksPaddlesFiles ? 'Paddle’s spec and examples' : 'a program such as PostgreSQL'}: ${test.fullName}`,
         );
         if (process.env.TEST_NO_SKIPS && !lacksPaddlesFiles) process.exitCode = 1;
       }
