@@ -1,7 +1,7 @@
 // Installs Oarlock and its client outside the checkout, as a user would, and runs the main job. `--git` installs from a git URL.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { startStandIn } from '../../lib/simulator/stand-in/api';
@@ -22,7 +22,6 @@ run('npm', [
   '--no-audit',
   '--no-fund',
   process.argv.includes('--git') ? `git+file://${resolve('.')}` : pack('.'),
-  pack('client'),
 ]);
 assert.match(run('npx', ['--no', '--', 'oarlock', '--version']), /^\d+\.\d+\.\d+$/);
 const before = installedFiles();
@@ -55,16 +54,36 @@ for (const path of ['metrics', 'openapi.json'])
 assert.deepEqual(installedFiles(), before, 'It wrote inside its own package.');
 assert.deepEqual(readdirSync(oarlock.folder), ['data']);
 
+const download = `${oarlock.url}/production/settings/site/client`;
+assert.equal((await fetch(download)).status, 401);
+const tarball = await fetch(download, { headers: { cookie } });
+assert.equal(tarball.status, 200);
+const downloaded = join(folder, /filename="(.+)"/.exec(tarball.headers.get('content-disposition'))[1]);
+writeFileSync(downloaded, Buffer.from(await tarball.arrayBuffer()));
+
+// The client alone, with nothing installed or built beside it, packs the same files.
+const alone = mkdtempSync(join(tmpdir(), 'oarlock-client-'));
+cpSync('client', join(alone, 'client'), { recursive: true, filter: (path) => path !== join('client', 'dist') });
+const filesOf = (file) => run('tar', ['-tzf', file]).split('\n').sort();
+const packed = run('npm', ['pack', '--silent', './client'], alone);
+assert.deepEqual(filesOf(join(alone, packed)), filesOf(downloaded));
+rmSync(alone, { recursive: true });
+run('npm', ['install', '--no-audit', '--no-fund', downloaded]);
+
 writeFileSync(
   join(folder, 'site.ts'),
   `import { type Answer, Oarlock } from 'oarlock-client';
-  const replica = new Oarlock({ url: '${oarlock.url}', key: '${oarlock.key}' }).replica();
+  import { STEPS } from 'oarlock-client/testing';
+  const client = new Oarlock({ url: '${oarlock.url}', key: '${oarlock.key}', cache: { maxAgeMs: 1000 } });
+  const replica = client.replica();
   await replica.sync();
   const answer: Answer = replica.check({ customer_id: '${customer}' });
-  console.log(answer.reason);`,
+  const brief = await client.check({ customer_id: '${customer}' }, { brief: true });
+  // @ts-expect-error A brief answer has no lists.
+  console.log(answer.reason, brief.reason, brief.subscriptions, STEPS.includes('cancel'));`,
 );
 run(resolve('node_modules/.bin/tsc'), ['--strict', '--module', 'nodenext', 'site.ts']);
-assert.equal(run(process.execPath, ['site.js']), 'active');
+assert.equal(run(process.execPath, ['site.js']), 'active active undefined true');
 
 const { code, stderr } = await server.stop();
 assert.deepEqual({ code, stderr }, { code: 0, stderr: '' });
