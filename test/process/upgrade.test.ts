@@ -43,6 +43,18 @@ async function expectAnswers(oarlock, answers) {
     expect(await oarlock.api(`/entitlements?${question}`)).toMatchObject(answer);
 }
 
+/** 0.1.0 kept these only in the payloads. */
+async function expectBillingTerms(oarlock, answers) {
+  const customers = new Set(
+    Object.values(answers).flatMap(({ subscriptions }) => subscriptions.map((each) => each.customer_id)),
+  );
+  expect(customers.size).toBeGreaterThan(0);
+  for (const customer of customers)
+    await expect
+      .poll(async () => (await oarlock.api(`/billing?customer_id=${customer}`)).subscriptions[0].items[0])
+      .toMatchObject({ name: expect.any(String), interval: { unit: 'month', count: 1 } });
+}
+
 /** A new buyer pays with a checkout token that 0.1.0 signed. */
 async function buyWith(oarlock, token) {
   const seller = newSeller(99);
@@ -78,6 +90,7 @@ it('opens the backup that 0.1.0 made, whole', async () => {
   await oarlock.start();
   oarlock.key = key;
   await expectAnswers(oarlock, answers);
+  await expectBillingTerms(oarlock, answers);
   await buyWith(oarlock, token);
 });
 
@@ -110,6 +123,7 @@ it.for(['PostgreSQL', 'the embedded database'])('upgrades what 0.1.0 stored, on 
 
   expect(await oarlock.api('/catalogue')).toMatchObject(expected.catalogue);
   await expectAnswers(oarlock, expected.answers);
+  await expectBillingTerms(oarlock, expected.answers);
   const { events } = await oarlock.api('/events?limit=1000');
   expect(await Promise.all(events.map(({ event_id }) => oarlock.api(`/events/${event_id}`)))).toMatchObject(
     expected.events,
