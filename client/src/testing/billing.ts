@@ -1,4 +1,3 @@
-import { plansNow } from '../answer.ts';
 import type { BilledSubscription, Billing, HoldingPage, PortalSession } from '../billing.ts';
 import { targetOf } from '../mapping.ts';
 import type { Holding } from '../types.ts';
@@ -8,6 +7,7 @@ import { refusal } from './refusal.ts';
 type Query = Partial<Record<string, string>>;
 
 const MOST_PAYMENTS = 100;
+const MOST_DEEP_LINKS = 25;
 
 function heldBy({ account, customer_id }: Query): (held: Pick<Holding, 'account' | 'customer_id'>) => boolean {
   if ((account === undefined) === (customer_id === undefined) || !(account ?? customer_id)?.trim())
@@ -53,7 +53,7 @@ export function billing(memory: Memory, query: Query): Billing {
 export function holdings(memory: Memory, { plan, feature, resource, after = '', limit = '100' }: Query): HoldingPage {
   const found = memory.current
     .filter((each) => each.entitled && each.id > after && (resource === undefined || each.resource === resource))
-    .filter((each) => plan === undefined || plansNow(each).some(({ key }) => key === plan))
+    .filter((each) => plan === undefined || each.plans.some(({ key }) => key === plan))
     .filter((each) => feature === undefined || each.features.includes(feature))
     .sort((a, b) => (a.id < b.id ? -1 : 1));
   const page = found.slice(0, Number(limit));
@@ -66,17 +66,20 @@ export function portalSession(memory: Memory, request: Query): PortalSession {
   const isTheirs = heldBy(request);
   if (request.account && !request.email) throw refusal('invalid_request', 'Give the account’s verified email.');
   const customer = request.customer_id ?? memory.customers.get(request.email?.toLowerCase() ?? '');
-  const paid = [...memory.subscriptions.values(), ...memory.purchases.values()];
-  const own = paid.filter((each) => each.customer_id === customer && isTheirs(each));
-  if (own.length === 0)
-    throw request.account
-      ? refusal('forbidden', 'No customer who pays for that account has that email.')
-      : refusal('not_found', 'There is no such customer in this environment.');
+  const paidFor = memory.current.filter(
+    (each) => each.kind !== 'grant' && each.customer_id === customer && isTheirs(each),
+  );
+  if (request.account && paidFor.length === 0)
+    throw refusal('forbidden', 'No customer who pays for that account has that email.');
+  if (![...memory.customers.values()].includes(customer ?? ''))
+    throw refusal('not_found', 'There is no such customer.');
   const url = `https://portal.invalid/${memory.newId('cpls')}`;
   return {
     url,
-    subscriptions: own
-      .filter((each) => 'status' in each)
+    subscriptions: paidFor
+      .filter((each) => each.kind === 'subscription' && each.status !== 'canceled')
+      .reverse()
+      .slice(0, MOST_DEEP_LINKS)
       .map(({ id }) => ({ id, cancel_url: `${url}/${id}/cancel`, update_payment_url: `${url}/${id}/payment` })),
   };
 }
