@@ -11,6 +11,7 @@ export type {
 } from './billing.ts';
 export type { CacheOptions } from './cache.ts';
 export { OarlockError } from './error.ts';
+export { formatMoney } from './money.ts';
 export { Oarlock, type OarlockOptions } from './oarlock.ts';
 export { Replica, type ReplicaOptions } from './replica.ts';
 export type { CacheStore } from './store.ts';
