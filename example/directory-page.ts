@@ -1,9 +1,11 @@
 import type { Answer } from '../client/src/index.ts';
+import { escaped, list, page, postButton } from './html.ts';
 
 export interface Listing {
   id: string;
   name: string;
   owner: string;
+  photos: number;
 }
 
 /** What the site sells. Each has a price at Paddle, which the catalogue maps to the plan named here. */
@@ -18,14 +20,6 @@ export type Offer = keyof typeof OFFERS;
 export type Ask = (listing: Listing, plan?: string) => Answer;
 
 const DAY = 24 * 60 * 60 * 1000;
-const STYLE = `body { font: 16px/1.5 system-ui; max-width: 40rem; margin: 3rem auto; padding: 0 1rem }
-  ul { padding: 0; list-style: none } ul:empty::after { content: "Nothing yet."; color: #666 }
-  li, section { padding: .6rem 0; border-top: 1px solid #ddd } h3, p { margin: 0 } p + p { color: #555 }
-  form { display: inline-block; margin: .5rem .5rem 0 0 }`;
-
-function escaped(text: string): string {
-  return text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
-}
 
 /** Passes follow one another, so access ends with the last. It is infinite if something gives the plan with no end. */
 function daysLeft({ subscriptions, purchases, grants }: Answer, { id }: Listing, plan: string): number {
@@ -44,25 +38,20 @@ function business(listing: Listing, answer: Answer, offers: Offer[]): string {
   const limits = Object.entries(answer.limits).map(([name, limit]) => `${name}: ${limit ?? 'unlimited'}`);
   const buttons = offers
     .filter((offer) => daysLeft(answer, listing, OFFERS[offer].plan) !== Infinity)
-    .map((offer) => {
-      const { label } = OFFERS[offer];
-      return `<form method="post" action="/buy/${listing.id}/${offer}"><button aria-label="${label} for ${listing.name}">${label}</button></form>`;
-    });
+    .map((offer) => postButton(`/buy/${listing.id}/${offer}`, OFFERS[offer].label, ` for ${listing.name}`));
   return `<section aria-label="${listing.name}"><h3>${listing.name}</h3>
     <p>${answer.entitled ? escaped(`Paid: ${plans.join(', ')}`) : 'Free plan'}</p>
-    <p>${escaped([...answer.features, ...limits].join(' · '))}</p>${buttons.join('')}</section>`;
+    <p>${escaped([...answer.features, ...limits].join(' · '))}</p>${buttons.join('')}
+    ${postButton(`/photos/${listing.id}`, 'Add a photo', ` to ${listing.name}`)}${listing.photos} added</section>`;
 }
 
 /** The listings' names are the site's own constants, so they need no escaping. */
-export function directoryPage(listings: Listing[], ask: Ask, offers: Offer[]): string {
-  const names = (plan: string): string =>
-    listings
-      .filter((listing) => ask(listing, plan).entitled)
-      .map(({ name }) => `<li>${name}</li>`)
-      .join('');
-  return `<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>Example directory</title><style>${STYLE}</style>
-    <h1>Example directory</h1>
-    <h2>Front page</h2><ul aria-label="Front page">${names('front-page')}</ul>
-    <h2>Listings</h2><ul aria-label="Listings">${names('listing')}</ul>
-    <h2>Your businesses</h2>${listings.map((listing) => business(listing, ask(listing), offers)).join('')}`;
+export function directoryPage(listings: Listing[], ask: Ask, offers: Offer[]): Response {
+  const names = (plan: string): string[] =>
+    listings.filter((listing) => ask(listing, plan).entitled).map(({ name }) => name);
+  return page(
+    'Example directory',
+    `${list('Front page', names('front-page'))}${list('Listings', names('listing'))}
+    <h2>Your businesses</h2>${listings.map((listing) => business(listing, ask(listing), offers)).join('')}`,
+  );
 }

@@ -1,34 +1,43 @@
 // A directory that sells listings and front-page slots, by subscription or paid once.
 // In your own site, import from 'oarlock-client'.
-import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { Oarlock } from '../client/src/index.ts';
+import { Oarlock, OarlockError, verifyWebhook } from '../client/src/index.ts';
+import { billingPage } from './billing-page.ts';
 import { type Ask, directoryPage, type Listing, type Offer, OFFERS } from './directory-page.ts';
+import { escaped, list, page } from './html.ts';
+import { type Running, serve } from './server.ts';
 
 export interface SiteOptions {
   url: string;
   key: string;
+  port?: number;
+  /** The secret that Oarlock showed for the endpoint at this site's `/webhook`. */
+  webhookSecret?: string;
   /** The offers that the checkout has a price for. */
   offers?: Offer[];
   /** Stands in for the browser's `Paddle.Checkout.open({ items, customData })`. */
   checkout: (offer: Offer, customData: { oarlock: string }) => Promise<void>;
 }
 
-/** A real site takes the account from its session, never from the request. */
-const SIGNED_IN = 'user-42';
-const LISTINGS: Listing[] = [
-  { id: 'harbour-bakery', name: 'Harbour Bakery', owner: SIGNED_IN },
-  { id: 'north-cycles', name: 'North Cycles', owner: SIGNED_IN },
-  { id: 'mill-books', name: 'Mill Books', owner: SIGNED_IN },
-];
+/** A real site takes these from its session, never from the request, and has verified the email. */
+export const SIGNED_IN = { account: 'user-42', email: 'visitor@example.com' };
+const BUSINESSES = { 'harbour-bakery': 'Harbour Bakery', 'north-cycles': 'North Cycles', 'mill-books': 'Mill Books' };
 
-export async function startSite({
-  url,
-  key,
-  offers = ['listing', 'front-page'],
-  checkout,
-}: SiteOptions): Promise<{ url: string; stop: () => void }> {
+const seeOther = (location: string): Response => new Response(null, { status: 303, headers: { location } });
+
+function failure(error: unknown): Response {
+  const code = error instanceof OarlockError && error.code;
+  if (code === 'invalid_signature') return new Response(null, { status: 401 });
+  if (code === 'forbidden') return page('Not yours', '<p>The payment was made under another email address.</p>', 403);
+  return page('One moment', '<p>We cannot check payments just now. Please try again shortly.</p>', 503);
+}
+
+export async function startSite(options: SiteOptions): Promise<Running> {
+  const { url, key, port = 0, webhookSecret = '', offers = ['listing', 'front-page'], checkout } = options;
+  const { account } = SIGNED_IN;
+  const listings = Object.entries(BUSINESSES).map(([id, name]) => ({ id, name, owner: account, photos: 0 }));
+  /** By the webhook's id, which a retry repeats. */
+  const emails = new Map<string | null, string>();
+
   const oarlock = new Oarlock({ url, key });
   const replica = oarlock.replica({ maxAgeMs: 24 * 60 * 60 * 1000 });
   await replica.start();
@@ -36,37 +45,56 @@ export async function startSite({
   // No network call, however many listings a page has.
   const ask: Ask = ({ owner, id }, plan) => replica.check({ account: owner, resource: id, ...(plan && { plan }) });
 
-  async function buy(listing: Listing, offer: Offer): Promise<void> {
-    await checkout(offer, await oarlock.checkoutToken({ account: SIGNED_IN, resource: listing.id }));
+  async function buy(listing: Listing, offer: Offer): Promise<Response> {
+    await checkout(offer, await oarlock.checkoutToken({ account, resource: listing.id }));
     // The thank-you page: Paddle's webhook arrives a moment after the buyer does.
-    await oarlock.waitForAccess({ account: SIGNED_IN, resource: listing.id, plan: OFFERS[offer].plan });
+    await oarlock.waitForAccess({ account, resource: listing.id, plan: OFFERS[offer].plan });
     await replica.sync();
+    return seeOther('/');
   }
 
-  async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const [, id, name] = /^\/buy\/([\w-]+)\/([\w-]+)$/.exec(request.url ?? '') ?? [];
-    const listing = LISTINGS.find((each) => each.id === id && each.owner === SIGNED_IN);
-    const offer = offers.find((each) => each === name);
-    if (request.method === 'POST' && listing && offer) {
-      await buy(listing, offer);
-      response.writeHead(303, { location: '/' }).end();
-    } else {
-      const page = directoryPage(LISTINGS, ask, offers);
-      response.writeHead(200, { 'content-type': 'text/html; charset=utf-8' }).end(page);
+  function enquiries(): Response {
+    const { entitled } = replica.check({ account, feature: 'directory' });
+    if (!entitled) return page('Enquiries', '<p>Enquiries come with a paid listing.</p>', 402);
+    return page('Enquiries', list('This week', ['Are you open on Sundays?']));
+  }
+
+  function addPhoto(listing: Listing): Response {
+    const { photos: most = 0 } = ask(listing).limits;
+    if (most !== null && listing.photos >= most)
+      return page('No room', `<p>The plan of ${escaped(listing.name)} has a photo limit of ${most}.</p>`, 402);
+    listing.photos += 1;
+    return seeOther('/');
+  }
+
+  async function webhook(request: Request): Promise<Response> {
+    const { type, data } = await verifyWebhook(request, webhookSecret);
+    if (type === 'payment.failed' && data.account === account)
+      emails.set(request.headers.get('webhook-id'), 'Your card was declined. Please update it under Billing.');
+    return new Response();
+  }
+
+  async function route(request: Request): Promise<Response> {
+    const [, name, id, wanted] = new URL(request.url).pathname.split('/');
+    const listing = listings.find((each) => each.id === id && each.owner === account);
+    const offer = offers.find((each) => each === wanted);
+    if (request.method === 'POST') {
+      if (name === 'buy' && listing && offer) return buy(listing, offer);
+      if (name === 'photos' && listing) return addPhoto(listing);
+      if (name === 'portal') return seeOther((await oarlock.portalSession(SIGNED_IN)).url);
+      if (name === 'webhook') return webhook(request);
     }
+    if (name === 'enquiries') return enquiries();
+    if (name === 'billing') return billingPage(await oarlock.billing({ account }), [...emails.values()]);
+    return directoryPage(listings, ask, offers);
   }
 
-  const server = createServer((request, response) => {
-    route(request, response).catch(() =>
-      response.writeHead(503).end('We cannot check payments just now. Please try again shortly.'),
-    );
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const server = await serve(port, (request) => route(request).catch(failure));
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: server.url,
     stop() {
       replica.stop();
-      server.close().closeAllConnections();
+      server.stop();
     },
   };
 }

@@ -24,9 +24,6 @@ async function open(page, origin, path) {
   if (!path.endsWith('/[id]')) return page.goto(`${origin}${path}${path.endsWith('account') ? '?id=user-1002' : ''}`);
   const list = path.replace('/[id]', '');
   await page.goto(origin + list);
-  // The address is never called: nothing changes in the demo while this endpoint exists.
-  if (list.endsWith('webhooks'))
-    await button(await inDialog(page, 'Add endpoint', { URL: 'https://site.invalid/hooks' }), 'Done').click();
   await page.goto(
     origin +
       (await page
@@ -54,9 +51,6 @@ for (const [colorScheme, width] of [
       await expect(page.getByRole('combobox', { name: 'Search' })).toBeEnabled();
       await expectUsable(page, path);
     }
-    await page.goto(`${demo.url}/production/settings/webhooks`);
-    await inDialog(page, 'Remove');
-    await expect(page.getByText('No endpoint yet')).toBeVisible();
 
     await page.goto(`${demo.url}/production/attention`);
     await page.getByRole('combobox', { name: 'Search' }).fill('example.org');

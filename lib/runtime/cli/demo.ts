@@ -3,13 +3,14 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { startSite } from '../../../example/site';
+import { SIGNED_IN, startSite } from '../../../example/site';
 import { addUser } from '../../admin/auth/users';
 import { config, setVariables } from '../../platform/config';
 import { randomToken } from '../../platform/crypto';
 import { withDatabase } from '../server/database';
 import { serve } from '../server/serve';
 import { createSiteKey } from '../../admin/settings/site-keys';
+import { addEndpoint } from '../../operations/outbound/endpoints';
 import { type StandIn, startStandIn } from '../../simulator/stand-in/api';
 import { demoScope, seed } from '../../simulator/demo/seed';
 import { SUPPORT_CASES } from '../../simulator/demo/support-cases';
@@ -38,10 +39,13 @@ async function fill(standIn: StandIn, print: (line: string) => void): Promise<vo
   const key = await createSiteKey(demoScope('production'), 'Example site', 'site');
 
   const { paddle } = story;
-  const buyer = paddle.addCustomer(Date.now(), 'visitor@example.com', 'Demo visitor');
+  const buyer = paddle.addCustomer(Date.now(), SIGNED_IN.email, 'Demo visitor');
+  const port = await freePort(0);
   const site = await startSite({
     url: origin,
     key,
+    port,
+    webhookSecret: await addEndpoint(demoScope('production'), `http://127.0.0.1:${port}/webhook`),
     offers: ['listing', 'lifetime', 'front-page', 'pass'],
     checkout(offer, customData) {
       if (offer === 'lifetime' || offer === 'pass') paddle.buyOnce(Date.now(), buyer, [story[offer]], { customData });
@@ -81,6 +85,7 @@ export async function runDemo(packageDir: string, print: (line: string) => void)
     OARLOCK_DATA_DIR: dataDir,
     PADDLE_API_URL: standIn.url,
     OARLOCK_LOG_LEVEL: 'warn',
+    OARLOCK_ALLOW_PRIVATE_TARGETS: '1',
   });
   try {
     await withDatabase(packageDir, () => serve(packageDir, { dev: false }, () => fill(standIn, print)));
