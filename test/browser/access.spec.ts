@@ -4,7 +4,7 @@ import { adminPaths, serverActions } from '../support/app-map';
 import { button, expect, inDialog, sees, signIn, submitSignIn, test } from '../support/browser';
 import { newInstallation, PASSWORD } from '../support/instance';
 
-const FOR_ADMINS = /\/(settings|audit|subscriptions\/move-in)/;
+const FOR_ADMINS = /\/(settings|audit|simulator|subscriptions\/move-in)/;
 const SUPPORT_MAY = [
   'attention acknowledge',
   'customers grant',
