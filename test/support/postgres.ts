@@ -35,16 +35,23 @@ export async function createDatabase(serverUrl, template = 'template0') {
   return serverUrl.replace(/\w+$/, name);
 }
 
-/** A throwaway server from the installed binaries. PostgreSQL refuses to run as root, so there it runs as nobody. */
+/** PostgreSQL and PgBouncer refuse to run as root, so there they run as nobody. */
+export const SERVER_USER = process.getuid() === 0 ? { uid: 65_534, gid: 65_534 } : {};
+
+export function serverFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'oarlock-postgres-'));
+  if (SERVER_USER.uid) chownSync(folder, SERVER_USER.uid, SERVER_USER.gid);
+  return folder;
+}
+
+/** A throwaway server from the installed binaries. */
 export async function startPostgres({ fsync = false, settings = [] } = {}) {
   const bin = postgresBinaries();
   if (!bin)
     throw new Error('This needs PostgreSQL’s server programs (initdb, postgres and pg_basebackup) to be installed.');
-  const folder = mkdtempSync(join(tmpdir(), 'oarlock-postgres-'));
-  const user = process.getuid() === 0 ? { uid: 65_534, gid: 65_534 } : {};
-  if (user.uid) chownSync(folder, user.uid, user.gid);
+  const folder = serverFolder();
   const [data, copy] = [join(folder, 'data'), join(folder, 'snapshot')];
-  const options = { ...user, cwd: folder, stdio: 'ignore' };
+  const options = { ...SERVER_USER, cwd: folder, stdio: 'ignore' };
   execFileSync(
     join(bin, 'initdb'),
     ['-D', data, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'],
