@@ -24,11 +24,18 @@ function fingerprint(paths) {
   return hash.digest('hex');
 }
 
-/** Output goes to standard error, since a command's own output may be a key. @param {string} command @param {string[]} args @returns {void} */
+/** Progress goes to standard error, since a command's own output may be a key. @param {string} step @returns {void} */
+function announce(step) {
+  console.error(`${step}…`);
+}
+
+/** Shows what the program printed only if it fails. @param {string} command @param {string[]} args @returns {void} */
 function run(command, args) {
   const env = { ...process.env, OARLOCK_INSTALLING: '1', NEXT_TELEMETRY_DISABLED: '1', CHECKPOINT_DISABLE: '1' };
-  if (spawnSync(command, args, { cwd: root, env, stdio: ['ignore', 2, 2] }).status === 0) return;
-  console.error(`oarlock: \`${command} ${args.join(' ')}\` failed.`);
+  const { status, signal, error, output } = spawnSync(command, args, { cwd: root, env, maxBuffer: Infinity });
+  if (status === 0) return;
+  console.error(error?.message ?? output.join(''));
+  console.error(`oarlock: \`${command} ${args.join(' ')}\` ${signal ? `was ended by ${signal}` : 'failed'}.`);
   process.exit(1);
 }
 
@@ -46,12 +53,13 @@ async function unlessDone(stamp, inputs, work) {
 export function ensureInstalled() {
   const installed = join(root, 'node_modules', '.package-lock.json');
   if (existsSync(installed) && statSync(installed).mtimeMs >= statSync(join(root, 'package-lock.json')).mtimeMs) return;
-  console.error('Installing dependencies…');
+  announce('Installing dependencies');
   run('npm', ['ci', '--include=dev', '--no-audit', '--no-fund']);
 }
 
 /** @returns {Promise<void>} */
 async function buildCommands() {
+  announce('Building the commands');
   const { build } = await import('esbuild');
   rmSync(join(root, 'dist'), { recursive: true, force: true });
   await build({
@@ -69,10 +77,11 @@ async function buildCommands() {
 
 /** For the download in Settings. @returns {void} */
 function packClient() {
+  announce('Building the client');
   rmSync(join(root, 'client/dist'), { recursive: true, force: true });
   run('npx', ['tsc', '--project', 'client', '--noCheck']);
   // An outer `npm pack --dry-run` hands its flags down through the environment.
-  run('npm', ['pack', './client', '--ignore-scripts', '--silent', '--no-dry-run', '--pack-destination', 'dist']);
+  run('npm', ['pack', './client', '--ignore-scripts', '--no-dry-run', '--pack-destination', 'dist']);
 }
 
 /** @param {{ app: boolean }} wanted @returns {Promise<void>} */
@@ -85,7 +94,7 @@ export async function ensureBuilt({ app }) {
   await unlessDone('dist/.client-stamp', [...shared, 'client/README.md', 'client/tsconfig.json'], packClient);
   if (!app) return;
   await unlessDone('.next/.stamp', [...shared, 'app', 'components', 'next.config.js'], () => {
-    console.error('Building…');
+    announce('Building the pages, which can take a few minutes');
     // Turbopack's output reaches external packages through symlinks, which npm will not pack.
     run('npx', ['next', 'build', '--webpack']);
   });
