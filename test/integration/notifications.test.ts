@@ -65,9 +65,9 @@ it('sends one digest a day on both channels, on a good day too', async () => {
 });
 
 it('alerts once for a cause, with names kept as text, and gives the all-clear', async () => {
-  const price = paddle.addPrice('<!channel>\r\nBcc: x@example.com', 'Monthly', 100);
+  const price = paddle.addPrice('<!channel> @everyone\r\nBcc: x@example.com', 'Monthly', 100);
   await bought({ price });
-  expect(await told()).toEqual(one(/alert: &lt;!channel&gt;/));
+  expect(await told()).toEqual(one(/alert: &lt;!channel&gt; @\u200beveryone/));
   expect(mail[0].body.split('\r\n\r\n')[0]).not.toMatch(/^Bcc/m);
   await bought({ price });
   expect(await told()).toEqual([]);

@@ -38,7 +38,9 @@ async function sendWebhook({ notify_webhook }: Installation, { subject, text }: 
   await requireSecret();
   // Unescaped, a price named "<!channel>" would ring everyone's phone.
   const escaped = `*${subject}*\n${text}`.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
-  await postJson(decrypt(notify_webhook), JSON.stringify({ text: escaped }));
+  // Discord's words for the same have no escape, so a space of no width breaks them.
+  const quiet = escaped.replace(/@(?=everyone|here)/g, '@\u200b');
+  await postJson(decrypt(notify_webhook), JSON.stringify({ text: quiet }));
   return [];
 }
 

@@ -91,7 +91,14 @@ export default async function NotificationsPage(props: PageProps): Promise<React
             )
           }
         >
-          <Field label="Webhook URL" name="url" type="password" autoComplete="new-password" required />
+          <Field
+            label="Webhook URL"
+            name="url"
+            type="password"
+            autoComplete="new-password"
+            required
+            hint="For Discord, add /slack to the end of its webhook URL."
+          />
         </ActionForm>
       </Card>
       <Card title="Daily digest" lead="It is sent on good days too, so that a missing one means something.">
