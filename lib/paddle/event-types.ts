@@ -23,9 +23,5 @@ export const PAYMENT_EVENTS = [...PURCHASE_EVENTS, 'transaction.payment_failed']
 /** These fill the timeline, and warn of refunds and of an expiring API key. */
 export const USEFUL_EVENTS = [...PAYMENT_EVENTS, 'api_key.expiring', 'api_key.expired', 'api_key.revoked'];
 
-/** The catch-up skips other types. Destinations do not subscribe to them, so they would always look missing. */
-export function isWanted(eventType: string): boolean {
-  return (
-    eventType.startsWith('subscription.') || NEEDED_EVENTS.includes(eventType) || USEFUL_EVENTS.includes(eventType)
-  );
-}
+/** The catch-up asks for no other types. Destinations do not subscribe to them, so they would always look missing. */
+export const WANTED_EVENTS = [...NEEDED_EVENTS, ...USEFUL_EVENTS];

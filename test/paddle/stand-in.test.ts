@@ -5,7 +5,7 @@ import Ajv from 'ajv/dist/2020';
 import addFormats from 'ajv-formats';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { NEEDED_EVENTS } from '@/lib/paddle/event-types';
+import { NEEDED_EVENTS, WANTED_EVENTS } from '@/lib/paddle/event-types';
 import { LISTS, startStandIn } from '@/lib/simulator/stand-in/api';
 import { destinationPayload } from '@/lib/simulator/stand-in/payloads';
 import { newSeller, PADDLE_KEY } from '../support/seller';
@@ -64,6 +64,13 @@ it('can be paged by Paddle’s own SDK, hiding what Paddle hides', async () => {
   expect(await all(sdk.events.list({ perPage: 200, orderBy: 'id[ASC]' }))).toEqual(
     paddle.events.map(({ event_id }) => event_id).sort(),
   );
+  const eventType = ['subscription.canceled', 'customer.updated'];
+  expect(await all(sdk.events.list({ eventType }))).toEqual(
+    paddle.events
+      .filter(({ event_type }) => eventType.includes(event_type))
+      .map(({ event_id }) => event_id)
+      .reverse(),
+  );
   expect(await all(sdk.customers.list())).toHaveLength(449);
   expect(await all(sdk.customers.list({ status: ['active', 'archived'] }))).toHaveLength(450);
   expect(await all(sdk.prices.list())).toHaveLength(4);
@@ -79,6 +86,9 @@ it.skipIf(ABSENT)('answers as Paddle’s OpenAPI file says', async () => {
   ).addSchema({ components: spec.components, paths: spec.paths }, 'paddle');
   const errorsIn = (pointer, body) =>
     ajv.validate({ $ref: `paddle#/${pointer}` }, body) ? null : ajv.errorsText(ajv.errors.slice(0, 8));
+  const types = spec.components.schemas.event_type_name.enum;
+  expect(types).toEqual(expect.arrayContaining(WANTED_EVENTS));
+  expect(WANTED_EVENTS).toEqual(expect.arrayContaining(types.filter((type) => type.startsWith('subscription.'))));
   for (const list of Object.keys(LISTS)) {
     const named = spec.paths[`/${list}`].get.parameters.map(
       (each) => each.name ?? spec.components.parameters[each.$ref.split('/').pop()].name,

@@ -2,7 +2,7 @@ import { applyArrivals } from '../../billing/ingest/arrive';
 import type { Arrival } from '../../billing/ingest/entries';
 import { isPaddleError, listAll, type ListPage } from '../../paddle/api';
 import { readEvent } from '../../paddle/event';
-import { isWanted } from '../../paddle/event-types';
+import { WANTED_EVENTS } from '../../paddle/event-types';
 import { parseMicros } from '../../paddle/timestamp';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
@@ -21,8 +21,9 @@ function ageOf(row: Record<string, unknown>, { paddleTime }: ListPage): number {
 }
 
 async function missingFrom(environment: Environment, page: ListPage, graceMs: number): Promise<Arrival[]> {
+  // The filter by type is in Paddle's SDKs but not in its OpenAPI file, so it is not relied on.
   const rows = page.rows.filter(
-    (row) => isWanted(String(row.event_type)) && (graceMs === 0 || ageOf(row, page) >= graceMs),
+    (row) => WANTED_EVENTS.includes(String(row.event_type)) && (graceMs === 0 || ageOf(row, page) >= graceMs),
   );
   // This look-up only avoids taking the lock when nothing is missing. The unique index still decides.
   const known = await db().event.findMany({
@@ -41,7 +42,7 @@ async function missingFrom(environment: Environment, page: ListPage, graceMs: nu
 async function readFrom(pass: Pass, position: string | null, graceMs: number): Promise<void> {
   const { environment } = pass.access;
   let settled: string[] = [];
-  for await (const page of listAll(pass.access, 'events', {}, position)) {
+  for await (const page of listAll(pass.access, 'events', { event_type: WANTED_EVENTS.join(',') }, position)) {
     const missing = await missingFrom(environment, page, graceMs);
     const outcomes = await (pass.preview
       ? previewEntries(pass, missing)

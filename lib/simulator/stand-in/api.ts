@@ -29,6 +29,8 @@ interface List {
   rows: (account: PaddleAccount) => Iterable<Row>;
   /** The query parameters that Paddle's spec gives it, besides those for paging. */
   parameters: string;
+  /** One that Paddle's SDKs send, and that is newer than the spec. */
+  sdkParameter?: string;
   hides?: Record<string, string>;
   /** The usual and the largest page, where they are not 50 and 200. */
   pages?: [usual: number, largest: number];
@@ -68,7 +70,7 @@ export const LISTS: Record<string, List> = {
     parameters: 'action customer_id id status subscription_id transaction_id',
     pages: [10, 50],
   },
-  events: { rows: (account) => account.events as unknown as Row[], parameters: '' },
+  events: { rows: (account) => account.events as unknown as Row[], parameters: '', sdkParameter: 'event_type' },
   'notification-settings': { rows: (account) => account.destinations, parameters: 'active traffic_source' },
 };
 
@@ -83,7 +85,7 @@ function list(account: PaddleAccount, resource: string, url: URL): Reply {
   const source = LISTS[resource];
   if (!source) return paddleError(404, 'not_found');
   const query: Record<string, string | undefined> = { ...source.hides, ...Object.fromEntries(url.searchParams) };
-  const known = [...PAGING, ...source.parameters.split(' ')];
+  const known = [...PAGING, ...source.parameters.split(' '), source.sdkParameter];
   if (Object.keys(query).some((name) => !known.includes(name.replace(/(?<=_at)\[[GL]TE?]$/, ''))))
     return paddleError(400, 'bad_request');
   const updatedSince = Date.parse(query['updated_at[GTE]'] ?? '');
@@ -91,7 +93,7 @@ function list(account: PaddleAccount, resource: string, url: URL): Reply {
   const idOf = (row: Row): string => (row.id ?? row.event_id) as string;
   const ascending = query.order_by === 'id[ASC]';
   const before = (a: string, b: string): boolean => (ascending ? a < b : a > b);
-  const filters = ['id', 'status', 'type', 'customer_id'].flatMap((field) =>
+  const filters = ['id', 'status', 'type', 'customer_id', 'event_type'].flatMap((field) =>
     query[field] ? [{ field, values: new Set<unknown>(query[field].split(',')) }] : [],
   );
   const matching = [...source.rows(account)].filter(
