@@ -1,17 +1,21 @@
-import ky, { HTTPError, type KyInstance } from 'ky';
+import ky, { HTTPError, type Options } from 'ky';
 import { z } from 'zod';
 import { config } from '../platform/config';
 import type { Environment } from '../platform/environment';
 import { formatDay } from '../platform/format';
-import { messageOf, Problem } from '../platform/problem';
+import { isProblem, messageOf, Problem } from '../platform/problem';
+import { shared } from '../platform/shared';
 import { MINUTE, now, SECOND } from '../platform/time';
 import { waitForAllowance } from './allowance';
+import { readErrorBody } from './error-body';
 import { type Micros, microsNow } from './timestamp';
 
 const HOSTS = { production: 'https://api.paddle.com', sandbox: 'https://sandbox-api.paddle.com' };
 const TIMEOUT_MS = 20 * SECOND;
 /** A person is waiting for the answer. */
 const TRY_KEY_WITHIN_MS = 3 * SECOND;
+const RETRIED_STATUSES = [408, 429, ...Array.from({ length: 100 }, (_, index) => 500 + index)];
+const REFUSED_KEY_CODES = ['invalid_token', 'authentication_malformed'];
 
 const PERMISSIONS = {
   subscriptions: 'subscription.read',
@@ -39,6 +43,8 @@ export class PaddleError extends Problem {
   constructor(
     readonly kind: 'key' | 'permission' | 'request' | 'outage',
     message: string,
+    /** Paddle's own code for it, where Paddle gave one. */
+    readonly paddleCode?: string,
   ) {
     super('paddle_error', message);
   }
@@ -66,12 +72,18 @@ export interface ListPage {
 
 /** Reads the whole body within the attempt, so an answer that stalls halfway is timed out and retried too. */
 async function fetchWhole(input: RequestInfo | URL, init?: RequestInit): Promise<Response> {
-  const response = await fetch(input, init);
+  const { EnvHttpProxyAgent } = await import('undici');
+  // It follows HTTPS_PROXY and NO_PROXY. Plain HTTP is only ever a stand-in on this machine, so it gets no proxy.
+  const dispatcher = shared('paddle connections', () => new EnvHttpProxyAgent({ httpProxy: '' }));
+  const response = await fetch(input, { ...init, dispatcher } as RequestInit);
   return new Response(await response.arrayBuffer(), response);
 }
 
-export function clientFor(access: PaddleAccess): KyInstance {
-  return ky.create({
+/** If time or the allowance runs out between retries, it throws Paddle's last error, which says more. */
+export async function request(access: PaddleAccess, path: string, options: Options): Promise<Response> {
+  let last: HTTPError | undefined;
+  return ky(path, {
+    ...options,
     prefixUrl: config().PADDLE_API_URL ?? HOSTS[access.environment],
     headers: { authorization: `Bearer ${access.key}`, 'paddle-version': '1' },
     // The key goes to the configured host and nowhere else.
@@ -79,6 +91,9 @@ export function clientFor(access: PaddleAccess): KyInstance {
     fetch: fetchWhole,
     signal: access.signal,
     timeout: TIMEOUT_MS,
+    hooks: { ...options.hooks, beforeError: [(error) => (last = error)] },
+  }).catch((error: unknown) => {
+    throw last && (access.signal?.aborted || isProblem(error)) ? last : error;
   });
 }
 
@@ -88,9 +103,9 @@ async function get(
   searchParams: Record<string, string>,
   retries: number,
 ): Promise<{ body: unknown; date: string | null }> {
-  const response = await clientFor(access).get(path, {
+  const response = await request(access, path, {
     searchParams,
-    retry: { limit: retries, retryOnTimeout: true, maxRetryAfter: 10 * MINUTE },
+    retry: { limit: retries, statusCodes: RETRIED_STATUSES, retryOnTimeout: true, maxRetryAfter: 10 * MINUTE },
     hooks: { beforeRequest: [() => waitForAllowance(access.signal)] },
   });
   return { body: await response.json(), date: response.headers.get('date') };
@@ -112,23 +127,31 @@ async function explainRefusedKey(access: PaddleAccess): Promise<string> {
   return `Paddle refused the API key: it has expired or was revoked${other}. Create a new one in Paddle and save it in Settings.`;
 }
 
+/** `fetch` says only that it failed. What a proxy or the network said is at the end of its causes. */
+function rootCause(error: unknown): unknown {
+  return error instanceof Error && error.cause ? rootCause(error.cause) : error;
+}
+
 export async function explain(error: unknown, access: PaddleAccess, resource: Resource): Promise<PaddleError> {
-  if (!(error instanceof HTTPError)) {
-    const cause = error instanceof Error && error.cause ? error.cause : error;
-    return new PaddleError('outage', `Paddle’s API gave no usable answer for ${resource} (${messageOf(cause)}).`);
-  }
+  if (!(error instanceof HTTPError))
+    return new PaddleError(
+      'outage',
+      `Paddle’s API gave no usable answer for ${resource} (${messageOf(rootCause(error))}).`,
+    );
   const { status } = error.response;
-  const body: unknown = await error.response.json().catch(() => null);
-  const code = z.object({ error: z.object({ code: z.string() }) }).safeParse(body).data?.error.code;
-  if (code === 'forbidden') {
-    return new PaddleError('permission', `The Paddle API key lacks the ${PERMISSIONS[resource]} permission.`);
-  }
-  // A refusal without Paddle's error code came from something in between, such as a proxy.
-  if (code && (status === 401 || status === 403)) return new PaddleError('key', await explainRefusedKey(access));
-  return new PaddleError(
-    status === 400 || status === 404 ? 'request' : 'outage',
-    `Paddle’s API answered ${status} for ${resource}.`,
-  );
+  const body = await readErrorBody(error.response, access.key);
+  if (!body)
+    return new PaddleError(
+      'outage',
+      `The request for ${resource} was answered ${status}, but not by Paddle’s API. A firewall, proxy or gateway on the way is the likely cause.`,
+    );
+  const fault = (kind: PaddleError['kind'], message: string): PaddleError =>
+    new PaddleError(kind, `${message} ${body.quote}`, body.code);
+  if (body.code === 'forbidden')
+    return fault('permission', `The Paddle API key lacks the ${PERMISSIONS[resource]} permission.`);
+  if (REFUSED_KEY_CODES.includes(body.code)) return fault('key', await explainRefusedKey(access));
+  const kind = status === 400 || status === 404 ? 'request' : 'outage';
+  return fault(kind, `Paddle’s API answered ${status} for ${resource}.`);
 }
 
 /** Asks for one row, once and briefly. Returns what went wrong, if anything did. */
@@ -152,7 +175,7 @@ export async function listPage(
     { per_page: String(LARGEST_PAGES[resource] ?? 200), order_by: 'id[ASC]', ...query },
     4,
   ).catch(async (error: unknown) => {
-    access.signal?.throwIfAborted();
+    if (!(error instanceof HTTPError)) access.signal?.throwIfAborted();
     throw await explain(error, access, resource);
   });
   const list = listSchema.safeParse(body).data;

@@ -4,9 +4,9 @@ import type { PortalSession } from '../../client/src/billing';
 import { Problem } from '../platform/problem';
 import { SECOND } from '../platform/time';
 import { takePortalAllowance } from './allowance';
-import { clientFor, explain, type PaddleAccess, PaddleError } from './api';
+import { explain, type PaddleAccess, PaddleError, request } from './api';
 
-/** A buyer is waiting, so there is one brief attempt. */
+/** A buyer is waiting, so this covers the retry too. */
 export const PORTAL_WITHIN_MS = 5 * SECOND;
 /** Paddle refuses a request that names more. */
 export const MOST_DEEP_LINKS = 25;
@@ -25,6 +25,11 @@ const sessionSchema = z.object({
   }),
 });
 
+/** A buyer cannot be kept for as long as a Retry-After asks. */
+function isBriefFault(error: Error): boolean {
+  return error instanceof HTTPError && error.response.status >= 500 && !error.response.headers.has('retry-after');
+}
+
 /** Oarlock's only write to Paddle. The answer signs in as the customer, so no part of it goes into an error. */
 export async function createPortalSession(
   given: PaddleAccess,
@@ -33,19 +38,20 @@ export async function createPortalSession(
 ): Promise<PortalSession> {
   takePortalAllowance(customerId);
   const access = { ...given, signal: AbortSignal.timeout(PORTAL_WITHIN_MS) };
-  const response = await clientFor(access)
-    .post(`customers/${customerId}/portal-sessions`, {
-      json: subscription_ids.length > 0 ? { subscription_ids } : {},
-      retry: 0,
-    })
-    .catch(async (error: unknown) => {
-      if (!(error instanceof HTTPError && error.response.status === 404))
-        throw await explain(error, access, 'portal-sessions');
-      throw new Problem(
-        'not_found',
-        'Paddle does not know this customer, or one of their subscriptions. A test or simulated purchase has no portal.',
-      );
-    });
+  const response = await request(access, `customers/${customerId}/portal-sessions`, {
+    method: 'post',
+    json: subscription_ids.length > 0 ? { subscription_ids } : {},
+    // Repeating this POST is safe: at worst it leaves a session that nobody has the link to.
+    retry: { limit: 1, methods: ['post'], shouldRetry: ({ error }) => isBriefFault(error) },
+    hooks: { beforeRetry: [() => takePortalAllowance(customerId)] },
+  }).catch(async (error: unknown) => {
+    const fault = await explain(error, access, 'portal-sessions');
+    if (fault.paddleCode !== 'not_found') throw fault;
+    throw new Problem(
+      'not_found',
+      `Paddle does not know this customer, or one of their subscriptions. A test or simulated purchase has no portal. ${fault.message}`,
+    );
+  });
   const urls = sessionSchema.safeParse(await response.json().catch(() => null)).data?.data.urls;
   if (!urls) throw new PaddleError('outage', 'Paddle’s API answered with something other than a portal session.');
   return {

@@ -64,7 +64,10 @@ function retryAfterMs(header: string | string[] | undefined): number {
   return ms > 0 ? ms : 0;
 }
 
-/** Throws unless the target answers 2xx. Redirects are not followed, and the answer's body is never kept. */
+/**
+ * Throws unless the target answers 2xx. Redirects are not followed, and the answer's body is never kept. It uses no
+ * proxy, because a proxy would look the name up itself, where the guard cannot see the address.
+ */
 export async function postJson(target: string, body: string, headers: Record<string, string> = {}): Promise<number> {
   const url = checkTarget(target);
   const { Agent, request } = await import('undici');

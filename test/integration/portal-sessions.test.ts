@@ -116,7 +116,8 @@ it('names what is missing: the permission, or the key', async () => {
 });
 
 it.for([
-  paddleError(500, 'internal_error'),
+  paddleError(503, 'service_unavailable', { 'retry-after': '60' }),
+  { status: 404, html: 'pga_secret' },
   paddleError(429, 'too_many_requests', { 'retry-after': '60' }),
   { status: 201, body: { data: { urls: { general: { overview: 'javascript:pga_secret' } } } } },
   { status: 201, html: 'pga_secret' },
@@ -125,6 +126,19 @@ it.for([
   const { status, body } = await portal();
   expect([status, standIn.requests.length]).toEqual([502, 1]);
   expect(body.error.message).not.toContain('pga_');
+});
+
+it('tries once more after a 5xx, within the allowance, and then passes on Paddle’s error', async () => {
+  const replies = [{ status: 522, html: 'Timed out' }];
+  standIn.intercept = () => replies.shift();
+  expect([(await portal()).status, standIn.requests.length]).toEqual([200, 2]);
+  await portal();
+  const reply = paddleError(500, 'internal_error');
+  standIn.intercept = () => reply;
+  for (const requests of [5, 7, 9, 10]) {
+    expect(await portal()).toMatchObject(refusal(502, `internal_error, request ${reply.body.meta.request_id}`));
+    expect(standIn.requests).toHaveLength(requests);
+  }
 });
 
 it('gives up on a Paddle that does not answer', async () => {

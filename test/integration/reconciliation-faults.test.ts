@@ -68,7 +68,9 @@ describe('when Paddle is difficult', () => {
     seller.buy();
     expect(await reconciled()).toMatchObject({
       result: 'incomplete',
-      reason: 'The Paddle API key lacks the notification.read permission.',
+      reason: expect.stringMatching(
+        /^The Paddle API key lacks the notification.read permission. Paddle’s error: forbidden, request [\w-]{36}, “forbidden”.$/,
+      ),
       report: { added: 1 },
     });
   });
