@@ -29,10 +29,20 @@ export async function setTolerance(scope: Scope, input: unknown): Promise<void> 
   forgetCredentials();
 }
 
-export async function setRetention(scope: Scope, input: unknown): Promise<void> {
+const RETENTION_ACTIONS = { retention_days: 'retention.changed', feed_retention_days: 'feed_retention.changed' };
+
+async function setDays(scope: Scope, setting: keyof typeof RETENTION_ACTIONS, input: unknown): Promise<void> {
   const days = input ? parse(wholeNumberSchema('The number of days', 1, 3650), input, 'days') : null;
   await db().$transaction(async (tx) => {
-    await tx.environmentSettings.update({ where: { environment: scope.environment }, data: { retention_days: days } });
-    await audit(tx, scope, 'retention.changed', null, days ? `${days} days` : 'Off');
+    await tx.environmentSettings.update({ where: { environment: scope.environment }, data: { [setting]: days } });
+    await audit(tx, scope, RETENTION_ACTIONS[setting], null, days ? `${days} days` : 'Off');
   });
+}
+
+export function setRetention(scope: Scope, input: unknown): Promise<void> {
+  return setDays(scope, 'retention_days', input);
+}
+
+export function setFeedRetention(scope: Scope, input: unknown): Promise<void> {
+  return setDays(scope, 'feed_retention_days', input);
 }

@@ -15,6 +15,10 @@ export function cursorGone(): Problem {
   return new Problem('gone', 'This cursor is from before a restore, or from another feed. Start again without one.');
 }
 
+export function cursorTooOld(): Problem {
+  return new Problem('gone', 'This cursor is older than the history that retention keeps. Start again without one.');
+}
+
 /** `epoch.after`, followed by `until` and `seen` until the reader has passed them, and by `all`. */
 export function formatCursor(epoch: string, { after, until, seen, allKinds }: Cursor): string {
   return [epoch, after, ...(seen > after ? [until, seen] : []), ...(allKinds ? ['all'] : [])].join('.');

@@ -3,7 +3,7 @@ import type { CatalogueView, Change, ChangePage, Holding } from '../../../client
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { sql } from '../../platform/sql';
-import { cursorGone, formatCursor, parseCursor } from './cursor';
+import { cursorGone, cursorTooOld, formatCursor, parseCursor } from './cursor';
 import { inReleasedKinds } from './released-kinds';
 import { noticeLostCursor } from './reset';
 import { noteVersion } from './versions';
@@ -46,9 +46,14 @@ export async function readHead(environment: Environment): Promise<Head> {
   return (await readHeads()).find((head) => head.environment === environment) as Head;
 }
 
-function rowsAfter(environment: Environment, version: number, limit: number): Promise<Row[]> {
-  return db().$queryRaw(sql`SELECT ${COLUMNS} FROM changes
-    WHERE environment = ${environment}::environment AND version > ${version} ORDER BY changes.version LIMIT ${limit}`);
+/** The horizon is read in the same statement, so that no pruning can come between it and the rows. */
+async function rowsAfter(environment: Environment, version: number, limit: number): Promise<Row[]> {
+  const here = sql`environment = ${environment}::environment`;
+  const rows = await db().$queryRaw<(Row & { pruned: boolean })[]>(sql`
+    SELECT ${COLUMNS}, (SELECT feed_horizon > ${version} FROM environments WHERE ${here}) AS pruned
+    FROM changes WHERE ${here} AND version > ${version} ORDER BY changes.version LIMIT ${limit}`);
+  if (rows[0]?.pruned) throw cursorTooOld();
+  return rows;
 }
 
 export interface ChangeInContext {

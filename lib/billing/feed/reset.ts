@@ -40,7 +40,7 @@ export async function noticeRestore(environment: Environment): Promise<void> {
   >(sql`
     SELECT database_identity AS stored, ${IDENTITY} AS identity, (
       SELECT max(seen)::float8 FROM unnest(${seen}::bigint[]) seen
-      WHERE (SELECT version FROM changes WHERE ${here} AND version = seen) IS NULL) AS lost
+      WHERE seen > feed_horizon AND (SELECT version FROM changes WHERE ${here} AND version = seen) IS NULL) AS lost
     FROM environments WHERE ${here}`);
   if (lost !== null || stored !== identity)
     await db().$transaction(async (tx) => {

@@ -2,13 +2,19 @@ import { answer } from '../../../client/src/answer';
 import { withKind } from '../../../client/src/kind';
 import { NO_CATALOGUE } from '../../../client/src/limits';
 import type { Answer, CatalogueView, Holding, Question } from '../../../client/src/types';
+import { readHorizon } from '../../billing/feed/prune';
 import { CATALOGUE_ID } from '../../billing/feed/publish';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { isTheirs, type Person } from './person';
 
+/** Takes the place of a past answer whose changes retention has dropped. */
+export interface NotKnown {
+  knownSince: Date;
+}
+
 /** What a site that asked at that time was told, worked out from the feed by the rule that answers today. */
-export async function answerAt(environment: Environment, question: Question, at: Date): Promise<Answer> {
+export async function answerAt(environment: Environment, question: Question, at: Date): Promise<Answer | NotKnown> {
   const { customer_id = null, account = null, subscription_id = null } = question;
   const rows = await db().$queryRaw<{ view: Holding | CatalogueView }[]>`
     SELECT DISTINCT ON (subject_id) view FROM changes
@@ -19,6 +25,8 @@ export async function answerAt(environment: Environment, question: Question, at:
       UNION SELECT id FROM grants WHERE customer_id = ${customer_id}::text
       UNION SELECT ${subscription_id}::text UNION SELECT ${CATALOGUE_ID}::text))
     ORDER BY subject_id, version DESC`;
+  const horizon = await readHorizon(environment);
+  if (horizon && at < horizon.at) return { knownSince: horizon.at };
   const views = rows.map(({ view }) => view);
   const held = views
     .filter((view) => view.kind !== 'catalogue')

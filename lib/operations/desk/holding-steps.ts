@@ -1,5 +1,6 @@
 import { withKind } from '../../../client/src/kind';
 import type { Holding } from '../../../client/src/types';
+import { readHorizon } from '../../billing/feed/prune';
 import type { JournalEvent } from '../../billing/journal/read';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
@@ -22,8 +23,12 @@ export interface Step {
 export interface Steps {
   /** Oldest first. */
   steps: Step[];
-  /** Where there are too many changes to read, each holding as it was before the first step. */
+  /** Each holding as it was before the first step, where its changes were pruned or are too many to read. */
   earlier: Holding[];
+  /** Where there are too many, when the first step was saved. */
+  cutAt: Date | null;
+  /** The feed's horizon, if it has been pruned. */
+  prunedAt: Date | null;
 }
 
 /** A time, in milliseconds, in which what happened to a holding is part of a person's story. */
@@ -45,10 +50,15 @@ export async function readSteps(environment: Environment, ids: string[], events:
         SELECT DISTINCT ON (subject_id) view FROM changes
         WHERE environment::text = ${environment} AND subject_id = ANY(${ids}::text[]) AND version < ${changes.at(-1)?.version}
         ORDER BY subject_id, version DESC`;
-  const earlier = unread.map(({ view }) => withKind(view));
+  const horizon = await readHorizon(environment);
+  // A change behind the horizon is only a state: what it replaced is gone, so it cannot be told as a step.
+  const states = changes.filter(({ version }) => horizon && version <= horizon.version).reverse();
+  const whole = changes.slice(0, changes.length - states.length).reverse();
+  const views = [...unread, ...states].map(({ view }) => withKind(view as unknown as Holding));
+  const earlier = [...new Map(views.map((view) => [view.id, view])).values()];
   const happened = new Map(events.map(({ event_id, occurred_at }) => [event_id, new Date(occurred_at)]));
   const last = new Map<string, Partial<Step>>(earlier.map((view) => [view.id, { view }]));
-  const steps = changes.reverse().map(({ view: stored, cause, event_id, at: savedAt }): Step => {
+  const steps = whole.map(({ view: stored, cause, event_id, at: savedAt }): Step => {
     const view = withKind(stored as unknown as Holding);
     const { view: before, lastAccount = null, at: previousAt } = last.get(view.id) ?? {};
     const at = happened.get(event_id ?? '') ?? savedAt;
@@ -65,7 +75,8 @@ export async function readSteps(environment: Environment, ids: string[], events:
     last.set(view.id, step);
     return step;
   });
-  return { steps, earlier };
+  const cut = unread.length > 0 && states.length === 0;
+  return { steps, earlier, cutAt: (cut && steps[0]?.savedAt) || null, prunedAt: horizon?.at ?? null };
 }
 
 /** A purchase is linked, and told of in events, by its payment. */
@@ -74,15 +85,17 @@ export function linkedId(view: Holding): string {
 }
 
 /** The time in which a holding had no account goes to the account that got it next, since no other can claim it. */
-function spansOf(person: Person, { steps, earlier }: Steps): Map<string, Span[]> {
-  const always = { from: -Infinity, until: Infinity };
-  const spans = new Map(earlier.map((view) => [view.id, isTheirs(person, view) ? [{ ...always }] : []]));
-  const released = new Map<string, number>();
+function spansOf(person: Person, { steps, earlier, prunedAt }: Steps): Map<string, Span[]> {
+  // Before the horizon, what is theirs only through a link may have been another account's.
+  const movable = earlier.filter(({ id, kind }) => kind !== 'grant' && !person.ownIds.has(id));
+  const released = new Map(movable.map(({ id }) => [id, prunedAt?.getTime() ?? -Infinity]));
+  const spanOf = ({ id }: Holding): Span => ({ from: released.get(id) ?? -Infinity, until: Infinity });
+  const spans = new Map(earlier.map((view) => [view.id, isTheirs(person, view) ? [spanOf(view)] : []]));
   for (const { view, before, at } of steps) {
     const list = spans.get(view.id) ?? [];
     const open = list.find(({ until }) => until === Infinity);
     if (before?.account && before.account !== view.account) released.set(view.id, at.getTime());
-    if (!open && isTheirs(person, view)) list.push({ ...always, from: released.get(view.id) ?? -Infinity });
+    if (!open && isTheirs(person, view)) list.push(spanOf(view));
     if (open && !isTheirs(person, view)) open.until = at.getTime();
     spans.set(view.id, list);
   }

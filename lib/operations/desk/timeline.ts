@@ -16,6 +16,8 @@ export interface Timeline {
   moments: Moment[];
   /** Where there was too much to read, the time before which something is left out. */
   cutAt: Date | null;
+  /** Where the feed has been pruned, the time before which access and links are not known. */
+  prunedAt: Date | null;
   /** Whether every subscription is known from its creation. */
   fromStart: boolean;
 }
@@ -130,7 +132,7 @@ export async function readTimeline(
     .filter((entry) => moves.has(entry) || (held([entry.subject], entry.at) && !foreign.has(entry.subject ?? '')))
     .map(staffMoment);
   // Before the first change that was read, it is not known whose a holding was.
-  const known = changes.earlier.length > 0 ? (changes.steps[0]?.savedAt.getTime() ?? -Infinity) : -Infinity;
+  const known = changes.cutAt?.getTime() ?? -Infinity;
   const moments = [
     ...[...imported, ...told, ...staff].filter(({ at }) => at.getTime() >= known),
     ...accessMoments(person, changes),
@@ -142,6 +144,7 @@ export async function readTimeline(
   return {
     moments: moments.sort((a, b) => a.at.getTime() - b.at.getTime()).reverse(),
     cutAt: cutAt === -Infinity ? null : new Date(cutAt),
+    prunedAt: changes.prunedAt,
     fromStart: holdingIds.every((id) => !id.startsWith('sub_') || created.has(id)),
   };
 }

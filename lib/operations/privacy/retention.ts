@@ -1,4 +1,5 @@
 import { NEEDS_ATTENTION } from '../../billing/journal/filter';
+import { TEST_EVENT } from '../../billing/test-traffic/label';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { shutdown } from '../../platform/signals';
@@ -11,7 +12,8 @@ const PAGE = 2000;
 /**
  * Drops old payloads and repeated deliveries. An event's row stays, so that a late delivery is still a duplicate and
  * the timeline still reads. The delivery that brought it stays, so that a leaked secret's events can all be found.
- * The last delivery stays too, because the alert on silence counts from it.
+ * The last delivery stays too, because the alert on silence counts from it. So do test traffic's, because removing
+ * that takes each one off the counts.
  */
 export async function applyRetention(environment: Environment, asOf = now()): Promise<void> {
   const { retention_days } = await settingsOf(environment);
@@ -32,7 +34,8 @@ export async function applyRetention(environment: Environment, asOf = now()): Pr
       WITH page AS (SELECT id FROM deliveries WHERE id > ${after} ORDER BY id LIMIT ${PAGE}),
       dropped AS (DELETE FROM deliveries WHERE ${here} AND id = ANY(ARRAY(SELECT id FROM page)) AND outcome = 'duplicate'
         AND received_at < least(${cutoff}, (SELECT max(received_at) FROM deliveries WHERE ${here}))
-        AND NOT EXISTS (SELECT FROM events WHERE ${here} AND events.event_id = deliveries.event_id AND ${NEEDS_ATTENTION}))
+        AND NOT EXISTS (SELECT FROM events e WHERE ${here} AND e.event_id = deliveries.event_id
+          AND (${NEEDS_ATTENTION} OR ${TEST_EVENT})))
       SELECT max(id) AS after FROM page`);
   }
 }

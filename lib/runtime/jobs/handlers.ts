@@ -1,5 +1,6 @@
 import type PgBoss from 'pg-boss';
 import { publishExpiries } from '../../billing/feed/expiry';
+import { pruneFeed } from '../../billing/feed/prune';
 import { republish } from '../../billing/feed/republish';
 import { runBulkActions } from '../../billing/ingest/bulk';
 import { replayNewlyMapped, retryFailedEvents } from '../../billing/ingest/retry';
@@ -37,6 +38,7 @@ const HANDLERS: { [Name in JobName]: (data: Jobs[Name], boss: PgBoss) => Promise
   async retention({ environment, as_of }) {
     await applyRetention(environment, new Date(as_of));
     await pruneMessages(environment, new Date(as_of));
+    await pruneFeed(environment, new Date(as_of));
   },
   async maintenance(_data, boss) {
     await boss.maintain();

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import type { Answer, Question } from '@/client/src/types';
 import { EntityLink } from '@/components/billing/entity-link';
 import { Filters } from '@/components/data-table/filters';
 import { Badge } from '@/components/ui/badge';
@@ -20,19 +21,19 @@ import { chosenQuestion, nameOfSubject } from './questions';
 /** Beyond this many holdings, the answer's lists would make the page slow to load. */
 const MOST_LISTED = 50;
 
-export async function AnswerCard({
-  environment,
-  details,
-  query,
-}: {
+interface Props {
   environment: Environment;
   details: SubjectDetails;
-  query: Query;
-}): Promise<ReactNode> {
-  const question = chosenQuestion(details, query);
-  const { plan, account, resource } = question;
-  const { at, note } = readAsOf(query.at);
-  const answer = await (at ? answerAt(environment, question, at) : askOne(environment, question));
+}
+
+async function Verdict({
+  environment,
+  details,
+  question,
+  answer,
+  at,
+}: Props & { question: Question; answer: Answer; at: Date | null }): Promise<ReactNode> {
+  const { plan, resource } = question;
   const eventId = !at && details.subscriptions.find(({ view }) => view.id === answer.decided_by)?.eventId;
   const event = eventId && (await findEvent(environment, eventId));
 
@@ -46,50 +47,78 @@ export async function AnswerCard({
       ? 'Entitled, but to no plan'
       : `Entitled to ${answer.plans.map(({ key }) => nameOf(key)).join(', ')}${answer.reason === 'default_plan' ? ', the default plan' : ''}`;
   const limits = Object.entries(answer.limits);
-  const resources = details.questions.filter((each) => each.account === account).flatMap((each) => each.resource ?? []);
+  return (
+    <Headline
+      tone={planless ? 'warn' : answer.entitled ? 'good' : 'bad'}
+      title={at ? `On ${formatMoment(at)}: ${verdict}` : verdict}
+    >
+      <p className="text-ink">
+        {at && 'The reason at the time: '}
+        {explain(answer)}
+      </p>
+      {details.questions.length > 1 && (
+        <p>
+          Asked by: {nameOfSubject(question)}
+          {resource && `, resource ${resource}`}
+        </p>
+      )}
+      {onDefault && (
+        <p className="text-ink">They are on {nameOf(default_plan)}, the default plan, which everyone has.</p>
+      )}
+      {limits.length > 0 && (
+        <ul aria-label="Limits" className="flex flex-wrap gap-1 py-1">
+          {limits.map(([name, value]) => (
+            <li key={name}>
+              <Badge>
+                {name}: {value === null ? 'no limit' : formatNumber(value)}
+              </Badge>
+            </li>
+          ))}
+        </ul>
+      )}
+      {event && (
+        <p>
+          Decided by{' '}
+          <EntityLink kind="event" id={event.event_id}>
+            {event.event_type}
+          </EntityLink>
+          , <Time at={event.occurred_at} />.
+        </p>
+      )}
+    </Headline>
+  );
+}
+
+function ExactAnswer({ answer }: { answer: Answer }): ReactNode {
   const { subscriptions, purchases, grants, ...summary } = answer;
   const held = subscriptions.length + purchases.length + grants.length;
+  return (
+    <>
+      <Json text={JSON.stringify(held > MOST_LISTED ? summary : answer)} what="Answer" />
+      {held > MOST_LISTED && <p className="text-muted">The API also lists all {formatNumber(held)} holdings.</p>}
+    </>
+  );
+}
+
+export async function AnswerCard({ environment, details, query }: Props & { query: Query }): Promise<ReactNode> {
+  const question = chosenQuestion(details, query);
+  const { plan, account } = question;
+  const { at, note } = readAsOf(query.at);
+  const answer = await (at ? answerAt(environment, question, at) : askOne(environment, question));
+  const { plans } = details.rules.catalogue;
+  const resources = details.questions.filter((each) => each.account === account).flatMap((each) => each.resource ?? []);
 
   return (
     <section aria-label="The site’s answer" className="panel">
-      <Headline
-        tone={planless ? 'warn' : answer.entitled ? 'good' : 'bad'}
-        title={at ? `On ${formatMoment(at)}: ${verdict}` : verdict}
-      >
-        <p className="text-ink">
-          {at && 'The reason at the time: '}
-          {explain(answer)}
-        </p>
-        {details.questions.length > 1 && (
-          <p>
-            Asked by: {nameOfSubject(question)}
-            {resource && `, resource ${resource}`}
+      {'knownSince' in answer ? (
+        <Headline tone="neutral" title="The answer at that time is not known">
+          <p className="text-ink">
+            Retention has dropped what sites were told up to {formatMoment(answer.knownSince)}. Choose a later time.
           </p>
-        )}
-        {onDefault && (
-          <p className="text-ink">They are on {nameOf(default_plan)}, the default plan, which everyone has.</p>
-        )}
-        {limits.length > 0 && (
-          <ul aria-label="Limits" className="flex flex-wrap gap-1 py-1">
-            {limits.map(([name, value]) => (
-              <li key={name}>
-                <Badge>
-                  {name}: {value === null ? 'no limit' : formatNumber(value)}
-                </Badge>
-              </li>
-            ))}
-          </ul>
-        )}
-        {event && (
-          <p>
-            Decided by{' '}
-            <EntityLink kind="event" id={event.event_id}>
-              {event.event_type}
-            </EntityLink>
-            , <Time at={event.occurred_at} />.
-          </p>
-        )}
-      </Headline>
+        </Headline>
+      ) : (
+        <Verdict environment={environment} details={details} question={question} answer={answer} at={at} />
+      )}
       <Disclosure summary="The exact answer, for any plan or at any past time" startsOpen={Boolean(query.at ?? plan)}>
         <Filters
           filters={[
@@ -116,8 +145,7 @@ export async function AnswerCard({
         <p className="text-muted">
           <code>GET {withQuery('/api/v1/entitlements', question)}</code>
         </p>
-        <Json text={JSON.stringify(held > MOST_LISTED ? summary : answer)} what="Answer" />
-        {held > MOST_LISTED && <p className="text-muted">The API also lists all {formatNumber(held)} holdings.</p>}
+        {'entitled' in answer && <ExactAnswer answer={answer} />}
       </Disclosure>
     </section>
   );

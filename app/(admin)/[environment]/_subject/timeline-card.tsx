@@ -9,7 +9,7 @@ import { Card } from '@/components/ui/card';
 import { Time } from '@/components/ui/time';
 import type { Moment } from '@/lib/operations/desk/narrate';
 import type { Timeline } from '@/lib/operations/desk/timeline';
-import { formatDay, formatSpan } from '@/lib/platform/format';
+import { formatDay, formatMoment, formatSpan } from '@/lib/platform/format';
 import { MINUTE } from '@/lib/platform/time';
 import { type Query, withQuery } from '../../query';
 import { paged } from './pages';
@@ -56,10 +56,13 @@ function Entry({ moment, several }: { moment: Moment; several: boolean }): React
   );
 }
 
-function beginningOf({ moments, cutAt, fromStart }: Timeline): string {
+function beginningOf({ moments, cutAt, prunedAt, fromStart }: Timeline): string {
   const first = moments.at(-1);
+  const cut = cutAt && `Events before ${formatDay(cutAt)} are in the journal, and on each subscription’s page.`;
+  if (prunedAt)
+    return `Access and links up to ${formatMoment(prunedAt)} are not known, because retention has dropped that history. ${cut ?? 'Paddle’s events are all still on each subscription’s page.'}`;
   if (!first) return 'Nothing has happened yet.';
-  if (cutAt) return `Events before ${formatDay(cutAt)} are in the journal, and on each subscription’s page.`;
+  if (cut) return cut;
   return `Our history begins on ${formatDay(first.at)}.${fromStart ? '' : ' The subscription is older than that: for what came before, see Paddle.'}`;
 }
 

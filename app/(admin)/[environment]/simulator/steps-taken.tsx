@@ -8,11 +8,12 @@ import { Time } from '@/components/ui/time';
 import { explain } from '@/lib/billing/entitlement/explain';
 import { eventsMatching } from '@/lib/billing/journal/filter';
 import { selectEvents } from '@/lib/billing/journal/read';
-import { answerAt } from '@/lib/operations/desk/history';
+import { answerAt, type NotKnown } from '@/lib/operations/desk/history';
 import type { Played, Story } from '@/lib/simulator/steps/story';
 import { labelOf } from './names';
 
-export function AnswerLine({ answer }: { answer: Answer }): ReactNode {
+export function AnswerLine({ answer }: { answer: Answer | NotKnown }): ReactNode {
+  if ('knownSince' in answer) return <p className="text-muted">Not known: retention has dropped that history.</p>;
   return (
     <p className="flex flex-wrap items-center gap-x-2 gap-y-1">
       <AccessFlag entitled={answer.entitled} />
@@ -38,7 +39,7 @@ export async function StepsTaken({ story, events, question, answer }: Props): Pr
     sent.flatMap(({ event_id }) => journalled.find((event) => event.event_id === event_id) ?? []),
   );
   // An earlier step's answer is the one that stood when the next step began to arrive.
-  const answers: Answer[] = [];
+  const answers: (Answer | NotKnown)[] = [];
   for (const [next] of byStep.slice(1))
     answers.push(next ? await answerAt('sandbox', question, new Date(next.received_at.getTime() - 1)) : answer);
 

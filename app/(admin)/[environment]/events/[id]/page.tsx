@@ -70,7 +70,11 @@ export default async function EventPage(props: PageProps): Promise<ReactNode> {
       <div className="grid items-start gap-5 xl:grid-cols-2">
         <Card
           title="Deliveries"
-          lead={deliveries.length > 1 && `${plural(deliveries.length, 'arrival')} of this one event.`}
+          lead={
+            body === null
+              ? 'Retention has dropped any old repeats. The charts still count them.'
+              : deliveries.length > 1 && `${plural(deliveries.length, 'arrival')} of this one event.`
+          }
           flush
         >
           {deliveries.length === 0 && <Empty title="No deliveries">{NO_DELIVERIES[event.source]}</Empty>}
