@@ -3,8 +3,8 @@ import type { ReactNode } from 'react';
 import { LinkButton } from '@/components/ui/button';
 import { Doorway } from '@/components/ui/doorway';
 import { isSetupToken } from '@/lib/admin/auth/first-admin';
-import { SignInForm } from '../sign-in/sign-in-form';
-import { createAdmin } from './actions';
+import { passwordsAreOn, providerName } from '@/lib/admin/auth/methods';
+import { SetupForm } from './setup-form';
 
 export const metadata: Metadata = { title: 'Create the first admin' };
 
@@ -26,7 +26,7 @@ export default async function SetupPage({
   }
   return (
     <Doorway title="Create the first admin" lead="You can add other admins and support staff afterwards.">
-      <SignInForm first={{ create: createAdmin, token }} />
+      <SetupForm token={token} provider={providerName()} passwords={passwordsAreOn()} />
     </Doorway>
   );
 }

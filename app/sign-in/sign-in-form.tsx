@@ -1,45 +1,36 @@
 'use client';
 
-import { signIn } from 'next-auth/react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useTransition } from 'react';
 import { ActionForm } from '@/components/actions/action-form';
-import type { Action } from '@/components/actions/outcome';
+import { Button } from '@/components/ui/button';
 import { Field } from '@/components/ui/field';
+import { withLink, withPassword, withProvider } from './sign-in-with';
 
-/** With `first`, the account is made before it is signed in to. */
-export function SignInForm({
-  next = '/',
-  first,
-}: {
-  next?: string;
-  first?: { create: Action; token: string };
-}): ReactNode {
-  const submit: Action = async (form) => {
-    const created = await first?.create(form);
-    if (created?.error) return created;
-    const result = await signIn('credentials', {
-      email: form.get('email'),
-      password: form.get('password'),
-      redirect: false,
-    });
-    if (result?.error === 'CredentialsSignin')
-      return { error: 'That email and password do not match.', field: 'password' };
-    if (!result?.ok || result.error) return { error: result?.error ?? 'Signing in failed. Try again.' };
-    // A new document keeps none of the last user's pages. The button stays busy until it has loaded.
-    location.replace(next);
-    return new Promise(() => undefined);
-  };
+/** `alone` is false when the provider's button is on the page too, and comes first. */
+export function PasswordForm({ next, alone }: { next: string; alone: boolean }): ReactNode {
   return (
-    <ActionForm action={submit} values={{ token: first?.token ?? '' }} submit={first ? 'Create admin' : 'Sign in'}>
-      <Field label="Email" name="email" type="email" autoComplete="username" required autoFocus />
-      <Field
-        label="Password"
-        name="password"
-        type="password"
-        autoComplete={first ? 'new-password' : 'current-password'}
-        hint={first && 'At least 10 characters.'}
-        required
-      />
+    <ActionForm action={(form) => withPassword(form, next)} submit="Sign in" submitTone={alone ? 'primary' : 'plain'}>
+      <Field label="Email" name="email" type="email" autoComplete="username" required autoFocus={alone} />
+      <Field label="Password" name="password" type="password" autoComplete="current-password" required />
     </ActionForm>
   );
+}
+
+export function ProviderButton({ next, afresh }: { next: string; afresh: boolean }): ReactNode {
+  const [busy, startTransition] = useTransition();
+  return (
+    <Button
+      tone="primary"
+      className="w-full"
+      busy={busy}
+      onClick={() => startTransition(() => withProvider(next, afresh))}
+    >
+      {afresh ? 'Use another account' : 'Continue with single sign-on'}
+    </Button>
+  );
+}
+
+/** The link is spent by a button, so that a chat program's preview of it does not spend it. */
+export function LinkForm({ token, next }: { token: string; next: string }): ReactNode {
+  return <ActionForm action={() => withLink(token, next)} submit="Sign in" />;
 }

@@ -12,6 +12,19 @@ function wholeNumber(min: number, max: number): z.ZodType<number> {
   return z.coerce.number({ error }).int(error).min(min, error).max(max, error);
 }
 
+/** Providers differ on whether their issuer ends in a slash, and the address of its metadata is the same either way. */
+export function withoutTrailingSlash(issuer: string): string {
+  return issuer.replace(/\/$/, '');
+}
+
+const issuer = url(/^https?:$/, 'must look like https://id.example.com')
+  .refine(
+    (text) => /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1])(:\d+)?(\/|$))/.test(text),
+    'must begin with https://, unless the provider is on localhost',
+  )
+  .refine((text) => !/[?#\s]|\/\.well-known\//.test(text), 'must be the issuer alone, with no /.well-known/ or query')
+  .transform(withoutTrailingSlash);
+
 const variables = z.object({
   DATABASE_URL: url(/^postgres(ql)?:$/, 'must look like postgresql://user:password@host:5432/database').optional(),
   HOST: z.string().default('127.0.0.1'),
@@ -26,11 +39,27 @@ const variables = z.object({
     .enum(['debug', 'info', 'warn', 'error', 'silent'], 'must be debug, info, warn, error or silent')
     .default('info'),
   OARLOCK_ALLOW_PRIVATE_TARGETS: z.enum(['0', '1'], 'must be 1 or 0').default('0'),
+  OARLOCK_PASSWORD_SIGN_IN: z.enum(['0', '1'], 'must be 1 or 0').default('1'),
+  OIDC_ISSUER: issuer.optional(),
+  OIDC_CLIENT_ID: z.string().optional(),
+  OIDC_CLIENT_SECRET: z.string().optional(),
   PADDLE_API_URL: url(/^https?:$/, 'must be an http or https URL').optional(),
   SMTP_URL: url(/^smtps?:$/, 'must look like smtp://user:password@host:587').optional(),
 });
 
 export type Config = Omit<z.infer<typeof variables>, 'OARLOCK_URL'> & { OARLOCK_URL: string };
+
+function checkSignIn(given: z.infer<typeof variables>): void {
+  const names = ['OIDC_ISSUER', 'OIDC_CLIENT_ID', 'OIDC_CLIENT_SECRET'] as const;
+  const missing = names.filter((name) => !given[name]);
+  if (missing.length > 0 && missing.length < names.length)
+    throw new Problem('invalid_request', `OpenID Connect is only partly set up. Set ${missing.join(' and ')} too.`);
+  if (missing.length > 0 && given.OARLOCK_PASSWORD_SIGN_IN === '0')
+    throw new Problem(
+      'invalid_request',
+      `OARLOCK_PASSWORD_SIGN_IN=0 would leave no way to sign in. Remove it, or set ${names.join(', ')}.`,
+    );
+}
 
 export function config(): Config {
   return shared('config', () => {
@@ -41,6 +70,7 @@ export function config(): Config {
       throw new Problem('invalid_request', `${String(issue?.path[0])} ${issue?.message}.`);
     }
     const { data } = result;
+    checkSignIn(data);
     return {
       ...data,
       OARLOCK_URL: new URL(data.OARLOCK_URL ?? `http://localhost:${data.PORT}`).origin,

@@ -1,3 +1,4 @@
+import { config } from '../../platform/config';
 import { db } from '../../platform/database';
 import { type Environment, isEnvironment } from '../../platform/environment';
 import { installation } from '../settings/installation';
@@ -5,13 +6,12 @@ import { installation } from '../settings/installation';
 /** The server puts each request's path and query in this header, since Next tells a layout neither. */
 export const PATH_HEADER = 'x-oarlock-path';
 
-const BASE = 'http://oarlock.invalid';
-
 /** The path and query of an admin page, or null for anything else, so that sign-in never leads to another origin. */
 export function adminPath(asked: unknown): string | null {
-  if (typeof asked !== 'string' || !URL.canParse(asked, BASE)) return null;
-  const url = new URL(asked, BASE);
-  if (url.origin !== BASE || !isEnvironment(url.pathname.split('/')[1] ?? '')) return null;
+  const { OARLOCK_URL } = config();
+  if (typeof asked !== 'string' || !URL.canParse(asked, OARLOCK_URL)) return null;
+  const url = new URL(asked, OARLOCK_URL);
+  if (url.origin !== OARLOCK_URL || !isEnvironment(url.pathname.split('/')[1] ?? '')) return null;
   // Next adds this parameter when it follows a link.
   url.searchParams.delete('_rsc');
   return url.pathname + url.search;

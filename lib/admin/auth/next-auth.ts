@@ -2,15 +2,20 @@ import { cookies } from 'next/headers';
 import type { NextRequest } from 'next/server';
 import NextAuth, { type AuthOptions, type CookieOption } from 'next-auth';
 import { decode } from 'next-auth/jwt';
+import type { Provider } from 'next-auth/providers/index';
 import Credentials from 'next-auth/providers/credentials';
 import { config } from '../../platform/config';
 import { keyFor, sign } from '../../platform/crypto';
 import { toProblem } from '../../platform/faults';
 import { errorResponse } from '../../platform/http';
 import { logFault } from '../../platform/log';
-import { Problem } from '../../platform/problem';
+import { messageOf, Problem } from '../../platform/problem';
 import { SECOND } from '../../platform/time';
-import { checkPassword, endSession, SESSION_MS, startSession } from './sessions';
+import { passwordsAreOn } from './methods';
+import { oidcProvider } from './oidc';
+import type { Refusal } from './refusals';
+import { checkPassword, endSession, pruneSessions, SESSION_MS, startSession } from './sessions';
+import { redeemSignInLink } from './sign-in-link';
 
 const LARGEST_FORM_BYTES = 16 * 1024;
 
@@ -31,8 +36,37 @@ function cookie(purpose: string): CookieOption {
   };
 }
 
+/** `signIn` gives a new session's id, or null to refuse. */
+function formProvider(id: string, signIn: (field: (name: string) => string) => Promise<string | null>): Provider {
+  return Credentials({
+    id,
+    credentials: {},
+    async authorize(given: Record<string, unknown> = {}) {
+      try {
+        const session = await signIn((name) => String(given[name]));
+        return session ? { id: session } : null;
+      } catch (error) {
+        throw toProblem(error);
+      }
+    },
+  });
+}
+
+function providers(onRefusal: (refusal: Refusal) => void): Provider[] {
+  const { OIDC_ISSUER } = config();
+  const password = formProvider('credentials', async (field) => {
+    const user = await checkPassword(field('email'), field('password'));
+    return user && startSession(user);
+  });
+  return [
+    ...(passwordsAreOn() ? [password] : []),
+    ...(OIDC_ISSUER ? [oidcProvider(OIDC_ISSUER, onRefusal)] : []),
+    formProvider('link', (field) => redeemSignInLink(field('token'))),
+  ];
+}
+
 // The cookie holds only a session's id, as its subject. Who that is, and their role, is read at every request.
-function options(onFailedSignOut: (error: unknown) => void): AuthOptions {
+function options(onFailedSignOut: (error: unknown) => void, onRefusal: (refusal: Refusal) => void): AuthOptions {
   return {
     secret: secret(),
     session: { strategy: 'jwt', maxAge: SESSION_MS / SECOND },
@@ -40,25 +74,19 @@ function options(onFailedSignOut: (error: unknown) => void): AuthOptions {
       sessionToken: cookie('session-token'),
       csrfToken: cookie('csrf-token'),
       callbackUrl: cookie('callback-url'),
+      state: cookie('state'),
+      nonce: cookie('nonce'),
+      pkceCodeVerifier: cookie('pkce'),
     },
     pages: { signIn: '/sign-in', error: '/sign-in' },
-    providers: [
-      Credentials({
-        credentials: { email: {}, password: {} },
-        async authorize(given) {
-          try {
-            const user = await checkPassword(String(given?.email), String(given?.password));
-            const id = user && (await startSession(user));
-            return id ? { id } : null;
-          } catch (error) {
-            throw toProblem(error);
-          }
-        },
-      }),
-    ],
-    events: { signOut: ({ token }) => endSession(token.sub ?? '').catch(onFailedSignOut) },
+    providers: providers(onRefusal),
+    events: { signIn: pruneSessions, signOut: ({ token }) => endSession(token.sub ?? '').catch(onFailedSignOut) },
     // Anyone can cause a sign-in error, so these are logged at a limited rate.
-    logger: { error: (code) => logFault('sign-in', code), warn: () => undefined, debug: () => undefined },
+    logger: {
+      error: (code, detail) => logFault('sign-in', `${code}: ${messageOf('error' in detail ? detail.error : detail)}`),
+      warn: () => undefined,
+      debug: () => undefined,
+    },
   };
 }
 
@@ -70,10 +98,18 @@ export async function handleAuth(request: NextRequest, context: unknown): Promis
     return errorResponse(new Problem('too_large', 'A sign-in needs a Content-Length of at most 16 KiB.'));
   }
   // next-auth would report success and drop the cookie, although the session had not ended.
-  let refusal: Response | undefined;
-  const handler = NextAuth(options((error) => (refusal = errorResponse(toProblem(error))))) as Handler;
+  let failure: Response | undefined;
+  let refusal: Refusal | undefined;
+  const handler = NextAuth(
+    options(
+      (error) => (failure = errorResponse(toProblem(error))),
+      (reason) => (refusal = reason),
+    ),
+  ) as Handler;
   const response = await handler(request, context);
-  return refusal ?? response;
+  // This route of next-auth's leads to the sign-in page, and adds the page that was asked for.
+  if (refusal) response.headers.set('location', `${config().OARLOCK_URL}/api/auth/signin?error=${refusal}`);
+  return failure ?? response;
 }
 
 export async function currentSessionId(): Promise<string | undefined> {

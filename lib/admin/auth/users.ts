@@ -4,6 +4,7 @@ import { db, type Tx } from '../../platform/database';
 import { newId } from '../../platform/ids';
 import { parse, Problem } from '../../platform/problem';
 import { forgetAttempts } from './attempts';
+import { providerName, requirePasswords } from './methods';
 import { hashPassword } from './passwords';
 
 export const ROLES = ['admin', 'support'] as const;
@@ -19,6 +20,13 @@ export interface User {
 /** A user whose password was checked, with the hash that it matched. */
 export interface VerifiedUser extends User {
   password_hash: string;
+}
+
+export interface ListedUser extends User {
+  has_password: boolean;
+  /** With `oidc_subject`, the account that the user was matched to at their first sign-in through a provider. */
+  oidc_issuer: string | null;
+  oidc_subject: string | null;
 }
 
 export const emailSchema = z
@@ -39,7 +47,7 @@ function withUsers(work: (tx: Tx) => Promise<void>): Promise<void> {
   });
 }
 
-async function findUser(tx: Tx, email: string): Promise<User> {
+export async function findUser(tx: Tx, email: string): Promise<User> {
   const user = await tx.user.findUnique({ where: { email: parse(emailSchema, email) } });
   if (!user) throw new Problem('not_found', `There is no user ${email}.`);
   return user as User;
@@ -50,13 +58,20 @@ async function keepAnAdmin(tx: Tx): Promise<void> {
     throw new Problem('conflict', 'That would leave no admin. Make someone else an admin first.');
 }
 
+/** Where there is a provider, a new user needs no password. */
+async function firstPasswordHash(password: string): Promise<string | null> {
+  if (!password && providerName()) return null;
+  requirePasswords();
+  return hashPassword(password);
+}
+
 export async function addUser(
   actor: string,
   given: { email: string; role: Role; password: string },
   { onlyIfFirst = false } = {},
 ): Promise<void> {
   const email = parse(emailSchema, given.email, 'email');
-  const password_hash = await hashPassword(given.password);
+  const password_hash = await firstPasswordHash(given.password);
   await withUsers(async (tx) => {
     if (onlyIfFirst && (await tx.user.count({ where: { role: 'admin' } })) > 0)
       throw new Problem('gone', 'This link has been used. Sign in instead.');
@@ -93,6 +108,20 @@ export function setRole(actor: string, email: string, role: Role): Promise<void>
   });
 }
 
+/** Signs the user out everywhere. The next account to sign in with their verified email is matched afresh. */
+export function undoMatch(actor: string, email: string): Promise<void> {
+  return withUsers(async (tx) => {
+    const user = await findUser(tx, email);
+    const { count } = await tx.user.updateMany({
+      where: { id: user.id, oidc_subject: { not: null } },
+      data: { oidc_issuer: null, oidc_subject: null },
+    });
+    if (count === 0) throw new Problem('conflict', `${user.email} is not matched to an account at a provider.`);
+    await tx.session.deleteMany({ where: { user_id: user.id } });
+    await audit(tx, { actor }, 'user.match_undone', user.email);
+  });
+}
+
 export function removeUser(actor: string, email: string): Promise<void> {
   return withUsers(async (tx) => {
     const user = await findUser(tx, email);
@@ -102,6 +131,7 @@ export function removeUser(actor: string, email: string): Promise<void> {
   });
 }
 
-export async function listUsers(): Promise<User[]> {
-  return (await db().user.findMany({ omit: { password_hash: true }, orderBy: { email: 'asc' } })) as User[];
+export async function listUsers(): Promise<ListedUser[]> {
+  const users = await db().user.findMany({ orderBy: { email: 'asc' } });
+  return users.map(({ password_hash, ...user }) => ({ ...user, has_password: password_hash !== null }) as ListedUser);
 }

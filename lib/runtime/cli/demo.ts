@@ -70,7 +70,7 @@ ${SUPPORT_CASES.map(({ email, complaint }) => `  ${email.padEnd(26)}“${complai
 Ctrl-C stops it and deletes its data.`);
 }
 
-/** Overrides every setting that could reach a real database, mail server or Paddle. */
+/** Overrides every setting that could reach a real database, mail server, sign-in provider or Paddle. */
 export async function runDemo(packageDir: string, print: (line: string) => void): Promise<void> {
   const dataDir = mkdtempSync(join(tmpdir(), 'oarlock-demo-'));
   const standIn = await startStandIn();
@@ -80,6 +80,10 @@ export async function runDemo(packageDir: string, print: (line: string) => void)
     SMTP_URL: '',
     OARLOCK_URL: '',
     OARLOCK_SECRET: '',
+    OARLOCK_PASSWORD_SIGN_IN: '',
+    OIDC_ISSUER: '',
+    OIDC_CLIENT_ID: '',
+    OIDC_CLIENT_SECRET: '',
     HOST: '127.0.0.1',
     PORT: String(port),
     OARLOCK_DATA_DIR: dataDir,

@@ -2,7 +2,8 @@
 
 import { z } from 'zod';
 import type { Outcome } from '@/components/actions/outcome';
-import { addUser, removeUser, ROLES, setPassword, setRole } from '@/lib/admin/auth/users';
+import { requirePasswords } from '@/lib/admin/auth/methods';
+import { addUser, removeUser, ROLES, setPassword, setRole, undoMatch } from '@/lib/admin/auth/users';
 import { parse } from '@/lib/platform/problem';
 import { act } from '../../../act';
 
@@ -23,9 +24,14 @@ export async function changeRole(form: FormData): Promise<Outcome> {
 }
 
 export async function resetPassword(form: FormData): Promise<Outcome> {
-  return act('admin', form, ({ actor }, field) =>
-    setPassword(actor, field('email'), field('password')).then(() => 'Password set.'),
-  );
+  return act('admin', form, ({ actor }, field) => {
+    requirePasswords();
+    return setPassword(actor, field('email'), field('password')).then(() => 'Password set.');
+  });
+}
+
+export async function unmatch(form: FormData): Promise<Outcome> {
+  return act('admin', form, ({ actor }, field) => undoMatch(actor, field('email')).then(() => 'Match undone.'));
 }
 
 export async function remove(form: FormData): Promise<Outcome> {
