@@ -30,7 +30,7 @@ async function sendEmail({ notify_emails, notify_from }: Installation, { subject
     address.searchParams.set(timeout, String(15 * SECOND));
   const from = { name: 'Oarlock', address: notify_from ?? `oarlock@${new URL(config().OARLOCK_URL).hostname}` };
   const { rejected } = await createTransport(address.href).sendMail({ from, to: notify_emails, subject, text });
-  return rejected.map((each) => (typeof each === 'string' ? each : each.address));
+  return rejected;
 }
 
 async function sendWebhook({ notify_webhook }: Installation, { subject, text }: Text): Promise<string[]> {
