@@ -26,7 +26,11 @@ const issuer = url(/^https?:$/, 'must look like https://id.example.com')
   .transform(withoutTrailingSlash);
 
 const variables = z.object({
-  DATABASE_URL: url(/^postgres(ql)?:$/, 'must look like postgresql://user:password@host:5432/database').optional(),
+  // postgres/url.ts checks it. The next three mean what they do to psql.
+  DATABASE_URL: z.string().optional(),
+  PGSSLMODE: z.string().optional(),
+  PGSSLROOTCERT: z.string().optional(),
+  SSL_CERT_FILE: z.string().optional(),
   HOST: z.string().default('127.0.0.1'),
   PORT: wholeNumber(1, 65535).default(3000),
   OARLOCK_URL: url(/^https?:$/, 'must look like https://oarlock.example.com')

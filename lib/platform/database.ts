@@ -2,43 +2,57 @@ import type { Socket } from 'node:net';
 import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
 import { type Prisma, PrismaClient } from './generated/client';
+import { setForEachTransaction } from './postgres/pooler';
+import { setAll, SETTINGS, type Settings, STATEMENT_TIMEOUT_MS } from './postgres/settings';
 import { forgetShared, shared } from './shared';
-import { APPLICATION_NAME, watchForStalledSessions } from './stalled-sessions';
+import { watchForStalledSessions } from './stalled-sessions';
 import { SECOND } from './time';
 
 export { Prisma } from './generated/client';
 export type Tx = Prisma.TransactionClient;
 
 export interface DatabaseTarget {
-  connection: pg.ClientConfig;
+  connection: pg.PoolConfig;
   poolSize: number;
   embedded: boolean;
+  /** True behind a pooler, where nothing may be left on a connection. */
+  pooled?: boolean;
+  /** The default is `public`. */
+  schema?: string;
+  /** Added to the usual ones. */
+  settings?: Settings;
 }
 
 interface Connection {
   pool: pg.Pool;
   prisma: PrismaClient;
   embedded: boolean;
+  schema: string;
 }
-
-const STATEMENT_TIMEOUT_MS = 8 * SECOND;
-
-// The name is set here because one in DATABASE_URL would override the pool's option, and may be another program's too.
-const SESSION = `
-  SET application_name = '${APPLICATION_NAME}';
-  SET TimeZone = 'UTC'; SET synchronous_commit = on; SET jit = off; SET max_parallel_workers_per_gather = 0;
-  SET default_transaction_isolation = 'read committed';
-  SET lock_timeout = '3s'; SET statement_timeout = ${STATEMENT_TIMEOUT_MS}; SET idle_in_transaction_session_timeout = '5s'`;
 
 /** Longer than the statement time-out, so only a connection that has stopped carrying bytes reaches it. */
 const SILENCE_MS = 10 * SECOND;
+
+/** A session keeps the read-only default that it began with, so only a new one finds the database writable again. */
+const READ_ONLY_LIFETIME_MS = 2 * SECOND;
 
 export function socketOf(client: pg.ClientBase): Socket {
   return (client as pg.Client).connection.stream as Socket;
 }
 
-function createPool({ connection, poolSize, embedded }: DatabaseTarget): pg.Pool {
+/** Returns whether the session is read-only. */
+async function setForSession(client: pg.ClientBase, settings: Settings): Promise<boolean> {
+  const results: unknown = await client.query(`${setAll('SESSION', settings)}; SHOW transaction_read_only`);
+  return (
+    (results as pg.QueryResult<{ transaction_read_only: string }>[]).at(-1)?.rows[0]?.transaction_read_only === 'on'
+  );
+}
+
+function createPool(target: DatabaseTarget, schema: string): pg.Pool {
+  const { connection, poolSize, embedded, pooled } = target;
+  const settings = { ...SETTINGS, search_path: pg.escapeIdentifier(schema), ...target.settings };
   const silence = embedded ? 0 : SILENCE_MS;
+  const retireAt = new WeakMap<pg.ClientBase, number>();
   const options = {
     ...connection,
     max: poolSize,
@@ -54,24 +68,31 @@ function createPool({ connection, poolSize, embedded }: DatabaseTarget): pg.Pool
         socket.destroy(Object.assign(new Error('The database stopped answering'), { code: 'ETIMEDOUT' }));
       });
       // PGlite has no timers to enforce time-outs with.
-      await client.query(embedded ? `SET TimeZone = 'UTC'` : SESSION);
+      if (embedded) await client.query(`SET TimeZone = 'UTC'`);
+      else if (pooled) setForEachTransaction(client, settings);
+      else if (await setForSession(client, settings)) retireAt.set(client, performance.now() + READ_ONLY_LIFETIME_MS);
     },
   };
   return new pg.Pool(options)
     .on('acquire', (client) => socketOf(client).setTimeout(silence))
-    .on('release', (_error, client) => socketOf(client).setTimeout(0))
+    .on('release', (_error, client) => {
+      socketOf(client).setTimeout(0);
+      if (performance.now() > (retireAt.get(client) ?? Infinity)) void client.end();
+    })
     .on('error', () => undefined);
 }
 
 export function connect(target: DatabaseTarget): void {
   shared<Connection>('database', () => {
-    const pool = createPool(target);
+    const { schema = 'public' } = target;
+    const pool = createPool(target, schema);
     if (!target.embedded) watchForStalledSessions(pool, STATEMENT_TIMEOUT_MS);
     const transactionOptions = { maxWait: (target.embedded ? 30 : 4) * SECOND, timeout: 15 * SECOND };
     return {
       pool,
-      prisma: new PrismaClient({ adapter: new PrismaPg(pool), transactionOptions, errorFormat: 'minimal' }),
+      prisma: new PrismaClient({ adapter: new PrismaPg(pool, { schema }), transactionOptions, errorFormat: 'minimal' }),
       embedded: target.embedded,
+      schema,
     };
   });
 }
@@ -100,4 +121,13 @@ export function pool(): pg.Pool {
 
 export function isEmbedded(): boolean {
   return current().embedded;
+}
+
+export function schemaName(): string {
+  return current().schema;
+}
+
+/** An installation in `public` keeps its queue where version 0.1.0 did. */
+export function queueSchema(): string {
+  return schemaName() === 'public' ? 'pgboss' : schemaName();
 }

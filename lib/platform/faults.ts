@@ -7,12 +7,13 @@ interface DatabaseError {
   message?: string;
   code?: string;
   syscall?: string;
-  cause?: { originalCode?: string; kind?: string };
+  severity?: string;
+  cause?: { originalCode?: string; kind?: string; severity?: string };
   meta?: { driverAdapterError?: DatabaseError };
 }
 
 const OUTAGE_CODES = new Set([
-  // PostgreSQL: the connection failed. 08P01 is left out, because a malformed query causes it too.
+  // PostgreSQL: the connection failed. 08P01 is judged apart, because a malformed query causes it too.
   ...['08000', '08001', '08003', '08004', '08006', '08007'],
   // PostgreSQL: sign-in was refused, or the database is missing, closed to connections or a read-only standby.
   ...['28000', '28P01', '3D000', '55000', '25006'],
@@ -41,10 +42,18 @@ export const PG_OUTAGE_MESSAGES = new Set([
   'Cannot use a pool after calling end on the pool',
 ]);
 
+function adapterCause(error: unknown): DatabaseError['cause'] {
+  const { cause, meta } = (error ?? {}) as DatabaseError;
+  return meta?.driverAdapterError?.cause ?? cause;
+}
+
 function codeOf(error: unknown): string {
-  const { code, cause, meta } = (error ?? {}) as DatabaseError;
-  const adapter = meta?.driverAdapterError?.cause ?? cause;
-  return adapter?.originalCode ?? adapter?.kind ?? code ?? '';
+  const adapter = adapterCause(error);
+  return adapter?.originalCode ?? adapter?.kind ?? (error as DatabaseError | null)?.code ?? '';
+}
+
+export function isReadOnly(error: unknown): boolean {
+  return codeOf(error) === '25006';
 }
 
 export function isLocked(error: unknown): boolean {
@@ -58,10 +67,12 @@ export function isUniqueViolation(error: unknown): boolean {
 /** True when the database is at fault, so that the same work may succeed later. Any error not listed is a bug. */
 export function isUnavailable(error: unknown): boolean {
   if (isProblem(error)) return error.code === 'unavailable';
-  const { name, message = '', syscall } = (error ?? {}) as DatabaseError;
+  const { name, message = '', syscall, severity } = (error ?? {}) as DatabaseError;
   const code = codeOf(error);
   // A stopped server removes its Unix socket. Any other missing file is no outage.
   if (code === 'ENOENT') return syscall === 'connect' || name === 'PrismaClientKnownRequestError';
+  // PgBouncer has this code for all of its errors, and ends the connection with each.
+  if (code === '08P01') return (adapterCause(error)?.severity ?? severity) === 'FATAL';
   return code ? OUTAGE_CODES.has(code) : PG_OUTAGE_MESSAGES.has(message);
 }
 

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import PgBoss from 'pg-boss';
-import { db, type Tx } from './database';
+import { db, queueSchema, type Tx } from './database';
 import type { Environment } from './environment';
 import { shared } from './shared';
 import { raw, type Sql, sql } from './sql';
@@ -72,14 +72,18 @@ export async function sendJob<Name extends JobName>(
   options: Omit<PgBoss.SendOptions, 'startAfter' | 'db'> & { startAfter?: Date } = {},
 ): Promise<void> {
   const [{ installed }] = await tx.$queryRaw<[{ installed: boolean }]>`
-    SELECT to_regclass('pgboss.job') IS NOT NULL AS installed`;
+    SELECT to_regclass(${`${queueSchema()}.job`}) IS NOT NULL AS installed`;
   if (!installed) return;
   const executeSql = async (text: string, values: unknown[]): Promise<{ rows: unknown[] }> => ({
     rows: await tx.$queryRawUnsafe(text, ...values.map((value) => value ?? null)),
   });
   // pg-boss takes a job only after its start time, and PGlite's clock may not have ticked when the worker wakes.
   const startAfter = options.startAfter ?? '-1 second';
-  await new PgBoss({ db: { executeSql } }).send(QUEUE, { name, data }, { ...options, startAfter });
+  await new PgBoss({ db: { executeSql }, schema: queueSchema() }).send(
+    QUEUE,
+    { name, data },
+    { ...options, startAfter },
+  );
   const delay = options.startAfter && options.startAfter.getTime() - now().getTime();
   if (delay !== undefined && delay < MINUTE) setTimeout(wakeWorker, Math.max(delay, 0) + 50).unref();
 }

@@ -7,7 +7,7 @@ export async function withLongTransaction<T>(work: (client: pg.PoolClient) => Pr
   const client = await pool().connect();
   socketOf(client).setTimeout(0);
   try {
-    await client.query(`BEGIN ${mode}; SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0;
+    await client.query(`BEGIN; ${mode && `SET TRANSACTION ${mode};`} SET LOCAL lock_timeout = 0; SET LOCAL statement_timeout = 0;
       SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL application_name = '${APPLICATION_NAME} maintenance'`);
     const result = await work(client);
     await client.query('COMMIT');

@@ -1,9 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type pg from 'pg';
 import { sha256 } from './crypto';
-import { db } from './database';
+import { db, schemaName } from './database';
 import { withLongTransaction } from './long-transaction';
+import { claim } from './postgres/claim';
+import { cannotMigrate } from './postgres/refusals';
 import { Problem } from './problem';
 
 // Prisma's own table, so that `prisma migrate` agrees about what has been applied.
@@ -25,29 +28,50 @@ export function readMigrations(packageDir: string): Migration[] {
     .sort((a, b) => a.name.localeCompare(b.name));
 }
 
+async function pendingOf(client: pg.ClientBase, migrations: Migration[]): Promise<Migration[]> {
+  const { rowCount: hasHistory } = await client.query(
+    `SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = '_prisma_migrations'`,
+    [schemaName()],
+  );
+  if (!hasHistory) return migrations;
+  const { rows } = await client.query<{ name: string }>(
+    'SELECT migration_name AS name FROM _prisma_migrations WHERE finished_at IS NOT NULL',
+  );
+  const unknown = rows.find((row) => !migrations.some(({ name }) => name === row.name));
+  if (unknown) {
+    throw new Problem(
+      'conflict',
+      `This database was upgraded by a newer Oarlock (migration ${unknown.name}). Run that version or a later one.`,
+    );
+  }
+  return migrations.filter(({ name }) => !rows.some((row) => row.name === name));
+}
+
+async function prepareSchema(client: pg.ClientBase): Promise<void> {
+  const schema = client.escapeIdentifier(schemaName());
+  // IF NOT EXISTS would need the right to create a schema even when it is there.
+  const { rowCount } = await client.query('SELECT FROM pg_namespace WHERE nspname = $1', [schemaName()]);
+  if (!rowCount) await client.query(`CREATE SCHEMA ${schema}`);
+  // A database has pg_trgm only once, perhaps in another schema, and the migrations name its parts without one.
+  await client.query(
+    `SELECT set_config('search_path', $1 || ', ' || extnamespace::regnamespace, true) FROM pg_extension WHERE extname = 'pg_trgm'`,
+    [schema],
+  );
+  await client.query(HISTORY_TABLE);
+}
+
 /**
  * All pending migrations run in one transaction, so a kill leaves nothing for a person to resolve, as it would with
- * `prisma migrate deploy`. The advisory lock makes instances that start together migrate one at a time.
+ * `prisma migrate deploy`. With none pending nothing is written or locked, so a read-only database opens.
  */
 export async function migrate(migrations: Migration[]): Promise<void> {
   await withLongTransaction(async (client) => {
-    const server = await client.query<{ server_version_num: string }>('SHOW server_version_num');
-    if (Number(server.rows[0]?.server_version_num) < 150_000)
-      throw new Problem('conflict', 'Oarlock needs PostgreSQL 15 or later.');
-
+    if ((await pendingOf(client, migrations)).length === 0) return;
+    // Instances that start together migrate one at a time. So do Oarlocks in other schemas, which share pg_trgm.
     await client.query(`SELECT pg_advisory_xact_lock(hashtext('oarlock migrations'))`);
-    await client.query(HISTORY_TABLE);
-    const { rows } = await client.query<{ name: string }>(
-      'SELECT migration_name AS name FROM _prisma_migrations WHERE finished_at IS NOT NULL',
-    );
-    const unknown = rows.find((row) => !migrations.some(({ name }) => name === row.name));
-    if (unknown) {
-      throw new Problem(
-        'conflict',
-        `This database was upgraded by a newer Oarlock (migration ${unknown.name}). Run that version or a later one.`,
-      );
-    }
-    for (const { name, sql } of migrations.filter(({ name }) => !rows.some((row) => row.name === name))) {
+    const pending = await pendingOf(client, migrations);
+    await prepareSchema(client);
+    for (const { name, sql } of pending) {
       await client.query(sql);
       await client.query(
         `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count)
@@ -55,6 +79,9 @@ export async function migrate(migrations: Migration[]): Promise<void> {
         [randomUUID(), sha256(sql), name],
       );
     }
+    if (pending.length === migrations.length) await claim(client);
+  }).catch((error: unknown) => {
+    throw cannotMigrate(error, schemaName());
   });
 }
 

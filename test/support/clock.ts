@@ -3,11 +3,11 @@ import { forgetCredentials } from '@/lib/admin/settings/credentials';
 import { pool } from '@/lib/platform/database';
 import { syncClock } from '@/lib/platform/time';
 
-/** With `public` first on the search path, these take the place of PostgreSQL's own clock functions. */
+/** With Oarlock's schema first on the search path, these take the place of PostgreSQL's own clock functions. */
 export const MOVABLE_CLOCK = `
   CREATE SCHEMA test; CREATE TABLE test.clock AS SELECT interval '0' AS ahead;
-  CREATE FUNCTION public.now() RETURNS timestamptz STABLE RETURN pg_catalog.now() + (SELECT ahead FROM test.clock);
-  CREATE FUNCTION public.clock_timestamp() RETURNS timestamptz
+  CREATE FUNCTION now() RETURNS timestamptz STABLE RETURN pg_catalog.now() + (SELECT ahead FROM test.clock);
+  CREATE FUNCTION clock_timestamp() RETURNS timestamptz
     RETURN pg_catalog.clock_timestamp() + (SELECT ahead FROM test.clock)`;
 
 /** Puts the database's clock this far from the true time. 0 puts it right. */

@@ -10,15 +10,17 @@ import { setVariables } from '@/lib/platform/config';
 import { connect, disconnect, pool } from '@/lib/platform/database';
 import { startEmbedded } from '@/lib/platform/embedded';
 import { migrate, readMigrations } from '@/lib/platform/migrate';
+import { inspectDatabase } from '@/lib/platform/postgres/inspect';
 import { forgetShared } from '@/lib/platform/shared';
 import { runNow } from '@/lib/operations/reconcile/runner';
+import { secretCheck } from '@/lib/admin/settings/credentials';
 import { addDestination } from '@/lib/admin/settings/destinations';
 import { setPaddleKey } from '@/lib/admin/settings/paddle-key';
 import { bindSecret } from '@/lib/admin/settings/root-secret';
 import { createSiteKey } from '@/lib/admin/settings/site-keys';
 import { startStandIn } from '@/lib/simulator/stand-in/api';
 import { MOVABLE_CLOCK, setClocks } from './clock';
-import { createDatabase, query } from './postgres';
+import { createDatabase } from './postgres';
 import { handle } from './routes';
 import { newSeller, PADDLE_KEY, SECRETS } from './seller';
 
@@ -66,12 +68,13 @@ export function withOarlock({
     if (ON_PGLITE) connect((embedded = await startEmbedded(folder, process.cwd())));
     else {
       databaseUrl = await createDatabase(server());
-      await query(databaseUrl, `ALTER DATABASE ${databaseUrl.split('/').at(-1)} SET search_path = public, pg_catalog`);
       const { url, poolSize } = await target(databaseUrl);
-      connect({ connection: { connectionString: url }, poolSize, embedded: false });
+      const found = await inspectDatabase(url, poolSize, secretCheck);
+      connect({ ...found, settings: { ...found.settings, search_path: `${found.schema}, pg_catalog` } });
     }
     await migrate(readMigrations(process.cwd()));
-    await sql(`SET search_path = public, pg_catalog; ${MOVABLE_CLOCK}`);
+    if (ON_PGLITE) await sql('SET search_path = public, pg_catalog');
+    await sql(MOVABLE_CLOCK);
     await addColumnEverywhere();
     blank = {
       installation: await sql('SELECT * FROM installation'),

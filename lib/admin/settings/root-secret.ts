@@ -6,7 +6,10 @@ import { credentials, forgetCredentials, secretCheck } from './credentials';
 
 /** The first process to open a database binds it to its OARLOCK_SECRET. */
 export async function bindSecret(): Promise<void> {
-  await db().installation.updateMany({ where: { secret_check: null }, data: { secret_check: secretCheck() } });
+  const where = { secret_check: null };
+  // A read-only database refuses an update even of no rows.
+  if (await db().installation.count({ where }))
+    await db().installation.updateMany({ where, data: { secret_check: secretCheck() } });
   forgetCredentials();
 }
 

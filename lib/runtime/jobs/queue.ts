@@ -1,6 +1,6 @@
 import PgBoss from 'pg-boss';
 import { requireSecret } from '../../admin/settings/credentials';
-import { pool } from '../../platform/database';
+import { pool, queueSchema } from '../../platform/database';
 import { type Job, keyOf, QUEUE } from '../../platform/jobs';
 import { logFault } from '../../platform/log';
 import { runJob } from './handlers';
@@ -20,8 +20,13 @@ export interface Queue {
  * again if the clock was ahead. The sweep sends scheduled jobs instead.
  */
 async function startBoss(): Promise<PgBoss> {
+  const schema = queueSchema();
+  // Even when the schema exists, this statement needs a right to the whole database, which the role may not have.
+  const { rowCount: exists } = await pool().query('SELECT FROM pg_namespace WHERE nspname = $1', [schema]);
+  const needless = exists ? `CREATE SCHEMA IF NOT EXISTS ${schema}` : '';
   const boss = new PgBoss({
-    db: { executeSql: (text, values) => pool().query(text, values) },
+    db: { executeSql: (text, values) => pool().query(text.replace(needless, ''), values) },
+    schema,
     schedule: false,
     supervise: false,
     archiveCompletedAfterSeconds: 60,

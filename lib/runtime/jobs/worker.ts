@@ -2,9 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { credentials } from '../../admin/settings/credentials';
 import { requestRepublish } from '../../billing/feed/republish';
 import { saveTurnedAway } from '../../billing/journal/turned-away';
+import { config } from '../../platform/config';
+import { pool } from '../../platform/database';
 import { ENVIRONMENTS } from '../../platform/environment';
 import { jobSignal } from '../../platform/jobs';
 import { logFault } from '../../platform/log';
+import { claim } from '../../platform/postgres/claim';
+import { parseDatabaseUrl } from '../../platform/postgres/url';
 import { shutdown } from '../../platform/signals';
 import { SECOND } from '../../platform/time';
 import { openQueue, type Queue } from './queue';
@@ -14,6 +18,9 @@ import { type Seen, sweep, SWEEP_EVERY } from './sweep';
 const POLL_EVERY = 5 * SECOND;
 
 async function start(): Promise<Queue> {
+  const { DATABASE_URL } = config();
+  // Only a server does this, because a command may have been given the URL without its `?schema=`.
+  if (DATABASE_URL) await claim(pool(), parseDatabaseUrl(DATABASE_URL).schema);
   const queue = await openQueue();
   // This release may build views differently from the one that stored them.
   for (const environment of ENVIRONMENTS) await requestRepublish(environment, 'upgrade');

@@ -1,8 +1,10 @@
+import { secretCheck } from '../../admin/settings/credentials';
 import { config } from '../../platform/config';
 import { connect, disconnect } from '../../platform/database';
 import { startEmbedded } from '../../platform/embedded';
 import { isUnavailable, withDeadline } from '../../platform/faults';
 import { migrate, readMigrations } from '../../platform/migrate';
+import { inspectDatabase } from '../../platform/postgres/inspect';
 import { messageOf, Problem } from '../../platform/problem';
 import { SECOND } from '../../platform/time';
 import { bindSecret } from '../../admin/settings/root-secret';
@@ -11,7 +13,7 @@ import { bindSecret } from '../../admin/settings/root-secret';
 export async function withDatabase<T>(packageDir: string, work: () => Promise<T>): Promise<T> {
   const { DATABASE_URL, OARLOCK_DATA_DIR, OARLOCK_POOL_SIZE } = config();
   const embedded = DATABASE_URL ? null : await startEmbedded(OARLOCK_DATA_DIR, packageDir);
-  connect(embedded ?? { connection: { connectionString: DATABASE_URL }, poolSize: OARLOCK_POOL_SIZE, embedded: false });
+  connect(embedded ?? (await inspectDatabase(DATABASE_URL ?? '', OARLOCK_POOL_SIZE, secretCheck)));
   try {
     await migrate(readMigrations(packageDir)).catch((error: unknown) => {
       throw DATABASE_URL && isUnavailable(error)

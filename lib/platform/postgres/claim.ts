@@ -1,0 +1,15 @@
+// An installation in `public` records which `?schema=` leads to it, so that any other starts a second Oarlock. The
+// record is a comment, because a row would travel in backups to places where it is not true.
+import pg from 'pg';
+
+export function claimFor(wanted = 'public'): string {
+  return `Oarlock, reached with ?schema=${wanted}`;
+}
+
+/** The first claim stands. */
+export async function claim(client: pg.Pool | pg.ClientBase, wanted?: string): Promise<void> {
+  const { rowCount } = await client.query(
+    `SELECT WHERE current_schema() = 'public' AND obj_description('installation'::regclass, 'pg_class') IS NULL`,
+  );
+  if (rowCount) await client.query(`COMMENT ON TABLE installation IS ${pg.escapeLiteral(claimFor(wanted))}`);
+}

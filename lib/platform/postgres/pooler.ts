@@ -1,0 +1,42 @@
+import type pg from 'pg';
+import { setAll, type Settings } from './settings';
+
+type Callback = (error: unknown, result?: pg.QueryResult) => void;
+
+const BEGINS = /^\s*BEGIN\s*(?=;|$)/;
+/** pg-boss sends a whole transaction as one text. */
+const ENDS = /(?:^|;)\s*(?:COMMIT|ROLLBACK)[\s;]*$/;
+
+/**
+ * A pooler may give each transaction another of the server's connections, and gives that to other clients afterwards.
+ * So this makes `client` apply the settings to each transaction alone, and put a lone statement in a transaction.
+ */
+export function setForEachTransaction(client: pg.ClientBase, settings: Settings): void {
+  const send: (query: pg.QueryConfig) => Promise<pg.QueryResult> = client.query.bind(client);
+  const begin = `BEGIN ISOLATION LEVEL READ COMMITTED; ${setAll('LOCAL', settings)}`;
+  let inTransaction = false;
+
+  async function run(query: pg.QueryConfig): Promise<pg.QueryResult> {
+    if (inTransaction || BEGINS.test(query.text)) {
+      inTransaction = !ENDS.test(query.text);
+      return send({ ...query, text: query.text.replace(BEGINS, () => begin) });
+    }
+    try {
+      await send({ text: begin });
+      const result = await send(query);
+      await send({ text: 'COMMIT' });
+      return result;
+    } catch (error) {
+      await send({ text: 'ROLLBACK' }).catch(() => undefined);
+      throw error;
+    }
+  }
+
+  function query(given: string | pg.QueryConfig, values?: unknown[], callback?: Callback): Promise<unknown> {
+    const config = typeof given === 'string' ? { text: given } : given;
+    // A named statement would stay behind on the server's connection.
+    const result = run({ ...config, values: values ?? config.values, name: undefined });
+    return callback ? result.then((rows) => callback(undefined, rows), callback) : result;
+  }
+  Object.assign(client, { query });
+}
