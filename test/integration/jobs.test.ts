@@ -2,10 +2,12 @@ import PgBoss from 'pg-boss';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { setRetention } from '@/lib/admin/settings/environment-settings';
 import { setPaddleKey } from '@/lib/admin/settings/paddle-key';
+import { requestRepublish } from '@/lib/billing/feed/republish';
 import { bulkProgress, previewBulk, startBulk } from '@/lib/billing/ingest/bulk';
 import { queueRun } from '@/lib/operations/reconcile/runner';
 import { db, pool } from '@/lib/platform/database';
 import { QUEUE, sendJob } from '@/lib/platform/jobs';
+import { log } from '@/lib/platform/log';
 import { forgetShared } from '@/lib/platform/shared';
 import { shutdown } from '@/lib/platform/signals';
 import { DAY, fromNow, HOUR, MINUTE } from '@/lib/platform/time';
@@ -181,4 +183,17 @@ it('leaves out of a bulk action what arrived later, although this instance’s c
   await deliver('not JSON either');
   await runJobs();
   expect(await bulkProgress('production', id)).toMatchObject({ finished: true, outcomes: { dismissed: 1 } });
+});
+
+it('logs no fault for work that a stop cuts short, and still owes that work', async () => {
+  await bought();
+  await loseJobs();
+  await requestRepublish('production', 'upgrade');
+  await sendJob(db(), 'republish', production);
+  const logged = vi.spyOn(log(), 'error');
+  onTestFinished(() => (logged.mockRestore(), forgetShared('shutdown')));
+  shutdown().abort();
+  await runJobs();
+  expect(logged).not.toHaveBeenCalled();
+  expect(await sql("SELECT state FROM pgboss.job WHERE data ->> 'name' = 'republish'")).toEqual([{ state: 'retry' }]);
 });

@@ -3,6 +3,8 @@ import { requireSecret } from '../../admin/settings/credentials';
 import { pool, queueSchema } from '../../platform/database';
 import { type Job, keyOf, QUEUE } from '../../platform/jobs';
 import { logFault } from '../../platform/log';
+import { Problem } from '../../platform/problem';
+import { shutdown } from '../../platform/signals';
 import { runJob } from './handlers';
 
 const BATCH = 200;
@@ -49,7 +51,9 @@ export async function openQueue(): Promise<Queue> {
       await runJob(job, boss);
       await boss.complete(QUEUE, ids);
     } catch (error) {
-      logFault(`${job.name} failed`, error);
+      // Long work gives up when Oarlock stops, and carries on at the next start.
+      const interrupted = shutdown().signal.aborted && error instanceof Problem && error.code === 'unavailable';
+      if (!interrupted) logFault(`${job.name} failed`, error);
       await boss.fail(QUEUE, ids).catch((lost: unknown) => logFault('job queue', lost));
     }
   }
