@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { Problem } from './problem';
@@ -87,4 +88,9 @@ export function config(): Config {
 export function setVariables(values: Record<string, string>): void {
   Object.assign(process.env, values);
   forgetShared('config');
+}
+
+/** Adds what the real environment does not set. A folder of that name, as Python's tools make, is passed over. */
+export function loadEnvFile(): void {
+  if (statSync('.env', { throwIfNoEntry: false })?.isDirectory() === false) process.loadEnvFile('.env');
 }

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
-import { config } from '../../platform/config';
+import { config, loadEnvFile } from '../../platform/config';
 import { messageOf } from '../../platform/problem';
 import { shutdown } from '../../platform/signals';
 import { addBackupCommands } from './backup';
@@ -23,7 +23,11 @@ const program = new Command('oarlock')
   .version(version)
   .showSuggestionAfterError(false)
   .configureOutput({ outputError: (text, write) => write(text.replace(/^error/, 'oarlock')) })
-  .hook('preAction', () => void config());
+  .hook('preAction', (_program, command) => {
+    // The demo must not reach a real database, mail server or Paddle.
+    if (command.name() !== 'demo') loadEnvFile();
+    config();
+  });
 for (const add of [
   addServerCommands,
   addUserCommands,

@@ -21,6 +21,8 @@ export async function loadApp(dir: string, dev: boolean, httpServer: Server): Pr
     NEXT_TELEMETRY_DISABLED: '1',
     NODE_ENV: dev ? 'development' : 'production',
   });
+  // Next adds the package folder's .env files to the environment. Reading the settings first keeps those out of them.
+  config();
   installation().packageDir = dir;
   if (!dev) sendConsoleToLog();
   const { default: next } = await import('next');
