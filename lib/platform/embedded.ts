@@ -57,13 +57,17 @@ export interface Embedded extends DatabaseTarget {
   stop: () => Promise<void>;
 }
 
+export function embeddedFolder(dataDir: string): string {
+  return join(dataDir, 'database');
+}
+
 /** PGlite runs in a thread of its own, so a slow query cannot stop the server from answering. */
 export async function startEmbedded(dataDir: string, packageDir: string): Promise<Embedded> {
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   const socketDir = privateSocketDir(dataDir);
   const lock = await lockFolder(join(socketDir, 'lock'), dataDir);
   const worker = new Worker(join(packageDir, 'dist', 'embedded-worker.js'), {
-    workerData: { folder: join(dataDir, 'database'), socket: join(socketDir, '.s.PGSQL.5432') },
+    workerData: { folder: embeddedFolder(dataDir), socket: join(socketDir, '.s.PGSQL.5432') },
     execArgv: [],
   });
   await once(worker, 'message');

@@ -73,9 +73,9 @@ it('follows a dump that is loaded while no server runs', async () => {
 it('follows oarlock restore', async () => {
   const folder = mkdtempSync(join(tmpdir(), 'oarlock-test-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  await backup(join(folder, 'backup'), () => undefined);
-  await sql(`TRUNCATE ${TABLES.join(', ')} CASCADE`);
   const migrations = readMigrations(process.cwd()).map(({ name }) => name);
+  await backup(join(folder, 'backup'), migrations, () => undefined);
+  await sql(`TRUNCATE ${TABLES.join(', ')} CASCADE`);
   await restore(join(folder, 'backup'), migrations, () => undefined);
   restart();
   await bought();

@@ -1,22 +1,49 @@
-import { createWriteStream } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import type pg from 'pg';
 import { withLongTransaction } from '../../platform/long-transaction';
+import { Problem } from '../../platform/problem';
+import { replaceFile } from '../../platform/replace-file';
 import { shutdown } from '../../platform/signals';
+import { isEmpty } from './empty';
 import { type Header, type Heading, type Table, TABLES, type Trailer } from './format';
+
+type OnProgress = (table: Table, rows: number) => void;
+
+interface Contents {
+  migrations: string[];
+  tables: Table[];
+}
+
+/** A backup does not migrate, so the database may be an earlier version's and lack the newer tables. */
+async function contentsOf(client: pg.PoolClient, knownMigrations: string[]): Promise<Contents> {
+  const applied = await client.query<{ name: string }>(
+    'SELECT migration_name AS name FROM _prisma_migrations WHERE finished_at IS NOT NULL ORDER BY 1',
+  );
+  const migrations = applied.rows.map(({ name }) => name);
+  if (migrations.some((name) => !knownMigrations.includes(name)))
+    throw new Problem('conflict', 'This database was upgraded by a newer Oarlock. Back it up with that version.');
+  const present = await client.query<{ name: Table }>(
+    'SELECT name FROM unnest($1::text[]) name WHERE to_regclass(name) IS NOT NULL',
+    [TABLES],
+  );
+  const tables = TABLES.filter((table) => present.rows.some(({ name }) => name === table));
+  if (await isEmpty(client, tables))
+    throw new Problem(
+      'conflict',
+      'This installation is empty, so no backup was written. Check that the command has the server’s DATABASE_URL or OARLOCK_DATA_DIR.',
+    );
+  return { migrations, tables };
+}
 
 async function* lines(
   client: pg.PoolClient,
+  { migrations, tables }: Contents,
   trailer: Trailer,
-  onProgress: (table: Table, rows: number) => void,
+  onProgress: OnProgress,
 ): AsyncGenerator<string> {
-  const applied = await client.query<{ name: string }>(
-    'SELECT migration_name AS name FROM _prisma_migrations ORDER BY 1',
-  );
-  yield `${JSON.stringify({ oarlock_backup: 1, created_at: new Date().toISOString(), migrations: applied.rows.map(({ name }) => name) } satisfies Header)}\n`;
-  for (const table of TABLES) {
+  yield `${JSON.stringify({ oarlock_backup: 1, created_at: new Date().toISOString(), migrations } satisfies Header)}\n`;
+  for (const table of tables) {
     const { fields } = await client.query(`SELECT * FROM ${table} LIMIT 0`);
     yield `${JSON.stringify({ table, columns: fields.map(({ name }) => name) } satisfies Heading)}\n`;
     await client.query(`DECLARE backup CURSOR FOR SELECT row_to_json(t)::text AS row FROM ${table} t`);
@@ -35,23 +62,15 @@ async function* lines(
 }
 
 /** One snapshot, taken while deliveries go on. The file gets its name only once it is whole. Returns the number of rows. */
-export async function backup(file: string, onProgress: (table: Table, rows: number) => void): Promise<number> {
-  const draft = `${file}.partial`;
-  const trailer = { batches: 0, rows: 0 };
-  try {
-    await withLongTransaction(
-      (client) =>
-        pipeline(
-          lines(client, trailer, onProgress),
-          createGzip({ level: 3 }),
-          createWriteStream(draft, { mode: 0o600, flush: true }),
-          { signal: shutdown().signal },
-        ),
-      'ISOLATION LEVEL REPEATABLE READ READ ONLY',
+export function backup(file: string, knownMigrations: string[], onProgress: OnProgress): Promise<number> {
+  return withLongTransaction(async (client) => {
+    const contents = await contentsOf(client, knownMigrations);
+    const trailer = { batches: 0, rows: 0 };
+    await replaceFile(file, (draft) =>
+      pipeline(lines(client, contents, trailer, onProgress), createGzip({ level: 3 }), draft, {
+        signal: shutdown().signal,
+      }),
     );
-    await rename(draft, file);
-  } finally {
-    await rm(draft, { force: true });
-  }
-  return trailer.rows;
+    return trailer.rows;
+  }, 'ISOLATION LEVEL REPEATABLE READ READ ONLY');
 }

@@ -1,20 +1,10 @@
-import type pg from 'pg';
 import { withLongTransaction } from '../../platform/long-transaction';
 import { Problem } from '../../platform/problem';
 import { shutdown } from '../../platform/signals';
 import { forgetCredentials } from '../../admin/settings/credentials';
+import { isEmpty, NEVER_EMPTY } from './empty';
 import { readBackup, type Table, TABLES } from './format';
 
-/** These tables may have rows in a database that is otherwise empty: a first start or a trigger wrote them. */
-const NEVER_EMPTY: Table[] = [
-  'installation',
-  'environments',
-  'rejections',
-  'tallies',
-  'traffic',
-  'turned_away',
-  'alerts',
-];
 const NUMBERED: Table[] = ['audit_entries', 'deliveries', 'attempts'];
 
 /** Reads the whole file without a database, and returns its number of rows. */
@@ -24,16 +14,6 @@ export async function verifyBackup(file: string, migrations: string[]): Promise<
   return rows;
 }
 
-async function requireEmpty(client: pg.PoolClient): Promise<void> {
-  const tables = TABLES.filter((table) => !NEVER_EMPTY.includes(table));
-  const { rowCount } = await client.query(tables.map((table) => `(SELECT FROM ${table} LIMIT 1)`).join(' UNION ALL '));
-  if (rowCount)
-    throw new Problem(
-      'conflict',
-      'The target database is not empty, so nothing was changed. Restore into a new database or data folder.',
-    );
-}
-
 export async function restore(
   file: string,
   migrations: string[],
@@ -41,7 +21,11 @@ export async function restore(
 ): Promise<void> {
   await withLongTransaction(async (client) => {
     await client.query('SELECT FROM environments FOR UPDATE');
-    await requireEmpty(client);
+    if (!(await isEmpty(client, TABLES)))
+      throw new Problem(
+        'conflict',
+        'The target database is not empty, so nothing was changed. Restore into a new database or data folder.',
+      );
     let table: Table = 'installation';
     let columns = '';
     let loaded = 0;

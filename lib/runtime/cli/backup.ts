@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { backup } from '../../operations/backup/backup';
 import { restore, verifyBackup } from '../../operations/backup/restore';
@@ -6,31 +7,41 @@ import { secretFile } from '../../platform/crypto';
 import { formatNumber, plural } from '../../platform/format';
 import { readMigrations } from '../../platform/migrate';
 import { credentials, WRONG_SECRET } from '../../admin/settings/credentials';
+import { withDatabase } from '../server/database';
+import { databaseName } from '../server/presence';
 import { opened, PACKAGE_DIR, print, progressLine, remark } from './command';
+
+function knownMigrations(): string[] {
+  return readMigrations(PACKAGE_DIR).map(({ name }) => name);
+}
 
 async function backUp(file: string): Promise<void> {
   const line = progressLine();
-  const rows = await opened(() =>
-    backup(file, (table, done) => line.show(`Writing ${table}: ${plural(done, 'row')} so far`)),
+  const rows = await opened(
+    () =>
+      backup(file, knownMigrations(), (table, done) => line.show(`Writing ${table}: ${plural(done, 'row')} so far`)),
+    'read',
   );
   line.clear();
   print(
-    `Wrote ${plural(rows, 'row')} to ${file}. A restore also needs ${config().OARLOCK_SECRET ? 'OARLOCK_SECRET' : `the secret in ${secretFile()}`}, which is not in the backup.`,
+    `Wrote ${plural(rows, 'row')} to ${file}, from ${databaseName()}. A restore also needs ${existsSync(secretFile()) && !config().OARLOCK_SECRET ? `the secret in ${secretFile()}` : 'OARLOCK_SECRET'}, which is not in the backup.`,
   );
 }
 
 async function restoreFrom(file: string): Promise<void> {
-  const migrations = readMigrations(PACKAGE_DIR).map(({ name }) => name);
+  const migrations = knownMigrations();
   const rows = await verifyBackup(file, migrations);
   const line = progressLine();
-  const { secretMatches } = await opened(async () => {
+  const { secretMatches } = await withDatabase(PACKAGE_DIR, async () => {
     await restore(file, migrations, (table, done) =>
       line.show(`Loading ${table}: ${formatNumber(done)} of ${plural(rows, 'row')}`),
     );
     return credentials(true);
   });
   line.clear();
-  print(`Restored ${plural(rows, 'row')}. Run \`oarlock reconcile\` to fetch what has happened since.`);
+  print(
+    `Restored ${plural(rows, 'row')} into ${databaseName()}. Run \`oarlock reconcile\` to fetch what has happened since.`,
+  );
   if (!secretMatches) remark(`oarlock: ${WRONG_SECRET}`);
 }
 

@@ -6,7 +6,8 @@ import type { Scope } from '../../admin/audit';
 import { type Environment, ENVIRONMENTS } from '../../platform/environment';
 import { Problem } from '../../platform/problem';
 import { shutdown } from '../../platform/signals';
-import { withDatabase } from '../server/database';
+import { type Access, withDatabase } from '../server/database';
+import { databaseName } from '../server/presence';
 
 /** The commands are bundled into dist/. */
 export const PACKAGE_DIR = fileURLToPath(new URL('..', import.meta.url));
@@ -20,12 +21,24 @@ export function environmentOption(): Option {
   return new Option('--environment <environment>').choices(ENVIRONMENTS).makeOptionMandatory();
 }
 
-export function opened<T>(work: () => Promise<T>): Promise<T> {
-  return withDatabase(PACKAGE_DIR, work);
+/** "create" is for the commands that a script may run before the first start. They say so, in case it was not meant. */
+export function opened<T>(work: () => Promise<T>, access: Access = 'change'): Promise<T> {
+  return withDatabase(
+    PACKAGE_DIR,
+    (isNew) => {
+      if (isNew) remark(`Made a new installation in ${databaseName()}, which held none.`);
+      return work();
+    },
+    access,
+  );
 }
 
-export function inScope<T>({ environment }: InEnvironment, work: (scope: Scope) => Promise<T>): Promise<T> {
-  return opened(() => work({ environment, actor: ACTOR }));
+export function inScope<T>(
+  { environment }: InEnvironment,
+  work: (scope: Scope) => Promise<T>,
+  access?: Access,
+): Promise<T> {
+  return opened(() => work({ environment, actor: ACTOR }), access);
 }
 
 /** Never from an argument, which other users and the shell's history can read. */

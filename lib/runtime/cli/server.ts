@@ -3,7 +3,8 @@ import { setupLink } from '../../admin/auth/first-admin';
 import { config } from '../../platform/config';
 import { isEmbedded } from '../../platform/database';
 import { credentials, WRONG_SECRET } from '../../admin/settings/credentials';
-import { opened, PACKAGE_DIR, print, remark } from './command';
+import { withDatabase } from '../server/database';
+import { PACKAGE_DIR, print, remark } from './command';
 
 async function announce(): Promise<void> {
   const { OARLOCK_URL, OARLOCK_DATA_DIR } = config();
@@ -21,7 +22,7 @@ async function announce(): Promise<void> {
 
 async function start(dev: boolean): Promise<void> {
   const { serve } = await import('../server/serve');
-  await opened(() => serve(PACKAGE_DIR, { dev }, announce));
+  await withDatabase(PACKAGE_DIR, () => serve(PACKAGE_DIR, { dev }, announce));
 }
 
 export function addServerCommands(program: Command): void {

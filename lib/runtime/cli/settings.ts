@@ -21,7 +21,7 @@ function addDestinationCommands(destination: Command): void {
     .requiredOption('--name <name>')
     .action(async (options: Named) => {
       const secret = await readSecret('Signing secret');
-      await inScope(options, (scope) => addDestination(scope, options.name, secret));
+      await inScope(options, (scope) => addDestination(scope, options.name, secret), 'create');
       print(`Added ${options.name}. Paddle should deliver to ${webhookUrl(options.environment)}`);
     });
   destination
@@ -48,7 +48,7 @@ export function addSettingsCommands(program: Command): void {
     .addOption(new Option('--scope <scope>').choices(KEY_SCOPES).makeOptionMandatory())
     .requiredOption('--name <name>')
     .action(async (options: Named & { scope: KeyScope }) =>
-      print(await inScope(options, (scope) => createSiteKey(scope, options.name, options.scope))),
+      print(await inScope(options, (scope) => createSiteKey(scope, options.name, options.scope), 'create')),
     );
 
   program
@@ -60,7 +60,7 @@ export function addSettingsCommands(program: Command): void {
     .option('--expires <date>', 'the day that it expires, such as 2030-01-31')
     .action(async (options: InEnvironment & { expires?: string }) => {
       const key = await readSecret('Paddle API key');
-      const fault = await inScope(options, (scope) => checkAndSetPaddleKey(scope, key, options.expires));
+      const fault = await inScope(options, (scope) => checkAndSetPaddleKey(scope, key, options.expires), 'create');
       print(`Saved the ${options.environment} API key.`);
       if (fault) remark(`It could not be checked. ${fault.message}`);
     });

@@ -19,7 +19,7 @@ export function addUserCommands(program: Command): void {
           'A user with no password needs OpenID Connect, and OIDC_ISSUER is not set.',
         );
       const password = wanted && passwordsAreOn() ? await readSecret('Password') : '';
-      await opened(() => addUser(ACTOR, { email, role, password }));
+      await opened(() => addUser(ACTOR, { email, role, password }), 'create');
       print(`Added ${email} as ${role}${password ? '' : ', with no password'}.`);
     });
   user

@@ -8,20 +8,38 @@ import { inspectDatabase } from '../../platform/postgres/inspect';
 import { messageOf, Problem } from '../../platform/problem';
 import { SECOND } from '../../platform/time';
 import { bindSecret } from '../../admin/settings/root-secret';
+import { holdsInstallation, noInstallation, requireDatabase } from './presence';
+
+/** Only "create" makes an installation where there is none. "read" writes nothing, so it does not migrate either. */
+export type Access = 'create' | 'change' | 'read';
+
+/** Returns whether the installation is new. */
+async function prepare(packageDir: string, access: Access): Promise<boolean> {
+  const isNew = !(await holdsInstallation());
+  if (isNew && access !== 'create') throw noInstallation();
+  if (access === 'read') return false;
+  await migrate(readMigrations(packageDir));
+  await bindSecret();
+  return isNew;
+}
 
 /** Opens and migrates the database for as long as `work` takes. */
-export async function withDatabase<T>(packageDir: string, work: () => Promise<T>): Promise<T> {
+export async function withDatabase<T>(
+  packageDir: string,
+  work: (isNew: boolean) => Promise<T>,
+  access: Access = 'create',
+): Promise<T> {
+  if (access !== 'create') requireDatabase();
   const { DATABASE_URL, OARLOCK_DATA_DIR, OARLOCK_POOL_SIZE } = config();
   const embedded = DATABASE_URL ? null : await startEmbedded(OARLOCK_DATA_DIR, packageDir);
   connect(embedded ?? (await inspectDatabase(DATABASE_URL ?? '', OARLOCK_POOL_SIZE, secretCheck)));
   try {
-    await migrate(readMigrations(packageDir)).catch((error: unknown) => {
+    const isNew = await prepare(packageDir, access).catch((error: unknown) => {
       throw DATABASE_URL && isUnavailable(error)
         ? new Problem('unavailable', `The database at DATABASE_URL cannot be used: ${messageOf(error)}.`)
         : error;
     });
-    await bindSecret();
-    return await work();
+    return await work(isNew);
   } finally {
     // A frozen connection must not keep the process from stopping.
     await withDeadline(5 * SECOND, disconnect()).catch(() => undefined);
