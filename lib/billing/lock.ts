@@ -5,6 +5,7 @@ import type { Environment } from '../platform/environment';
 import { sendJob, wakeWorker } from '../platform/jobs';
 import { shared } from '../platform/shared';
 import { feedSignal } from '../platform/signals';
+import { type Sql, sql } from '../platform/sql';
 import { syncClock } from '../platform/time';
 import { noteVersion } from './feed/versions';
 import { loadRules, type Rules } from './rules/rules';
@@ -29,22 +30,43 @@ export interface Lock {
   now: Date;
 }
 
+/**
+ * Work that shares the statement which takes the lock. Both parts must read `locked`, so that they run after it, and
+ * `result` may read `written`. The statement's snapshot is from before any wait: it sees the last writer's changes
+ * only through a unique index or a row lock.
+ */
+export interface WithTheLock {
+  write: Sql;
+  result: Sql;
+}
+
+export const ONCE_LOCKED = sql`EXISTS (SELECT FROM locked)`;
+
 interface LockedRow {
   head: number;
   rules_revision: string;
   has_erasures: boolean;
   endpoints: Lock['endpoints'] | null;
+  result: unknown;
   now: Date;
 }
 
-async function takeLock(tx: Tx, environment: Environment): Promise<Lock> {
+async function lockRow(tx: Tx, environment: Environment, along?: WithTheLock): Promise<LockedRow> {
   // The time is read in the outer query, so that it is the time after any wait for the lock.
-  const [row] = await tx.$queryRaw<[LockedRow]>`
-    SELECT feed_head::float8 AS head, rules_revision, has_erasures, clock_timestamp() AS now,
+  const [row] = await tx.$queryRaw<[LockedRow]>(sql`
+    WITH locked AS (
+      SELECT environment, feed_head, rules_revision, has_erasures FROM environments WHERE environment = ${environment}::environment FOR UPDATE
+    ) ${along ? sql`, written AS (${along.write})` : sql``}
+    SELECT feed_head::float8 AS head, rules_revision, has_erasures,
       (SELECT json_agg(json_build_object('id', id, 'types', types, 'payments_since', extract(epoch FROM payments_since) * 1e6))
-        FROM endpoints WHERE environment = locked.environment) AS endpoints
-    FROM (SELECT * FROM environments WHERE environment = ${environment}::environment FOR UPDATE) locked`;
+        FROM endpoints WHERE environment = locked.environment) AS endpoints,
+      ${along?.result ?? sql`NULL`} AS result, clock_timestamp() AS now
+    FROM locked`);
   syncClock(row.now);
+  return row;
+}
+
+async function lockOf(tx: Tx, environment: Environment, row: LockedRow): Promise<Lock> {
   const cached = shared('rules', () => new Map<Environment, Rules>());
   let rules = cached.get(environment);
   if (rules?.revision !== row.rules_revision) cached.set(environment, (rules = await loadRules(tx, environment)));
@@ -71,11 +93,16 @@ function hasNewsForEndpoints({ announced, head, firstHead, endpoints }: Lock): b
  * and its write are atomic even for a row that does not exist yet, nothing deadlocks, the rules hold still, and feed
  * versions commit in order, so a cursor never skips one. Deliveries wait for it, so long work must go in pages.
  */
-export async function withLock<T>(environment: Environment, work: (lock: Lock) => Promise<T>): Promise<T> {
+export async function withLock<T>(
+  environment: Environment,
+  work: (lock: Lock, result: unknown) => Promise<T>,
+  along?: WithTheLock,
+): Promise<T> {
   await requireSecret();
   const { result, lock } = await db().$transaction(async (tx) => {
-    const lock = await takeLock(tx, environment);
-    const result = await work(lock);
+    const row = await lockRow(tx, environment, along);
+    const lock = await lockOf(tx, environment, row);
+    const result = await work(lock, row.result);
     if (hasNewsForEndpoints(lock)) await sendJob(tx, 'outbound', { environment });
     return { result, lock };
   });

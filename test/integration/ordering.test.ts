@@ -1,7 +1,9 @@
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import pg from 'pg';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { decide } from '@/lib/billing/ingest/decide';
 import { loadMirror } from '@/lib/billing/ingest/load';
+import { withLock } from '@/lib/billing/lock';
 import { changeRules } from '@/lib/billing/rules/change-rules';
 import { applyArrivals } from '@/lib/billing/ingest/arrive';
 import { currentRules } from '@/lib/billing/rules/rules';
@@ -12,6 +14,7 @@ import {
   ADMIN,
   api,
   bought,
+  databaseUrl,
   deliver,
   flush,
   journalled,
@@ -24,6 +27,7 @@ import {
   viewOf,
   withOarlock,
 } from '../support/oarlock';
+import { query } from '../support/postgres';
 
 withOarlock();
 
@@ -113,6 +117,37 @@ it('keeps the later of created and activated when they race, 100 times', async (
   expect(await sql('SELECT status, count(*)::int FROM subscriptions GROUP BY 1')).toEqual([
     { status: 'active', count: 100 },
   ]);
+});
+
+it.skipIf(ON_PGLITE).for(['known', 'new'])(
+  'sees what was written to a %s subscription while it waited for the lock',
+  async (kind) => {
+    const { id } = kind === 'known' ? await bought() : seller.buy();
+    const [older, newer] = [seller.event(id), seller.event(id, { status: 'paused' })];
+    const waiting = () =>
+      query(
+        databaseUrl,
+        `SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`,
+      );
+    const outcomes = [];
+    await withLock('production', async () => {
+      for (const event of [newer, older]) {
+        outcomes.push(applyArrivals('production', [arrivalOf(event)]));
+        await expect.poll(waiting).toHaveLength(outcomes.length);
+      }
+    });
+    expect(await Promise.all(outcomes)).toEqual([['applied'], ['stale']]);
+    expect(await viewOf(id)).toMatchObject({ status: 'paused' });
+  },
+);
+
+it('applies a delivery for a known subscription in four round trips', async () => {
+  const arrival = arrivalOf(seller.event((await bought()).id, { status: 'paused' }));
+  const spy = vi.spyOn(pg.Client.prototype, 'query');
+  onTestFinished(() => spy.mockRestore());
+  expect(await applyArrivals('production', [arrival])).toEqual(['applied']);
+  const sent = spy.mock.calls.map(([given]) => /\w+/.exec(given.text ?? given)[0]);
+  expect(sent.slice(sent.indexOf('BEGIN'))).toEqual(['BEGIN', 'WITH', 'WITH', 'COMMIT']);
 });
 
 it('applies once an event delivered 20 times at once, in one transaction or in twenty', async () => {

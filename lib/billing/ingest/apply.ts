@@ -3,30 +3,35 @@ import { pricesWrite } from '../catalogue/prices';
 import { announcementsWrite } from '../feed/announcements';
 import { publishPurchases, publishSubscriptions, type SubscriptionWrite } from '../feed/publish';
 import { replaysWrite } from '../journal/replays';
-import { deliveriesWrite, insertEvents, verdictsWrite } from '../journal/write';
+import { deliveriesWrite, insertEvents, payloadsWrite, verdictsWrite } from '../journal/write';
 import type { Lock } from '../lock';
 import { customersWrite } from '../mirror/customer-store';
 import { hasPurchase, type Payment } from '../mirror/payment';
 import { paymentsWrite } from '../mirror/payment-store';
+import { subscriptionFromJson } from '../mirror/subscription-store';
 import { purchaseChanges } from '../purchases/purchase-changes';
 import { deliveryRowsOf, eventRowOf, isAboutErased } from './arrival';
-import { decide, expectedVerdict } from './decide';
+import { decide } from './decide';
 import type { Decision } from './decision';
-import type { Arrival, Entry, Outcome } from './entries';
+import type { Entry, Outcome } from './entries';
+import { type Journalled, likelyVerdict } from './journal-step';
 import { loadCustomersOf, loadMirror, type Mirror } from './load';
 
 type Decided = Decision & { entry: Entry };
 
 const CAUSE_OF = { arrival: 'event', replay: 'event', backfill: 'upgrade', read: 'reconciliation' } as const;
 
-/** The one write path. Deliveries, replays, the import and reconciliation all come through here. */
-export async function apply(lock: Lock, entries: Entry[]): Promise<Outcome[]> {
-  // Customers are read first, because whether one was erased decides what the journal may keep.
-  const customers = await loadCustomersOf(lock, entries);
-  const duplicate = await journal(lock, entries, customers);
+/**
+ * The one write path. Deliveries, replays, the import and reconciliation all come through here. Arrivals were
+ * inserted in the journal as the lock was taken, and one that `journalled` does not name is a duplicate.
+ */
+export async function apply(lock: Lock, entries: Entry[], journalled?: Journalled): Promise<Outcome[]> {
+  const inserted = new Set(journalled?.event_ids);
+  const duplicate = entries.map((entry) => entry.kind === 'arrival' && !inserted.delete(entry.event.event_id));
 
   const fresh = entries.filter((_, index) => !duplicate[index]);
-  const mirror = await loadMirror(lock, fresh, customers);
+  const known = journalled?.subscriptions.map(subscriptionFromJson);
+  const mirror = await loadMirror(lock, fresh, await loadCustomersOf(lock, fresh), { known });
   const decisions = decide(lock, mirror, fresh);
 
   let next = 0;
@@ -36,22 +41,6 @@ export async function apply(lock: Lock, entries: Entry[]): Promise<Outcome[]> {
   }));
   await saveAndAnnounce(lock, mirror, decided);
   return decided.map(({ outcome }) => outcome);
-}
-
-/**
- * Inserts each arrival's event in the state that it will most likely have, and says of every entry whether it is a
- * duplicate. The journal's unique index decides that. Of copies within the list, the first counts.
- */
-async function journal(lock: Lock, entries: Entry[], customers: Mirror['customers']): Promise<boolean[]> {
-  const firsts = new Map<string, Arrival>();
-  for (const entry of entries)
-    if (entry.kind === 'arrival' && !firsts.has(entry.event.event_id)) firsts.set(entry.event.event_id, entry);
-  const rows = [...firsts.values()].map((arrival) => {
-    const erased = isAboutErased(arrival, customers);
-    return eventRowOf(arrival, expectedVerdict(lock, arrival.event, erased), erased);
-  });
-  const inserted = await insertEvents(lock.tx, lock.environment, rows);
-  return entries.map((entry) => entry.kind === 'arrival' && !inserted.delete(entry.event.event_id));
 }
 
 /** Each subscription's last state, with the event that the change in the feed will name. */
@@ -107,7 +96,7 @@ async function saveAndAnnounce(lock: Lock, mirror: Mirror, decided: Decided[]): 
   await announcePurchases(lock, mirror, payments, decided);
 }
 
-/** Every delivery and replay, and the states that turned out other than the journal has them. */
+/** Every payload, delivery and replay, and the states that turned out other than the journal has them. */
 function journalWrites(lock: Lock, { customers }: Mirror, decided: Decided[]): Write[] {
   const { environment, now } = lock;
   const arrivals = decided.flatMap(({ entry, ...rest }) => (entry.kind === 'arrival' ? [{ entry, ...rest }] : []));
@@ -115,12 +104,16 @@ function journalWrites(lock: Lock, { customers }: Mirror, decided: Decided[]): W
     entry.kind === 'replay' && verdict ? [{ ...entry.event, actor: entry.actor, verdict, settled }] : [],
   );
   const unexpected = arrivals.flatMap(({ entry, verdict }) =>
-    verdict && verdict.state !== expectedVerdict(lock, entry.event, isAboutErased(entry, customers)).state
+    verdict && (verdict.state !== likelyVerdict(entry.event).state || verdict.reason !== null)
       ? [{ event_id: entry.event.event_id, ...verdict }]
       : [],
   );
+  const kept = arrivals.flatMap(({ entry, verdict }) =>
+    verdict ? eventRowOf(entry, verdict, isAboutErased(entry, customers)) : [],
+  );
   const settled = replays.flatMap(({ event_id, facts, settled }) => (settled ? [{ event_id, facts, ...settled }] : []));
   return [
+    payloadsWrite(environment, kept),
     deliveriesWrite(
       environment,
       arrivals.flatMap(({ entry, outcome }) => deliveryRowsOf(entry, outcome)),

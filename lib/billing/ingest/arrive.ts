@@ -6,12 +6,17 @@ import { withLock } from '../lock';
 import { apply } from './apply';
 import type { Arrival, Outcome } from './entries';
 import { recordFailure } from './failure';
+import { type Journalled, journalStep } from './journal-step';
 
 async function commit(environment: Environment, arrivals: Arrival[], impact?: ImpactTracker): Promise<Outcome[]> {
-  const { outcomes, published } = await withLock(environment, async (lock) => ({
-    outcomes: await apply(lock, arrivals),
-    published: lock.published,
-  }));
+  const { outcomes, published } = await withLock(
+    environment,
+    async (lock, journalled) => ({
+      outcomes: await apply(lock, arrivals, journalled as Journalled),
+      published: lock.published,
+    }),
+    journalStep(environment, arrivals),
+  );
   for (const { before, after } of published) impact?.add(before, after);
   return outcomes;
 }

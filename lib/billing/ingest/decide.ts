@@ -28,8 +28,8 @@ import {
 import type { Mirror } from './load';
 import { paymentNewsOf } from './payment-news';
 
-/** The event's most likely state, which needs nothing from the mirror but whether its customer was erased. */
-export function expectedVerdict(context: Context, { event_id, flaw, entity }: PaddleEvent, erased: boolean): Verdict {
+/** The event's state unless it is stale. It needs nothing from the mirror but whether its customer was erased. */
+function expectedVerdict(context: Context, { event_id, flaw, entity }: PaddleEvent, erased: boolean): Verdict {
   if (context.environment === 'production' && isSimulated(event_id))
     return verdict('simulated', 'Paddle’s simulator sent it, so production ignores it.');
   if (flaw) return verdict('invalid', flaw);

@@ -48,14 +48,21 @@ async function loadVoided(
   return new Set(events.map(({ event_id }) => event_id));
 }
 
+export function subscriptionIdsOf(entries: Entry[]): string[] {
+  return entries.map(entityOf).flatMap((entity) => (entity?.kind === 'subscription' ? [entity.id] : []));
+}
+
+/** `known` are subscriptions that this transaction has read already. */
 export async function loadMirror(
   reader: Reader,
   entries: Entry[],
   customers: Mirror['customers'],
-  { lock = true } = {},
+  { lock = true, known = [] }: { lock?: boolean; known?: StoredSubscription[] } = {},
 ): Promise<Mirror> {
-  const ids = entries.map(entityOf).flatMap((entity) => (entity?.kind === 'subscription' ? [entity.id] : []));
-  const subscriptions = await loadSubscriptions(reader.tx, reader.environment, ids, { lock });
+  const subscriptions = new Map(known.map((row) => [row.id, row]));
+  const missing = subscriptionIdsOf(entries).filter((id) => !subscriptions.has(id));
+  for (const [id, row] of await loadSubscriptions(reader.tx, reader.environment, missing, { lock }))
+    subscriptions.set(id, row);
   const paymentIds = entries.flatMap((entry) => paymentIdOf(entityOf(entry)) ?? []);
   const payments = await loadPayments(reader.tx, reader.environment, paymentIds);
   const forced = entries.some((entry) => entry.kind === 'read' && entry.force);

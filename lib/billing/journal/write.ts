@@ -4,7 +4,7 @@ import { formatMicros } from '../../paddle/timestamp';
 import type { Tx } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { sendJob } from '../../platform/jobs';
-import { insertRows, rowsOf, sql, type Write } from '../../platform/sql';
+import { insertRows, rowsOf, type Sql, sql, together, type Write } from '../../platform/sql';
 import type { Source, Verdict } from './states';
 
 /** Part of every UPDATE that changes an event's state after its arrival, so that what it did then is never lost. */
@@ -29,19 +29,8 @@ export interface NewDelivery {
   answer_ms: number;
 }
 
-/**
- * Returns the ids that are to be processed: the new ones, and those that had failed. The unique index decides.
- * The bodies travel as one binary parameter, which spares encoding them.
- */
-export async function insertEvents(tx: Tx, environment: Environment, events: NewEvent[]): Promise<Set<string>> {
-  if (events.length === 0) return new Set();
-  let offset = 1;
-  const places = events.map(({ event, body, redacted = false }) => ({
-    event_id: event.event_id,
-    start: (offset += body.length) - body.length,
-    size: body.length,
-    redacted,
-  }));
+/** Returns the ids that are to be processed: the new ones, and those that had failed. The unique index decides. */
+export function eventsWrite(environment: Environment, events: Omit<NewEvent, 'body'>[], when = sql`true`): Sql {
   const rows = events.map(({ event, source, receivedAt, verdict }) => ({
     environment,
     event_id: event.event_id,
@@ -56,22 +45,44 @@ export async function insertEvents(tx: Tx, environment: Environment, events: New
     invoice_number: event.invoice_number,
     facts: event.facts,
   }));
-  const [{ ids }] = await tx.$queryRaw<[{ ids: string[] | null }]>(sql`
-    WITH taken AS (
-      ${insertRows('events', rows)}
-      ON CONFLICT (event_id, environment) DO UPDATE
-        SET state = excluded.state, reason = excluded.reason, causes = excluded.causes, retry_at = NULL, ${KEEP_ARRIVAL}
-        WHERE events.state = 'failed'
-      RETURNING event_id
-    ), kept AS (
-      INSERT INTO payloads (environment, event_id, body, redacted)
-      SELECT ${environment}::environment, event_id, substring(${Buffer.concat(events.map(({ body }) => body))}::bytea FROM start FOR size), redacted
-      FROM json_to_recordset(${JSON.stringify(places)}::json) AS place (event_id text, start int, size int, redacted boolean)
-      WHERE event_id IN (SELECT event_id FROM taken)
-      ON CONFLICT DO NOTHING
-    )
-    SELECT json_agg(event_id) AS ids FROM taken`);
-  return new Set(ids);
+  return sql`${insertRows('events', rows)} WHERE ${when}
+    ON CONFLICT (event_id, environment) DO UPDATE
+      SET state = excluded.state, reason = excluded.reason, causes = excluded.causes, retry_at = NULL, ${KEEP_ARRIVAL}
+      WHERE events.state = 'failed'
+    RETURNING event_id`;
+}
+
+/** The bodies travel as one binary parameter, which spares encoding them. */
+export function payloadsWrite(
+  environment: Environment,
+  events: Pick<NewEvent, 'event' | 'body' | 'redacted'>[],
+): Write {
+  if (events.length === 0) return null;
+  let offset = 1;
+  const places = events.map(({ event, body, redacted = false }) => ({
+    event_id: event.event_id,
+    start: (offset += body.length) - body.length,
+    size: body.length,
+    redacted,
+  }));
+  return sql`
+    INSERT INTO payloads (environment, event_id, body, redacted)
+    SELECT ${environment}::environment, event_id, substring(${Buffer.concat(events.map(({ body }) => body))}::bytea FROM start FOR size), redacted
+    FROM json_to_recordset(${JSON.stringify(places)}::json) AS place (event_id text, start int, size int, redacted boolean)
+    ON CONFLICT DO NOTHING`;
+}
+
+/** Inserts events whose verdicts are known, with their payloads. */
+export async function insertEvents(tx: Tx, environment: Environment, events: NewEvent[]): Promise<void> {
+  if (events.length === 0) return;
+  const rows = await tx.$queryRaw<{ event_id: string }[]>(eventsWrite(environment, events));
+  const taken = new Set(rows.map(({ event_id }) => event_id));
+  await together(tx, [
+    payloadsWrite(
+      environment,
+      events.filter(({ event }) => taken.has(event.event_id)),
+    ),
+  ]);
 }
 
 /** `when` is "arrival" for an event that this transaction inserted, and "later" for any other. */

@@ -13,11 +13,11 @@ export interface StoredSubscription extends Subscription {
   version: number;
 }
 
+const COLUMNS = sql`id, state, terms, memory AS provenance, view, version::float8 AS version, written_at`;
+
 /** Without the subquery, statistics that have not seen this environment make the planner read all of it. */
 export async function selectSubscriptions(tx: Tx, environment: Environment, rest: Sql): Promise<StoredSubscription[]> {
-  const rows = await tx.$queryRaw<
-    StoredSubscription[]
-  >(sql`SELECT id, state, terms, memory AS provenance, view, version::float8 AS version, written_at FROM subscriptions
+  const rows = await tx.$queryRaw<StoredSubscription[]>(sql`SELECT ${COLUMNS} FROM subscriptions
     WHERE environment = (SELECT ${environment}::environment) AND ${rest}`);
   return rows.map((row) => ({ ...row, view: withKind<SubscriptionView>(row.view) }));
 }
@@ -39,6 +39,22 @@ export async function loadSubscriptions(
     sql`id = ANY(${ids}::text[]) ${lock ? sql`ORDER BY id FOR UPDATE NOWAIT` : sql``}`,
   );
   return new Map(rows.map((row) => [row.id, row]));
+}
+
+export type SubscriptionJson = Omit<StoredSubscription, 'written_at'> & { written_at: string };
+
+/**
+ * A value for a statement whose snapshot may be out of date. Locking a row reads its newest version. One that is newer
+ * than the snapshot, or that another program has locked, is left out, so those that are missing must be loaded again.
+ */
+export function subscriptionsAsJson(environment: Sql, ids: string[]): Sql {
+  if (ids.length === 0) return sql`'[]'::json`;
+  return sql`ARRAY(SELECT to_json(found) FROM (
+    SELECT ${COLUMNS} FROM subscriptions WHERE environment = ${environment} AND id = ANY(${ids}::text[]) FOR UPDATE SKIP LOCKED) found)`;
+}
+
+export function subscriptionFromJson(row: SubscriptionJson): StoredSubscription {
+  return { ...row, view: withKind<SubscriptionView>(row.view), written_at: new Date(row.written_at) };
 }
 
 /** Pages of the subscriptions that meet `condition`. Each query covers a fixed range of ids, so none is slow however few match. */
