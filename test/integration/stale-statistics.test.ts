@@ -81,6 +81,8 @@ it.for(Object.keys(HISTORIES))('reads a few pages a question, on statistics from
     const questions = Array.from({ length: 1000 }, (_, index) => ({ [subject]: `${prefix}${index + 1}` }));
     const [{ buffers, indexes }] = await plansOf(() => ask('production', questions));
     expect.soft(buffers, `${subject} by ${indexes.join(', ')}`).toBeLessThan(12 * questions.length);
+    const [lone] = await plansOf(() => ask('production', questions.slice(0, 1)));
+    expect.soft(lone.buffers, `one ${subject} by ${lone.indexes.join(', ')}`).toBeLessThan(20);
   }
 });
 

@@ -4,7 +4,7 @@ import { NO_CATALOGUE } from '../../../client/src/limits';
 import { Snapshot } from '../../../client/src/snapshot';
 import type { Answer, BriefAnswer, CatalogueView, Holding, Question } from '../../../client/src/types';
 import { batcher } from '../../platform/batcher';
-import { db, Prisma } from '../../platform/database';
+import { pool, Prisma } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { ANSWER_WITHIN_MS } from '../../platform/http';
 import { shared } from '../../platform/shared';
@@ -31,15 +31,19 @@ function subjectOf({ customer_id, account, subscription_id }: Question): string 
 
 /** A lookup for each key, written so that stale statistics cannot make the planner read the whole environment. */
 function lookups(environment: Environment, subject: (typeof SUBJECTS)[number], keys: string[]): Sql[] {
-  const from = (table: string, match: Sql): Sql =>
-    sql`SELECT view FROM unnest(${keys}::text[]) wanted, LATERAL (SELECT view FROM ${raw(table)} WHERE ${match} OFFSET 0) found`;
+  // A lone key needs no join, which takes longer to plan than to run.
+  const from = (table: string, column: string, here: Sql): Sql =>
+    keys.length === 1
+      ? sql`SELECT view::text FROM ${raw(table)} WHERE ${raw(column)} = ${keys[0]} AND ${here}`
+      : sql`SELECT view::text FROM unnest(${keys}::text[]) wanted,
+          LATERAL (SELECT view FROM ${raw(table)} WHERE ${raw(column)} = wanted AND ${here} OFFSET 0) found`;
   if (keys.length === 0) return [];
   // The subquery hides the environment from the planner. It would otherwise take one that the statistics have not seen
   // to be empty, and read all of it by any index that starts with the environment.
   if (subject === 'subscription_id')
-    return [from('subscriptions', sql`environment = (SELECT ${environment}::environment) AND id = wanted`)];
+    return [from('subscriptions', 'id', sql`environment = (SELECT ${environment}::environment)`)];
   return ['subscriptions', 'purchases', 'grants'].map((table) =>
-    from(table, sql`${raw(subject)} = wanted AND environment::text = ${environment}`),
+    from(table, subject, sql`environment::text = ${environment}`),
   );
 }
 
@@ -48,14 +52,17 @@ async function holdingsOf(environment: Environment, questions: Question[]): Prom
   const selects = SUBJECTS.flatMap((subject) =>
     lookups(environment, subject, [...new Set(questions.flatMap((question) => question[subject] ?? []))]),
   );
-  const catalogue = sql`SELECT catalogue_view AS view FROM environments WHERE environment = ${environment}::environment`;
-  const [{ rows }] = await db().$queryRaw<[{ rows: string }]>(sql`
-    SELECT '[' || coalesce(string_agg(DISTINCT view::text COLLATE "C", ','), '') || ']' AS rows FROM (${Prisma.join([...selects, catalogue], ' UNION ALL ')}) held`);
+  const catalogue = sql`SELECT catalogue_view::text AS view FROM environments WHERE environment = ${environment}::environment`;
+  const { text, values } = Prisma.join([...selects, catalogue], ' UNION ALL ');
+  // Sites ask on every page view, and going through Prisma would add a large share to the cost of a lone question.
+  const { rows } = await pool().query<{ view: string | null }>(text, values);
   const held: Held = {
     bySubject: new Map(questions.map((question) => [subjectOf(question), []])),
     catalogue: NO_CATALOGUE,
   };
-  for (const stored of JSON.parse(rows) as (Holding | CatalogueView)[]) {
+  // A holding comes once for each subject that it was found by.
+  for (const json of new Set(rows.flatMap(({ view }) => view ?? []))) {
+    const stored = JSON.parse(json) as Holding | CatalogueView;
     if (stored.kind === 'catalogue') {
       held.catalogue = stored;
       continue;
