@@ -12,9 +12,9 @@ function whatIsNext({ status, scheduled_change, next_billed_at }: BilledSubscrip
 }
 
 function subscriptionLine(subscription: BilledSubscription): string {
-  const items = subscription.items.map(({ name, price_id, interval }) => {
+  const items = subscription.items.map(({ plan, name, price_id, interval }) => {
     const every = interval && (interval.count === 1 ? interval.unit : `${interval.count} ${interval.unit}s`);
-    return `${name ?? price_id}${every ? `, every ${every}` : ''}`;
+    return `${plan ?? price_id}${name ? ` (${name})` : ''}${every ? `, every ${every}` : ''}`;
   });
   return `${items.join(' + ')}: ${whatIsNext(subscription)}`;
 }
