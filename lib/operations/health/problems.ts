@@ -11,6 +11,7 @@ import { ago, DAY, HOUR, now } from '../../platform/time';
 import { fellShort, lastReconciliation } from '../reconcile/runs';
 import { type HealthProblem, SEVERITIES, type Situation, type Source } from './source';
 import { eventsAndPrices, findings } from './sources/billing';
+import { exposure } from './sources/exposure';
 import { paddleDestination, paddleKey, reconciliation } from './sources/paddle';
 import { unmappedPurchases } from './sources/purchases';
 import { database, destinations, rejections, silence } from './sources/receiving';
@@ -27,6 +28,7 @@ const SOURCES: Source[] = [
   eventsAndPrices,
   unmappedPurchases,
   findings,
+  exposure,
 ];
 
 /** For the sweep: SQL values that change when the list of problems may have. */
