@@ -69,7 +69,7 @@ function createPool(target: DatabaseTarget, schema: string): pg.Pool {
       });
       // PGlite has no timers to enforce time-outs with.
       if (embedded) await client.query(`SET TimeZone = 'UTC'`);
-      else if (pooled) setForEachTransaction(client, settings);
+      else if (pooled) setForEachTransaction(client as pg.Client, settings);
       else if (await setForSession(client, settings)) retireAt.set(client, performance.now() + READ_ONLY_LIFETIME_MS);
     },
   };

@@ -70,6 +70,22 @@ describe.skipIf(!CAN_RUN_MANAGED_DATABASE)('in its own schema, over TLS through 
     await other.query('COMMIT');
   });
 
+  it('serves reads while the database is read-only, and finds it writable again', async () => {
+    const { id } = await bought();
+    const event = seller.event(seller.buy().id);
+    const onServer = (statement) => query(managed.postgres.url, statement);
+    await onServer(`ALTER DATABASE ${database.name} SET default_transaction_read_only = on`);
+    await onServer(`SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = 'seller'`);
+    await expect.poll(async () => (await api('/status')).body.problems).toMatchObject([{ code: 'database_read_only' }]);
+    expect((await deliver(event)).status).toBe(503);
+    expect(await ask({ subscription_id: id })).toMatchObject({ entitled: true });
+    await onServer(`ALTER DATABASE ${database.name} RESET default_transaction_read_only`);
+    await expect.poll(async () => (await deliver(event)).status).toBe(200);
+    // In a server, the worker's poll is the write that finds each remaining connection.
+    const write = () => sql('DELETE FROM sessions WHERE false');
+    await expect.poll(() => Promise.all(Array.from({ length: 10 }, write))).toHaveLength(10);
+  });
+
   it('answers 503 while the server behind the pooler is down, and recovers', async () => {
     const { id } = await bought();
     const event = seller.event(seller.buy().id);

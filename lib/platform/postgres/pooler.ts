@@ -1,4 +1,5 @@
 import type pg from 'pg';
+import { isReadOnly } from '../faults';
 import { setAll, type Settings } from './settings';
 
 type Callback = (error: unknown, result?: pg.QueryResult) => void;
@@ -11,10 +12,19 @@ const ENDS = /(?:^|;)\s*(?:COMMIT|ROLLBACK)[\s;]*$/;
  * A pooler may give each transaction another of the server's connections, and gives that to other clients afterwards.
  * So this makes `client` apply the settings to each transaction alone, and put a lone statement in a transaction.
  */
-export function setForEachTransaction(client: pg.ClientBase, settings: Settings): void {
-  const send: (query: pg.QueryConfig) => Promise<pg.QueryResult> = client.query.bind(client);
+export function setForEachTransaction(client: pg.Client, settings: Settings): void {
+  const plainQuery: (query: pg.QueryConfig) => Promise<pg.QueryResult> = client.query.bind(client);
   const begin = `BEGIN ISOLATION LEVEL READ COMMITTED; ${setAll('LOCAL', settings)}`;
   let inTransaction = false;
+
+  function send(query: pg.QueryConfig): Promise<pg.QueryResult> {
+    return plainQuery(query).catch((error: unknown) => {
+      // The server's connection keeps the read-only default that it began with. Leaving in mid-transaction makes the
+      // pooler replace it.
+      if (isReadOnly(error)) void client.end();
+      throw error;
+    });
+  }
 
   async function run(query: pg.QueryConfig): Promise<pg.QueryResult> {
     if (inTransaction || BEGINS.test(query.text)) {
