@@ -9,7 +9,8 @@ export function claimFor(wanted = 'public'): string {
 /** The first claim stands. */
 export async function claim(client: pg.Pool | pg.ClientBase, wanted?: string): Promise<void> {
   const { rowCount } = await client.query(
-    `SELECT WHERE current_schema() = 'public' AND obj_description('installation'::regclass, 'pg_class') IS NULL`,
+    `SELECT FROM pg_class WHERE oid = 'installation'::regclass AND current_schema() = 'public'
+       AND obj_description(oid, 'pg_class') IS NULL AND pg_has_role(relowner, 'USAGE')`,
   );
   if (rowCount) await client.query(`COMMENT ON TABLE installation IS ${pg.escapeLiteral(claimFor(wanted))}`);
 }

@@ -1,5 +1,6 @@
 // From DATABASE_URL to a target for the pool, by way of one connection that changes nothing.
 import pg from 'pg';
+import { config } from '../config';
 import type { DatabaseTarget } from '../database';
 import { withDeadline } from '../faults';
 import { log } from '../log';
@@ -65,6 +66,9 @@ async function open(url: DatabaseUrl): Promise<Opened> {
     client.connection.once('backendKeyData', ({ processID }: { processID: number }) => (opened.pid = processID));
     try {
       await client.on('error', () => undefined).connect();
+      if (client.connection.stream.errored) throw client.connection.stream.errored;
+      if (!ssl && index > 0 && (url.parameters.sslmode ?? config().PGSSLMODE))
+        log().warn('The database offers no TLS, so the connection is not encrypted');
       if (ssl && !ssl.rejectUnauthorized)
         log().warn(
           'The database’s certificate is not checked. Add sslmode=verify-full and sslrootcert to DATABASE_URL',
@@ -90,7 +94,7 @@ export function settingsFor({ version, encoding, synchronous_commit, skips_trigg
   if (encoding !== 'UTF8')
     throw new Problem(
       'conflict',
-      `The database’s encoding is ${encoding}, and Oarlock needs UTF-8. Make one with CREATE DATABASE oarlock ENCODING 'UTF8' LOCALE 'C' TEMPLATE template0, and move any data to it with pg_dump.`,
+      `The database’s encoding is ${encoding}, and Oarlock needs UTF-8. Make one with CREATE DATABASE oarlock ENCODING 'UTF8' LOCALE 'C.UTF-8' TEMPLATE template0, and move any data to it with pg_dump.`,
     );
   return {
     ...(version >= 170_000 && { transaction_timeout: 0 }),

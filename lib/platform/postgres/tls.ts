@@ -10,6 +10,7 @@ const MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-ful
 /** Any other name that starts with "ssl" is a misspelling or a check that would not be made. */
 const KNOWN =
   /^ssl(|mode|rootcert|cert|key|password|crl|identity|accept|negotiation|sni|compression|_min_protocol_version)$/;
+const LOOPBACK = /^(localhost|127\.[\d.]+|::1)$/;
 const SYSTEM_AUTHORITIES = [
   '/etc/ssl/certs/ca-certificates.crt',
   '/etc/pki/tls/certs/ca-bundle.crt',
@@ -43,13 +44,13 @@ function refuseUnsupported(parameters: Parameters): void {
     throw badUrl('needs channel_binding to be disable, prefer or require');
 }
 
-function modeOf({ connection: { host = 'localhost' }, parameters }: DatabaseUrl, authority?: string): string {
-  const { sslmode, ssl, sslcert, sslidentity, sslaccept, sslnegotiation, channel_binding } = parameters;
+/** Undefined when neither the URL nor the environment says anything of TLS. */
+function modeOf(parameters: Parameters, authority?: string): string | undefined {
+  const { sslmode, ssl, sslrootcert, sslcert, sslidentity, sslaccept, sslnegotiation } = parameters;
   const byFlag = ssl && ({ 0: 'disable', false: 'disable', 'no-verify': 'no-verify' }[ssl] ?? 'require');
-  const implied = authority ?? sslcert ?? sslidentity ?? sslaccept ?? sslnegotiation;
-  const unsaid = /^(localhost|127\.[\d.]+|::1)$/.test(host) && channel_binding !== 'require' ? 'allow' : 'prefer';
-  const mode = sslmode ?? byFlag ?? config().PGSSLMODE ?? (implied ? 'require' : unsaid);
-  if (!MODES.includes(mode)) throw badUrl(`needs sslmode to be one of ${MODES.join(', ')}`);
+  const implied = (sslrootcert ?? sslcert ?? sslidentity ?? sslaccept ?? sslnegotiation) && 'require';
+  const mode = sslmode ?? byFlag ?? implied ?? config().PGSSLMODE;
+  if (mode && !MODES.includes(mode)) throw badUrl(`needs sslmode to be one of ${MODES.join(', ')}`);
   if (authority === 'system') {
     if (mode === 'disable' || mode === 'no-verify')
       throw badUrl(`has both sslrootcert=system and sslmode=${mode}. Remove one`);
@@ -66,11 +67,11 @@ function modeOf({ connection: { host = 'localhost' }, parameters }: DatabaseUrl,
  * as it did in Oarlock 0.1.0.
  */
 export function transportsFor(url: DatabaseUrl): Transport[] {
-  const { sslrootcert, sslcert, sslkey, sslidentity, sslpassword, sslcrl, sslaccept } = url.parameters;
+  const { sslrootcert, sslcert, sslkey, sslidentity, sslpassword, sslcrl, sslaccept, channel_binding } = url.parameters;
   refuseUnsupported(url.parameters);
   // In Prisma's URLs, `sslcert` names the authority.
   const authority = sslrootcert ?? (sslkey ? undefined : sslcert) ?? config().PGSSLROOTCERT;
-  const mode = modeOf(url, authority);
+  const mode = modeOf(url.parameters, authority);
   if (mode === 'disable' || url.connection.host?.startsWith('/')) return [false];
 
   const checked: ConnectionOptions = {
@@ -87,7 +88,9 @@ export function transportsFor(url: DatabaseUrl): Transport[] {
   };
   const unchecked = { ...checked, rejectUnauthorized: false };
   const encrypted = authority || sslaccept === 'strict' ? [checked] : [checked, unchecked];
-  if (mode === 'allow') return [false, ...encrypted];
-  if (mode === 'prefer') return [...encrypted, false];
+  // On this machine TLS protects nothing, so it is used only if the server insists.
+  if (!mode && channel_binding !== 'require' && LOOPBACK.test(url.connection.host ?? 'localhost'))
+    return [false, ...encrypted];
+  if (!mode || mode === 'allow' || mode === 'prefer') return [...encrypted, false];
   return [mode === 'no-verify' ? unchecked : checked];
 }
