@@ -26,6 +26,8 @@ const issuer = url(/^https?:$/, 'must look like https://id.example.com')
   .refine((text) => !/[?#\s]|\/\.well-known\//.test(text), 'must be the issuer alone, with no /.well-known/ or query')
   .transform(withoutTrailingSlash);
 
+export const secretSchema = z.string().min(32, 'must be at least 32 characters; try `openssl rand -hex 32`');
+
 const variables = z.object({
   // postgres/url.ts checks it. The next three mean what they do to psql.
   DATABASE_URL: z.string().optional(),
@@ -38,7 +40,7 @@ const variables = z.object({
     .refine((text) => !URL.canParse(text) || new URL(text).pathname === '/', 'must be an origin, with no path')
     .optional(),
   OARLOCK_DATA_DIR: z.string().default('.oarlock'),
-  OARLOCK_SECRET: z.string().min(32, 'must be at least 32 characters; try `openssl rand -hex 32`').optional(),
+  OARLOCK_SECRET: secretSchema.optional(),
   OARLOCK_POOL_SIZE: wholeNumber(1, 100).default(10),
   OARLOCK_LOG_LEVEL: z
     .enum(['debug', 'info', 'warn', 'error', 'silent'], 'must be debug, info, warn, error or silent')

@@ -7,54 +7,55 @@ import {
   randomBytes,
   timingSafeEqual,
 } from 'node:crypto';
-import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { config } from './config';
-import { shared } from './shared';
+import { readSecretFile } from './secret-file';
+import { forgetShared, shared } from './shared';
 
-export function secretFile(): string {
-  return join(/* turbopackIgnore: true */ config().OARLOCK_DATA_DIR, 'secret');
+/** Each purpose has its own key, all derived from the secret. */
+export function deriveKey(secret: string, purpose: string): Buffer {
+  return Buffer.from(hkdfSync('sha256', secret, 'oarlock', purpose, 32));
 }
 
-function generatedSecret(): string {
-  const file = secretFile();
-  if (!existsSync(/* turbopackIgnore: true */ file)) {
-    mkdirSync(config().OARLOCK_DATA_DIR, { recursive: true, mode: 0o700 });
-    // Linking is atomic, so instances that start together all read the first one's whole secret.
-    const draft = `${file}.${process.pid}`;
-    writeFileSync(draft, `${randomBytes(32).toString('hex')}\n`, { mode: 0o600, flush: true });
-    try {
-      linkSync(draft, file);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-    } finally {
-      rmSync(draft);
-    }
-  }
-  return readFileSync(/* turbopackIgnore: true */ file, 'utf8').trim();
-}
-
-/** Each purpose has its own key, all derived from OARLOCK_SECRET. */
+/**
+ * The secret is read once, so a rotation cannot leave a running process with keys from two of them. A process that
+ * was given none makes one up, and so behaves as under any wrong secret.
+ */
 export function keyFor(purpose: string): Buffer {
-  return shared(`key ${purpose}`, () =>
-    Buffer.from(hkdfSync('sha256', config().OARLOCK_SECRET ?? generatedSecret(), 'oarlock', purpose, 32)),
-  );
+  const { secret, keys } = shared('keys', () => ({
+    secret: config().OARLOCK_SECRET ?? readSecretFile() ?? randomToken(),
+    keys: new Map<string, Buffer>(),
+  }));
+  let key = keys.get(purpose);
+  if (!key) keys.set(purpose, (key = deriveKey(secret, purpose)));
+  return key;
+}
+
+export function forgetKeys(): void {
+  forgetShared('keys');
+}
+
+export function signWith(key: Buffer, text: string): string {
+  return createHmac('sha256', key).update(text).digest('base64url');
 }
 
 export function sign(purpose: string, text: string): string {
-  return createHmac('sha256', keyFor(purpose)).update(text).digest('base64url');
+  return signWith(keyFor(purpose), text);
 }
 
-export function encrypt(text: string): string {
+const ENCRYPTION = 'encryption';
+
+/** What is stored goes through `encryptToStore`, which makes sure that the secret is still the database's. */
+export function encrypt(text: string, secret?: string): string {
+  const key = secret ? deriveKey(secret, ENCRYPTION) : keyFor(ENCRYPTION);
   const nonce = randomBytes(12);
-  const cipher = createCipheriv('aes-256-gcm', keyFor('encryption'), nonce);
+  const cipher = createCipheriv('aes-256-gcm', key, nonce);
   const sealed = Buffer.concat([cipher.update(text), cipher.final()]);
   return Buffer.concat([nonce, cipher.getAuthTag(), sealed]).toString('base64url');
 }
 
 export function decrypt(text: string): string {
   const bytes = Buffer.from(text, 'base64url');
-  const decipher = createDecipheriv('aes-256-gcm', keyFor('encryption'), bytes.subarray(0, 12));
+  const decipher = createDecipheriv('aes-256-gcm', keyFor(ENCRYPTION), bytes.subarray(0, 12));
   decipher.setAuthTag(bytes.subarray(12, 28));
   return Buffer.concat([decipher.update(bytes.subarray(28)), decipher.final()]).toString();
 }

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { decrypt, sign } from '../../platform/crypto';
-import { db } from '../../platform/database';
+import { decrypt, deriveKey, encrypt, keyFor, signWith } from '../../platform/crypto';
+import { db, type Tx } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { Problem } from '../../platform/problem';
 import { shared } from '../../platform/shared';
 import { SECOND, syncClock } from '../../platform/time';
+import { holdFormerTokenKeys } from './token-keys';
 
 export const KEY_SCOPES = ['site', 'manage'] as const;
 export type KeyScope = (typeof KEY_SCOPES)[number];
@@ -35,14 +36,16 @@ export interface Credentials {
 }
 
 export const WRONG_SECRET =
-  'OARLOCK_SECRET is not the secret that this database was set up with, so its signing secrets cannot be read. Start Oarlock with the original one; if that is lost, run `oarlock secret reset`.';
+  'OARLOCK_SECRET is not the secret that this database is encrypted with, so its signing secrets cannot be read. Restart Oarlock with the right one, which after `oarlock secret rotate` is the new one. If that is lost, run `oarlock secret reset`.';
 
 const FRESH_FOR_MS = SECOND;
 /** Bad requests ask for a fresh load, and a flood of them must not become a flood of queries. */
 const LOADS_APART_MS = 50;
 
-export function secretCheck(): string {
-  return sign('secret check', 'oarlock');
+/** Of the given secret, or else of this process's own. */
+export function secretCheck(secret?: string): string {
+  const purpose = 'secret check';
+  return signWith(secret ? deriveKey(secret, purpose) : keyFor(purpose), 'oarlock');
 }
 
 async function load(): Promise<Credentials> {
@@ -51,17 +54,19 @@ async function load(): Promise<Credentials> {
       Pick<Credentials, 'toleranceSeconds'> & {
         destinations: (SigningSecret & { active: boolean })[];
         secret_check: string | null;
+        former_token_keys: string | null;
         keys: ActiveKey[];
         now: Date;
       },
     ]
-  >`SELECT secret_check, clock_timestamp() AS now,
+  >`SELECT secret_check, former_token_keys, clock_timestamp() AS now,
       (SELECT coalesce(json_agg(d), '[]') FROM (SELECT id, name, environment, secret, revoked_at IS NULL AS active FROM destinations WHERE secret IS NOT NULL ORDER BY id) d) AS destinations,
       (SELECT coalesce(json_agg(k), '[]') FROM (SELECT hash, name, environment, scope FROM site_keys WHERE revoked_at IS NULL) k) AS keys,
       (SELECT json_object_agg(environment, tolerance_seconds) FROM environments) AS "toleranceSeconds"
     FROM installation`;
   syncClock(row.now);
   const secretMatches = row.secret_check === secretCheck();
+  if (secretMatches) holdFormerTokenKeys(row.former_token_keys);
   const secrets = secretMatches ? row.destinations.map((each) => ({ ...each, secret: decrypt(each.secret) })) : [];
   return {
     secretMatches,
@@ -97,4 +102,15 @@ export function forgetCredentials(): void {
 /** Under another secret, tokens would be taken for forgeries and new secrets saved unreadably. */
 export async function requireSecret(): Promise<void> {
   if (!(await credentials()).secretMatches) throw new Problem('unavailable', WRONG_SECRET);
+}
+
+/**
+ * `requireSecret` can be a second behind a rotation, and text stored under the old secret could never be read again.
+ * A rotation locks every environment, so holding any one of them keeps the secret as it is until `tx` ends.
+ */
+export async function encryptToStore(tx: Tx, environment: Environment, text: string): Promise<string> {
+  await tx.$executeRaw`SELECT FROM environments WHERE environment = ${environment}::environment FOR UPDATE`;
+  if (!(await tx.installation.count({ where: { secret_check: secretCheck() } })))
+    throw new Problem('unavailable', WRONG_SECRET);
+  return encrypt(text);
 }

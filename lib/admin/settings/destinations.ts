@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { audit, type Scope } from '../audit';
 import { config } from '../../platform/config';
-import { encrypt } from '../../platform/crypto';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { isUniqueViolation } from '../../platform/faults';
@@ -9,7 +8,7 @@ import { newId } from '../../platform/ids';
 import { parse, Problem } from '../../platform/problem';
 import { nameSchema } from '../../platform/text';
 import { now } from '../../platform/time';
-import { type Credentials, credentials, forgetCredentials, requireSecret } from './credentials';
+import { type Credentials, credentials, encryptToStore, forgetCredentials, requireSecret } from './credentials';
 
 export interface Destination {
   id: string;
@@ -62,7 +61,8 @@ export async function addDestination(scope: Scope, givenName: string, givenSecre
 
   try {
     await db().$transaction(async (tx) => {
-      await tx.destination.create({ data: { id: newId('dst'), environment, name, secret: encrypt(secret) } });
+      const stored = await encryptToStore(tx, environment, secret);
+      await tx.destination.create({ data: { id: newId('dst'), environment, name, secret: stored } });
       await audit(tx, scope, 'destination.added', name);
     });
   } catch (error) {

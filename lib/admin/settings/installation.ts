@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { audit } from '../audit';
-import { encrypt } from '../../platform/crypto';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import type { Installation } from '../../platform/generated/client';
 import { checkTarget } from '../../platform/post-json';
 import { isProblem, parse, Problem } from '../../platform/problem';
+import { encryptToStore } from './credentials';
 import { wholeNumberSchema } from './environment-settings';
 
 export type { Installation };
@@ -50,7 +50,11 @@ function webhookTarget(text: string): URL {
 
 export function setWebhookChannel(actor: string, text: string | null): Promise<void> {
   const url = text === null ? null : webhookTarget(text);
-  return change(actor, { notify_webhook: url && encrypt(url.href) }, 'webhook_channel.changed', url?.host ?? 'Off');
+  return db().$transaction(async (tx) => {
+    const notify_webhook = url && (await encryptToStore(tx, 'sandbox', url.href));
+    await tx.installation.updateMany({ data: { notify_webhook } });
+    await audit(tx, { actor }, 'webhook_channel.changed', null, url?.host ?? 'Off');
+  });
 }
 
 export function setDigestHour(actor: string, input: unknown): Promise<void> {

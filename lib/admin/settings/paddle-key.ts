@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { audit, type Scope } from '../audit';
 import { type PaddleAccess, type PaddleError, tryKey } from '../../paddle/api';
 import { PADDLE_MENUS } from '../../paddle/menus';
-import { decrypt, encrypt } from '../../platform/crypto';
+import { decrypt } from '../../platform/crypto';
 import { db, Prisma } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { parse, Problem } from '../../platform/problem';
 import { now } from '../../platform/time';
-import { requireSecret } from './credentials';
+import { encryptToStore, requireSecret } from './credentials';
 import { type EnvironmentSettings, settingsOf } from './environment-settings';
 
 const NO_PADDLE_KEY = 'No Paddle API key is saved for this environment.';
@@ -29,7 +29,7 @@ async function save(scope: Scope, key: string | null, expiresAt: Date | null): P
     await tx.environmentSettings.update({
       where: { environment: scope.environment },
       data: {
-        paddle_key: key && encrypt(key),
+        paddle_key: key && (await encryptToStore(tx, scope.environment, key)),
         paddle_key_id: key?.match(/^pdl_\w{4}_(apikey_[a-z\d]{26})_/)?.[1] ?? null,
         paddle_key_expires_at: expiresAt,
         paddle_key_saved_at: now(),

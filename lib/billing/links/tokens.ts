@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { sameText, sign } from '../../platform/crypto';
+import { acceptedTokenKeys, tokenKey } from '../../admin/settings/token-keys';
+import { sameText, signWith } from '../../platform/crypto';
 import type { Environment } from '../../platform/environment';
 import { textSchema } from '../../platform/text';
 
@@ -21,14 +22,14 @@ export const linkSchema = z.strictObject({ account: siteIdSchema, resource: site
 /** Tokens come back with every renewal, so they do not expire. */
 export function signToken(environment: Environment, { account, resource }: Link): string {
   const signed = `v1.${Buffer.from(JSON.stringify([account, resource])).toString('base64url')}`;
-  return `${signed}.${sign(`checkout token ${environment}`, signed)}`;
+  return `${signed}.${signWith(tokenKey(environment), signed)}`;
 }
 
 export function readToken(environment: Environment, token: unknown): Link | null {
   if (typeof token !== 'string') return null;
   const dot = token.lastIndexOf('.');
   const signed = token.slice(0, dot);
-  if (!sameText(token.slice(dot + 1), sign(`checkout token ${environment}`, signed))) return null;
+  if (!acceptedTokenKeys(environment).some((key) => sameText(token.slice(dot + 1), signWith(key, signed)))) return null;
   const [account, resource] = JSON.parse(Buffer.from(signed.slice(3), 'base64url').toString()) as [
     string,
     string | null,

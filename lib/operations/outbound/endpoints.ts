@@ -1,10 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { audit, type Scope } from '../../admin/audit';
-import { requireSecret } from '../../admin/settings/credentials';
+import { encryptToStore } from '../../admin/settings/credentials';
 import { PAYMENT_TYPES } from '../../billing/feed/announcements';
 import { withLock } from '../../billing/lock';
 import { clearFindings } from '../../billing/journal/findings';
-import { encrypt } from '../../platform/crypto';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import type { Endpoint as EndpointRow } from '../../platform/generated/client';
@@ -65,7 +64,7 @@ export function addEndpoint(
         id: newId('end'),
         environment,
         url: url.href,
-        secret: encrypt(secret),
+        secret: await encryptToStore(tx, environment, secret),
         cursor: head,
         types,
         payments_since: hasPayments(types) ? now() : null,
@@ -91,11 +90,11 @@ export async function setEndpointTypes(scope: Scope, id: string, givenTypes: rea
 
 /** Returns the new secret. With `overlap`, the old one also signs for a day, so that the site can change at leisure. */
 export async function rotateEndpointSecret(scope: Scope, id: string, { overlap } = { overlap: true }): Promise<string> {
-  await requireSecret();
   const secret = newSecret();
   await db().$transaction(async (tx) => {
+    const stored = await encryptToStore(tx, scope.environment, secret);
     const count = await tx.$executeRaw`
-      UPDATE endpoints SET secret = ${encrypt(secret)}, old_secret = CASE WHEN ${overlap} THEN secret END,
+      UPDATE endpoints SET secret = ${stored}, old_secret = CASE WHEN ${overlap} THEN secret END,
         old_secret_until = ${overlap ? fromNow(SECRETS_OVERLAP) : null}
       WHERE environment = ${scope.environment}::environment AND id = ${id}`;
     if (count === 0) throw new Problem('not_found', 'That endpoint has been removed.');

@@ -3,10 +3,11 @@ import type { Command } from 'commander';
 import { backup } from '../../operations/backup/backup';
 import { restore, verifyBackup } from '../../operations/backup/restore';
 import { config } from '../../platform/config';
-import { secretFile } from '../../platform/crypto';
 import { formatNumber, plural } from '../../platform/format';
 import { readMigrations } from '../../platform/migrate';
+import { secretFile } from '../../platform/secret-file';
 import { credentials, WRONG_SECRET } from '../../admin/settings/credentials';
+import { MAY_HAVE_COME_BACK } from '../../admin/settings/restore-review';
 import { withDatabase } from '../server/database';
 import { databaseName } from '../server/presence';
 import { opened, PACKAGE_DIR, print, progressLine, remark } from './command';
@@ -42,6 +43,7 @@ async function restoreFrom(file: string): Promise<void> {
   print(
     `Restored ${plural(rows, 'row')} into ${databaseName()}. Run \`oarlock reconcile\` to fetch what has happened since.`,
   );
+  print(`${MAY_HAVE_COME_BACK} Review that under “Needs attention”.`);
   if (!secretMatches) remark(`oarlock: ${WRONG_SECRET}`);
 }
 

@@ -8,6 +8,7 @@ import { shutdown } from '../../platform/signals';
 import { addBackupCommands } from './backup';
 import { PACKAGE_DIR } from './command';
 import { addReconcileCommands } from './reconcile';
+import { addSecretCommands } from './secret';
 import { addSendCommand } from './send';
 import { addServerCommands } from './server';
 import { addSettingsCommands } from './settings';
@@ -35,6 +36,7 @@ for (const add of [
   addSendCommand,
   addReconcileCommands,
   addBackupCommands,
+  addSecretCommands,
 ])
   add(program);
 

@@ -7,9 +7,8 @@ import {
   webhookUrl,
 } from '../../admin/settings/destinations';
 import { checkAndSetPaddleKey } from '../../admin/settings/paddle-key';
-import { resetSecret } from '../../admin/settings/root-secret';
 import { createSiteKey } from '../../admin/settings/site-keys';
-import { ACTOR, environmentOption, type InEnvironment, inScope, opened, print, readSecret, remark } from './command';
+import { environmentOption, type InEnvironment, inScope, print, readSecret, remark } from './command';
 
 type Named = InEnvironment & { name: string };
 
@@ -63,15 +62,5 @@ export function addSettingsCommands(program: Command): void {
       const fault = await inScope(options, (scope) => checkAndSetPaddleKey(scope, key, options.expires), 'create');
       print(`Saved the ${options.environment} API key.`);
       if (fault) remark(`It could not be checked. ${fault.message}`);
-    });
-
-  program
-    .command('secret')
-    .description('recover from a lost OARLOCK_SECRET')
-    .command('reset')
-    .description('drop what the lost secret encrypted, and use the present one')
-    .action(async () => {
-      await opened(() => resetSecret(ACTOR));
-      remark('Done. Add your destinations, Paddle API keys and webhook URLs again.');
     });
 }
