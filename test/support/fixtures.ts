@@ -24,7 +24,13 @@ export function rowsIn(file) {
     if (line.table) tables[(table = line.table)] = [];
     else if (Array.isArray(line))
       tables[table].push(
-        ...line.map((row) => ({ ...row, feed_epoch: undefined, feed_head: undefined, rules_revision: undefined })),
+        ...line.map((row) => ({
+          ...row,
+          feed_epoch: undefined,
+          feed_head: undefined,
+          rules_revision: undefined,
+          restore_noticed_at: undefined,
+        })),
       );
   }
   for (const rows of Object.values(tables)) rows.sort((a, b) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1));

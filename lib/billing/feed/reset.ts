@@ -1,4 +1,5 @@
-// How Oarlock learns that its database was put back, and records `feed.reset` for the endpoints that want it.
+// How Oarlock learns that its database was put back. It tells the admin, and the endpoints that want `feed.reset`.
+import { askForReview } from '../../admin/settings/restore-review';
 import { db, type Tx } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { sendJob, wakeWorker } from '../../platform/jobs';
@@ -12,6 +13,7 @@ const IDENTITY = sql`concat_ws(' ', feed_epoch, (pg_control_system()).system_ide
 
 /** A reset that was announced after `lostAt` has covered that loss, so many witnesses of one restore make one reset. */
 async function announceReset(tx: Tx, environment: Environment, lostAt: Date): Promise<void> {
+  await askForReview(tx, lostAt);
   const count = await tx.$executeRaw`
     INSERT INTO announcements (environment, key, type, endpoint_ids, created_at)
     SELECT environment, 'feed.reset', 'feed.reset', array_agg(id), now() FROM endpoints

@@ -50,6 +50,7 @@ export async function restore(
     await client.query(
       'UPDATE environments SET feed_epoch = left(gen_random_uuid()::text, 8), rules_revision = gen_random_uuid()',
     );
+    await client.query('UPDATE installation SET restore_noticed_at = now(), restore_reviewed = false');
     await client.query(`ANALYZE ${TABLES.join(', ')}`);
   });
   forgetCredentials();

@@ -15,11 +15,13 @@ import { exposure } from './sources/exposure';
 import { paddleDestination, paddleKey, reconciliation } from './sources/paddle';
 import { unmappedPurchases } from './sources/purchases';
 import { database, destinations, rejections, silence } from './sources/receiving';
+import { restored } from './sources/restore';
 
 /** In the order that people see them, within each severity. */
 const SOURCES: Source[] = [
   database,
   destinations,
+  restored,
   rejections,
   silence,
   paddleKey,

@@ -27,6 +27,8 @@ export interface HealthProblem {
   events?: { cause: string; count: number };
   /** The price that has to be mapped. */
   price?: NamedPrice;
+  /** Names the restore that an admin has to review. */
+  restoreNoticedAt?: Date;
   /** Set where it sums up findings, which "Needs attention" lists one by one. */
   findings?: FindingCount;
 }

@@ -12,6 +12,7 @@ import { plural, sentenceCase } from '@/lib/platform/format';
 import { withQuery } from '../../query';
 import { BulkButton } from '../events/bulk';
 import { MapPrice } from '../plans/map-price';
+import { ReviewRestore } from './review-restore';
 
 interface Props {
   visit: Visit;
@@ -30,7 +31,9 @@ export function isClearing(rules: Rules, { price }: HealthProblem): boolean {
 }
 
 function Fixes({ visit, rules, problem }: Props): ReactNode {
-  const { price, events, link } = problem;
+  const { price, events, link, restoreNoticedAt } = problem;
+  if (!visit.isAdmin && (link?.adminOnly || restoreNoticedAt))
+    return <span className="py-1 text-muted">An admin can put it right.</span>;
   if (isClearing(rules, problem))
     return (
       <span className="text-muted">
@@ -42,14 +45,12 @@ function Fixes({ visit, rules, problem }: Props): ReactNode {
       {price && <MapPrice visit={visit} rules={rules} price={price} />}
       {events && !price && <BulkButton kind="replay" filter={{ cause: events.cause }} label="Replay" />}
       {events && <BulkButton kind="dismiss" filter={{ cause: events.cause }} label="Dismiss" />}
-      {link &&
-        (link.adminOnly && !visit.isAdmin ? (
-          <span className="py-1 text-muted">An admin can put it right.</span>
-        ) : (
-          <LinkButton small href={`/${visit.environment}/${link.path}`}>
-            {link.label}
-          </LinkButton>
-        ))}
+      {restoreNoticedAt && <ReviewRestore visit={visit} noticedAt={restoreNoticedAt} />}
+      {link && (
+        <LinkButton small href={`/${visit.environment}/${link.path}`}>
+          {link.label}
+        </LinkButton>
+      )}
     </>
   );
 }
