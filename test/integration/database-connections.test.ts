@@ -95,6 +95,7 @@ describe.skipIf(!CAN_RUN_MANAGED_DATABASE)('a managed database', () => {
     ['POOLED?sslrootcert=CA&password=w:rd', 'Check the user and the password'],
     ['DIRECT?sslrootcert=CA&dbname=absent', 'Create it'],
     ['POOLED?sslrootcert=CA&dbname=absent', 'Create it'],
+    ['DIRECT?sslrootcert=CA&options=-cnonsense=1', 'remove options'],
     ['CLOSED?sslrootcert=CA', 'Check that the server is running'],
   ])('refuses %s with the remedy', (pattern, remedy) => expectRefusal(urlOf(pattern), remedy));
 

@@ -10,6 +10,8 @@ interface Failure {
 const TRUST =
   'Download your provider’s CA certificate and add sslrootcert=/path/to/ca.pem to DATABASE_URL, or use sslmode=no-verify to encrypt without checking';
 const PASSWORD = 'Check the user and the password in DATABASE_URL, and write a % in them as %25';
+const IDENTITY = 'Check sslcert and sslkey, or sslidentity, and sslpassword in DATABASE_URL';
+const OPTIONS = 'Correct or remove options in DATABASE_URL';
 const NO_DATABASE = 'Create it, or correct its name in DATABASE_URL';
 const ADDRESS =
   'Check that the server is running, that DATABASE_URL has its host and port, and that its firewall lets this machine in';
@@ -21,7 +23,10 @@ const REMEDIES: Partial<Record<string, string>> = {
   CERT_NOT_YET_VALID: 'Check this machine’s clock',
   '28P01': PASSWORD,
   '28000':
-    'Check the user and sslmode in DATABASE_URL, and that the server’s pg_hba.conf or allowed addresses let this machine in',
+    'Check the user, sslmode and any client certificate in DATABASE_URL, and that the server’s pg_hba.conf or allowed addresses let this machine in',
+  '22023': OPTIONS,
+  '42601': OPTIONS,
+  '42704': OPTIONS,
   '3D000': NO_DATABASE,
   '42501': 'Grant the role CONNECT on the database, and remove any options that it may not set',
   '53300': 'Raise the connection limit, or lower OARLOCK_POOL_SIZE on the other instances',
@@ -37,6 +42,7 @@ const REMEDIES_BY_MESSAGE: [string, string][] = [
   [TLS_REQUIRED, 'Add sslmode=verify-full to DATABASE_URL'],
   ['unsupported startup parameter', 'Remove options from DATABASE_URL, since the pooler does not take it'],
   ['transaction blocks not allowed', 'Put the pooler in transaction or session mode'],
+  ['mac verify failure', IDENTITY],
   ['authentication failed', PASSWORD],
   ['password must be', PASSWORD],
   ['no PostgreSQL user name', PASSWORD],
@@ -61,7 +67,7 @@ export function refusesTransport(error: unknown): boolean {
 
 function remedyFor(error: unknown): string {
   const { code = '', message = '' } = error as Failure;
-  if (/^ERR_(OSSL|SSL)_/.test(code)) return 'Check sslcert, sslkey and sslpassword in DATABASE_URL';
+  if (/^ERR_(OSSL|SSL)_/.test(code)) return IDENTITY;
   return (
     REMEDIES[code] ??
     REMEDIES_BY_MESSAGE.find(([words]) => message.includes(words))?.[1] ??
