@@ -7,7 +7,7 @@ import { setupLink } from '@/lib/admin/auth/first-admin';
 import { currentUser } from '@/lib/admin/auth/guard';
 import { adminPath } from '@/lib/admin/auth/landing';
 import { passwordsAreOn, providerName } from '@/lib/admin/auth/methods';
-import { explainRefusal, needsAnotherAccount } from '@/lib/admin/auth/refusals';
+import { explainRefusal, isAboutAccount } from '@/lib/admin/auth/refusals';
 import { LinkForm, PasswordForm, ProviderButton } from './sign-in-form';
 
 export const metadata: Metadata = { title: 'Sign in' };
@@ -45,7 +45,7 @@ export default async function SignInPage({
         )}
         {provider && (
           <div className="space-y-2">
-            <ProviderButton next={next} afresh={needsAnotherAccount(error)} />
+            <ProviderButton next={next} afresh={isAboutAccount(error)} />
             <p className="text-center text-xs text-muted">You sign in at {provider}.</p>
           </div>
         )}

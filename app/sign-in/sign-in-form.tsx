@@ -25,7 +25,7 @@ export function ProviderButton({ next, afresh }: { next: string; afresh: boolean
       busy={busy}
       onClick={() => startTransition(() => withProvider(next, afresh))}
     >
-      {afresh ? 'Use another account' : 'Continue with single sign-on'}
+      {afresh ? 'Try again, or use another account' : 'Continue with single sign-on'}
     </Button>
   );
 }

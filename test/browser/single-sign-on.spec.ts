@@ -43,7 +43,7 @@ test('a team sets up with passwords off, signs in through its provider, and reco
     await atProvider(page, 'stranger');
     await sees(page, 'No user here has the email address');
     await inspect(page, 'refused');
-    await button(page, 'Use another account').click();
+    await button(page, 'Try again, or use another account').click();
     await atProvider(page, 'bob');
     await expect(page).toHaveURL(users);
     await inspect(page, 'users');

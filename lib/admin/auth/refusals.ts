@@ -34,7 +34,7 @@ export function explainRefusal(code: unknown): string | undefined {
   return Object.hasOwn(SENTENCES, code) ? SENTENCES[code as Refusal] : 'Signing in failed. Try again.';
 }
 
-/** True if trying again helps only with a different account at the provider. */
-export function needsAnotherAccount(code: unknown): boolean {
-  return code === 'stranger' || code === 'taken';
+/** True if it was the account that was refused, which the provider would offer again without asking. */
+export function isAboutAccount(code: unknown): boolean {
+  return code === 'stranger' || code === 'unverified' || code === 'taken';
 }
