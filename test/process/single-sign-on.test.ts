@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { newInstallation, PASSWORD } from '../support/instance';
 import { createDatabase } from '../support/postgres';
 import { newVisitor, startProvider } from '../support/provider';
@@ -80,7 +80,7 @@ it('tells a stranger, an unverified email and the next holder of an email why th
     await refused('unverified', 'has not confirmed');
   }
   await refused('', 'The sign-in was cancelled');
-  expect(server.stderr).toContain('stranger@example.com (subject stranger) is not a user');
+  await expect.poll(() => server.stderr).toContain('stranger@example.com (subject stranger) is not a user');
   expect(server.stderr.match(/sign-in refused: unverified/g)).toHaveLength(1);
 });
 
@@ -144,10 +144,9 @@ it('turns passwords off on the page, on the route and for those signed in with o
   expect((await withPassword()).status).toBe(400);
   expect([await isIn(bob), await isIn(ada)]).toEqual([false, true]);
   expect((await bob.open('/sign-in')).text).not.toContain('type="password"');
-  await signedIn('ada');
 
   await restart();
-  expect(await isIn(bob)).toBe(false);
+  expect([await isIn(bob), await isIn(ada)]).toEqual([false, true]);
 });
 
 it('starts and says so while the provider is down, and the command line still gets an admin in', async () => {
@@ -159,6 +158,7 @@ it('starts and says so while the provider is down, and the command line still ge
   await expectRefusal(visitor, await visitor.open(response), 'could not be finished');
   const page = await visitor.open((await visitor.post('signin/oidc')).next);
   await expectRefusal(visitor, page, 'could not reach your provider');
+  await expect.poll(() => server.stderr).toMatch(/ECONNREFUSED.*sign-in provider unreachable/);
 
   expect((await visitor.open(stdout.trim())).text).toContain('Sign in with a link');
   await visitor.post('callback/link', { token: new URL(stdout).searchParams.get('link') });
@@ -166,4 +166,36 @@ it('starts and says so while the provider is down, and the command line still ge
 
   await provider.resume();
   await signedIn('ada');
+});
+
+it('works at a public HTTPS origin behind a proxy, with a provider that has no userinfo endpoint', async () => {
+  const origin = 'https://oarlock.example';
+  const features = { devInteractions: { enabled: false }, userinfo: { enabled: false } };
+  const other = await startProvider(origin, { features });
+  onTestFinished(other.stop);
+  other.accounts.set('bob', verified('bob'));
+  await restart({ ...other.settings, OARLOCK_URL: origin });
+  // As a proxy would, this passes each request for the public origin to the server's own address.
+  const visitor = newVisitor(origin, { fetch: (url, init) => fetch(url.replace(origin, oarlock.url), init) });
+  const response = await visitor.authorize('bob', '/sandbox/events');
+  for (const cookie of visitor.cookie().split('; ')) expect(cookie).toMatch(/^__Host-oarlock-/);
+  expect(await visitor.open(response)).toMatchObject({ status: 200, url: `${origin}/sandbox/events` });
+});
+
+it('refuses half the settings in one line, and says on the command line when a password is of no use', async () => {
+  await server.stop();
+  expect(await oarlock.run('start', '', { OIDC_ISSUER: provider.issuer })).toMatchObject({
+    code: 1,
+    stderr: 'oarlock: OpenID Connect is only partly set up. Set OIDC_CLIENT_ID and OIDC_CLIENT_SECRET too.\n',
+  });
+  expect(await oarlock.run('user add cy@example.com --role admin --no-password')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('OIDC_ISSUER is not set'),
+  });
+  const off = { ...settings, OARLOCK_PASSWORD_SIGN_IN: '0' };
+  expect(await oarlock.must('user add cy@example.com --role admin', '', off)).toContain('with no password');
+  expect(await oarlock.run('user reset-password cy@example.com', PASSWORD, off)).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('use `oarlock user sign-in-link`'),
+  });
 });

@@ -65,6 +65,12 @@ function providers(onRefusal: (refusal: Refusal) => void): Provider[] {
   ];
 }
 
+/** Anyone can cause a sign-in error, so these are logged at a limited rate. An outage is counted apart from them. */
+function logError(code: string, detail: Error | { error: Error }): void {
+  const what = code === 'SIGNIN_OAUTH_ERROR' ? 'sign-in provider unreachable' : 'sign-in';
+  logFault(what, `${code}: ${messageOf('error' in detail ? detail.error : detail)}`);
+}
+
 // The cookie holds only a session's id, as its subject. Who that is, and their role, is read at every request.
 function options(onFailedSignOut: (error: unknown) => void, onRefusal: (refusal: Refusal) => void): AuthOptions {
   return {
@@ -81,12 +87,7 @@ function options(onFailedSignOut: (error: unknown) => void, onRefusal: (refusal:
     pages: { signIn: '/sign-in', error: '/sign-in' },
     providers: providers(onRefusal),
     events: { signIn: pruneSessions, signOut: ({ token }) => endSession(token.sub ?? '').catch(onFailedSignOut) },
-    // Anyone can cause a sign-in error, so these are logged at a limited rate.
-    logger: {
-      error: (code, detail) => logFault('sign-in', `${code}: ${messageOf('error' in detail ? detail.error : detail)}`),
-      warn: () => undefined,
-      debug: () => undefined,
-    },
+    logger: { error: logError, warn: () => undefined, debug: () => undefined },
   };
 }
 

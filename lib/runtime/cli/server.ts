@@ -1,7 +1,10 @@
 import type { Command } from 'commander';
 import { setupLink } from '../../admin/auth/first-admin';
+import { passwordsAreOn } from '../../admin/auth/methods';
+import { pruneSessions } from '../../admin/auth/sessions';
 import { config } from '../../platform/config';
 import { isEmbedded } from '../../platform/database';
+import { logFault } from '../../platform/log';
 import { credentials, WRONG_SECRET } from '../../admin/settings/credentials';
 import { withDatabase } from '../server/database';
 import { PACKAGE_DIR, print, remark } from './command';
@@ -20,9 +23,15 @@ async function announce(): Promise<void> {
   );
 }
 
+async function onReady(): Promise<void> {
+  // Password sessions are refused even if this fails, so a read-only database need not stop the start.
+  if (!passwordsAreOn()) await pruneSessions().catch((error: unknown) => logFault('ending password sessions', error));
+  await announce();
+}
+
 async function start(dev: boolean): Promise<void> {
   const { serve } = await import('../server/serve');
-  await withDatabase(PACKAGE_DIR, () => serve(PACKAGE_DIR, { dev }, announce));
+  await withDatabase(PACKAGE_DIR, () => serve(PACKAGE_DIR, { dev }, onReady));
 }
 
 export function addServerCommands(program: Command): void {
