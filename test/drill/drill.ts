@@ -6,10 +6,11 @@ const { values } = parseArgs({
   options: {
     deliveries: { type: 'string', default: '20000' },
     seed: { type: 'string', default: '1' },
+    senders: { type: 'string', default: '32' },
     mutants: { type: 'boolean' },
   },
 });
-const size = { deliveries: Number(values.deliveries), seed: Number(values.seed) };
+const size = { deliveries: Number(values.deliveries), seed: Number(values.seed), senders: Number(values.senders) };
 let passed = true;
 
 if (values.mutants) {

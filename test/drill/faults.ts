@@ -7,7 +7,7 @@ import { readFeed } from './versions';
 export function faultsFor({ oarlock, instances, postgres, databaseUrl, sender, sites, seen }) {
   let beforeSnapshot;
   const repeatTo = ({ url }) =>
-    deliver(url, sender.secret, JSON.stringify(sender.acknowledged[0].event)).catch(() => ({ status: 0 }));
+    deliver(url, sender.secret, String(sender.acknowledged[0].event.body)).catch(() => ({ status: 0 }));
 
   async function kill(instance) {
     const { process } = instance;

@@ -1,5 +1,7 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { DAY } from '../../lib/platform/time';
 import { pick } from '../../lib/simulator/stand-in/random';
+import { finalStatesOf } from './model';
 
 /** A subscription that lives through a few steps, some of them within one millisecond of the last. */
 function subscribe(seller, random, at, customer) {
@@ -65,16 +67,26 @@ function buyOnce(seller, random, at, customer, { fee, tokens }) {
   }
 }
 
-/** Subscribers and one-time buyers. Several customers pay for each account that `tokens` name. */
-export function makeHistory(seller, random, events, tokens) {
+/**
+ * Subscribers and one-time buyers. Several customers pay for each account that `tokens` name. A million events would
+ * not fit in Node's heap, so each is kept as bytes, beside the few fields that the model needs of its customer.
+ */
+export async function makeHistory(seller, random, count, tokens) {
   const { paddle } = seller;
   const fee = paddle.addOneTimePrice('Set-up', 'Fee', 5000);
-  for (let at = Date.now() - 20 * DAY; paddle.events.length < events; at += 1000) {
+  const [events, states] = [[], []];
+  for (let at = Date.now() - 20 * DAY; events.length < count; at += 1000) {
     const customer = paddle.addCustomer(at, `buyer-${at}@example.com`);
     if (random() < 0.55) subscribe(seller, random, at, customer);
     else buyOnce(seller, random, at, customer, { fee, tokens });
+    const own = paddle.events.splice(0);
+    events.push(...own.map((event) => ({ event_id: event.event_id, body: Buffer.from(JSON.stringify(event)) })));
+    states.push(finalStatesOf(own));
+    for (const kind of ['customers', 'subscriptions', 'transactions', 'adjustments']) paddle[kind].clear();
+    // This process also carries the instances' links to the database.
+    await nextTurn();
   }
-  return paddle.takeEvents();
+  return { events, states };
 }
 
 /** Repeats some, and moves each up to a hundred places, so that one customer's events race. */

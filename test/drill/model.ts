@@ -2,35 +2,67 @@
 
 const DAY = 86_400_000;
 
+/** Finds the items that have a value in `field`, without reading them all each time. */
+function indexBy(items, field) {
+  const groups = new Map(items.map((item) => [item[field], []]));
+  for (const item of items) groups.get(item[field]).push(item);
+  return (value) => groups.get(value) ?? [];
+}
+
 /** The newest state of each entity of one kind. These timestamps all have six digits, so text order is time order. */
 function newestOf(events, prefix) {
   const newest = new Map();
   for (const { event_id, event_type, occurred_at, data } of events) {
+    if (!event_type.startsWith(prefix)) continue;
     const rank = [occurred_at, data.updated_at, Number(data.status === 'canceled'), event_id].join();
-    if (event_type.startsWith(prefix) && rank > (newest.get(data.id)?.rank ?? '')) newest.set(data.id, { rank, data });
+    if (rank > (newest.get(data.id)?.rank ?? '')) newest.set(data.id, { rank, data });
   }
   return [...newest.values()].map(({ data }) => data);
 }
 
-function subscriptionsOf(events, { plans }) {
-  return newestOf(events, 'subscription.').map((data) => ({
-    id: data.id,
-    customer_id: data.customer_id,
-    status: data.status,
-    entitled: ['active', 'trialing', 'past_due'].includes(data.status),
-    plans: data.items.map(({ price, quantity }) => ({
-      key: plans.find(({ price_ids }) => price_ids.includes(price.id)).key,
-      quantity,
+/** The fields that decide access, in the newest state of everything that these events speak of. */
+export function finalStatesOf(events) {
+  const only = (data, fields) => Object.fromEntries(fields.split(' ').map((field) => [field, data[field]]));
+  return {
+    subscriptions: newestOf(events, 'subscription.').map((data) => ({
+      ...only(data, 'id customer_id status current_billing_period scheduled_change'),
+      items: data.items.map(({ price, quantity }) => ({ price_id: price.id, quantity })),
     })),
-    current_period: data.current_billing_period,
-    scheduled_change: data.scheduled_change,
-  }));
+    payments: newestOf(events, 'transaction.completed').map((data) => ({
+      ...only(data, 'id customer_id custom_data billed_at'),
+      lines: data.details.line_items.map((line) => ({
+        ...only(line, 'id price_id quantity'),
+        total: line.totals.total,
+      })),
+    })),
+    adjustments: newestOf(events, 'adjustment.').map((data) => ({
+      ...only(data, 'transaction_id created_at action status type'),
+      items: data.items.map((item) => only(item, 'item_id amount')),
+    })),
+  };
+}
+
+function subscriptionsOf(states, { plans }) {
+  return states
+    .flatMap(({ subscriptions }) => subscriptions)
+    .map((data) => ({
+      id: data.id,
+      customer_id: data.customer_id,
+      status: data.status,
+      entitled: ['active', 'trialing', 'past_due'].includes(data.status),
+      plans: data.items.map(({ price_id, quantity }) => ({
+        key: plans.find(({ price_ids }) => price_ids.includes(price_id)).key,
+        quantity,
+      })),
+      current_period: data.current_billing_period,
+      scheduled_change: data.scheduled_change,
+    }));
 }
 
 /** Plays a payment's adjustments in the order in which they were made, and says why the line ended, if it did. */
 function endOf(line, adjustments) {
   const disputes = new Set();
-  let kept = Number(line.totals.total);
+  let kept = Number(line.total);
   for (const { action, status, type, items } of adjustments.toSorted((a, b) =>
     a.created_at < b.created_at ? -1 : 1,
   )) {
@@ -44,18 +76,20 @@ function endOf(line, adjustments) {
   return kept <= 0 ? 'refunded' : null;
 }
 
-function purchasesOf(events, { plans }, links, now) {
-  const adjustments = newestOf(events, 'adjustment.');
-  const payments = newestOf(events, 'transaction.completed').sort((a, b) => (a.billed_at < b.billed_at ? -1 : 1));
+function purchasesOf(states, { plans }, links, now) {
+  const adjustmentsTo = indexBy(
+    states.flatMap(({ adjustments }) => adjustments),
+    'transaction_id',
+  );
+  const payments = states.flatMap((state) => state.payments).sort((a, b) => (a.billed_at < b.billed_at ? -1 : 1));
   const offers = plans.flatMap(({ key, one_time }) => one_time.map((offer) => ({ key, ...offer })));
   const paidUntil = {};
   const purchases = [];
-  for (const { id: transaction_id, customer_id, custom_data, billed_at, details } of payments) {
+  for (const { id: transaction_id, customer_id, custom_data, billed_at, lines } of payments) {
     const { account = null, resource = null } = links.get(custom_data?.oarlock) ?? {};
-    for (const line of details.line_items) {
+    for (const line of lines) {
       const offer = offers.find(({ price_id }) => price_id === line.price_id);
       if (!offer) continue;
-      const own = adjustments.filter((adjustment) => adjustment.transaction_id === transaction_id);
       const purchase = {
         id: line.id,
         transaction_id,
@@ -63,7 +97,7 @@ function purchasesOf(events, { plans }, links, now) {
         account,
         resource,
         plans: [{ key: offer.key, quantity: line.quantity }],
-        reason: endOf(line, own) ?? 'purchase',
+        reason: endOf(line, adjustmentsTo(transaction_id)) ?? 'purchase',
         entitled_until: null,
         queued_until: null,
       };
@@ -82,27 +116,29 @@ function purchasesOf(events, { plans }, links, now) {
 }
 
 /** What a question about one plan is answered. A pass that waits its turn adds no quantity. */
-function answerTo({ plan, resource, ...subject }, subscriptions, purchases) {
-  const [[field, value]] = Object.entries(subject);
-  const owned = (holding) => holding[field] === value;
-  const held = [...subscriptions.filter(owned), ...purchases.filter(owned)].filter(
+function answerTo({ plan, resource }, owned) {
+  const held = owned.filter(
     (holding) => holding.entitled && holding.plans[0].key === plan && (!resource || holding.resource === resource),
   );
   const quantity = held.reduce((sum, { queued_until, plans }) => sum + (queued_until ? 0 : plans[0].quantity), 0);
   return {
     entitled: held.length > 0,
     plans: quantity > 0 ? [{ key: plan, quantity }] : [],
-    purchases: purchases.filter(owned),
+    purchases: owned.filter(({ transaction_id }) => transaction_id),
   };
 }
 
 /** Every subscription and purchase, and the answer about each plan for each buyer. `links` is by checkout token. */
-export function modelOf(events, catalogue, links, now) {
-  const subscriptions = subscriptionsOf(events, catalogue);
-  const purchases = purchasesOf(events, catalogue, links, now);
+export function modelOf(states, catalogue, links, now) {
+  const subscriptions = subscriptionsOf(states, catalogue);
+  const purchases = purchasesOf(states, catalogue, links, now);
   const customers = new Set(purchases.map(({ customer_id }) => customer_id));
+  const [ofCustomer, ofAccount] = ['customer_id', 'account'].map((field) =>
+    indexBy([...subscriptions, ...purchases], field),
+  );
+  const ownedBy = ({ account, customer_id }) => (account ? ofAccount(account) : ofCustomer(customer_id));
   const answers = [...[...customers].map((customer_id) => ({ customer_id })), ...links.values()]
     .flatMap((subject) => catalogue.plans.map(({ key }) => ({ ...subject, plan: key })))
-    .map((question) => ({ question, expected: answerTo(question, subscriptions, purchases) }));
+    .map((question) => ({ question, expected: answerTo(question, ownedBy(question)) }));
   return { subscriptions, purchases, answers };
 }

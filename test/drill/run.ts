@@ -20,10 +20,14 @@ function matches(actual, expected) {
   return actual.length === expected.length && Object.keys(expected).every((key) => matches(actual[key], expected[key]));
 }
 
-/** A checkout token for two resources of each of ten accounts, with what it names. */
-async function makeLinks(client) {
+/** The most deliveries that are let out during one fault, and between the snapshot's faults and the rewind. */
+const LONGEST_STRETCH = 5000;
+const PROGRESS_EVERY_MS = 60_000;
+
+/** A checkout token for two resources of each account, with what it names. */
+async function makeLinks(client, accounts) {
   const links = new Map();
-  for (let index = 0; index < 10; index += 1)
+  for (let index = 0; index < accounts; index += 1)
     for (const resource of ['shop', 'studio']) {
       const link = { account: `user-${index}`, resource };
       links.set((await client.checkoutToken(link)).oarlock, link);
@@ -88,11 +92,32 @@ async function account({ databaseUrl, client, sites, sender, model, seen }) {
   };
 }
 
-export async function runDrill({ deliveries, seed, program }) {
+/** Spreads the faults evenly, but keeps the snapshot near the rewind, since all between them is sent twice. */
+async function inflict(faults, sender, deliveries, report) {
+  const even = deliveries / (faults.length + 1);
+  const stretch = Math.min(even, LONGEST_STRETCH);
+  const [snapshot, rewind] = faults.flatMap(([name], index) => (name.includes('snapshot') ? index : []));
+  for (const [index, [name, fault]] of faults.entries()) {
+    const early = index >= snapshot && index < rewind;
+    const place = early ? (rewind + 1) * even - (rewind - index) * stretch : (index + 1) * even;
+    sender.allowed = place + 0.9 * stretch;
+    while (sender.acknowledged.length < place) await sleep(20);
+    report(name);
+    await fault();
+  }
+  sender.allowed = Infinity;
+}
+
+export async function runDrill({ deliveries, seed, senders, program }) {
   const random = seeded(seed);
   const seller = newSeller(seed);
+  const started = performance.now();
+  const say = (text) => console.log(`${((performance.now() - started) / 1000).toFixed().padStart(6)} s  ${text}`);
 
-  const [postgres, standIn] = [await startPostgres({ fsync: true }), await startStandIn()];
+  const [postgres, standIn] = [
+    await startPostgres({ fsync: true, settings: ['shared_buffers=1GB'] }),
+    await startStandIn(),
+  ];
   const databaseUrl = await createDatabase(postgres.url);
   const proxies = [await startFaultyProxy(databaseUrl), await startFaultyProxy(databaseUrl)];
   const oarlock = await newInstallation(
@@ -116,27 +141,25 @@ export async function runDrill({ deliveries, seed, program }) {
     await Promise.all(instances.map(({ start }) => start()));
     const client = new Oarlock({ url: instances[0].origin, key: oarlock.key });
     await client.pushCatalogue(seller.catalogueWithPurchases);
-    const links = await makeLinks(client);
-    const events = makeHistory(seller, random, deliveries / 1.12, [...links.keys()]);
+    say('making the history');
+    // A longer history has more accounts, not longer queues of passes: moving a queue publishes every pass in it.
+    const links = await makeLinks(client, Math.max(10, deliveries / 2000));
+    const { events, states } = await makeHistory(seller, random, deliveries / 1.12, [...links.keys()]);
     const queue = asPaddleSends(events, random);
     const sites = await startSites({ url: instances[0].origin, key: oarlock.key });
     const seen = {};
 
-    const sender = newSender(queue, instances, random, SECRETS.production);
-    const faults = Object.entries(faultsFor({ oarlock, instances, postgres, databaseUrl, sender, sites, seen }));
-    const stretch = queue.length / (faults.length + 1);
-    async function inflict() {
-      for (const [index, [name, fault]] of faults.entries()) {
-        sender.allowed = (index + 1.9) * stretch;
-        while (sender.acknowledged.length < (index + 1) * stretch) await sleep(5);
-        console.log(`  ${String(sender.acknowledged.length).padStart(6)} acknowledged: ${name}`);
-        await fault();
-      }
-      sender.allowed = Infinity;
-    }
-    await Promise.all([sender.run(), inflict()]);
+    const sender = newSender(queue, instances, random, { secret: SECRETS.production, atOnce: senders });
+    const faults = faultsFor({ oarlock, instances, postgres, databaseUrl, sender, sites, seen });
+    const report = (what) => say(`${sender.acknowledged.length} of ${queue.length} acknowledged: ${what}`);
+    report(`sending, with ${senders} in flight`);
+    const progress = setInterval(() => report('sending'), PROGRESS_EVERY_MS);
+    await Promise.all([sender.run(), inflict(Object.entries(faults), sender, queue.length, report)]).finally(() =>
+      clearInterval(progress),
+    );
 
-    const model = modelOf(events, seller.catalogueWithPurchases, links, Date.now());
+    report('comparing');
+    const model = modelOf(states, seller.catalogueWithPurchases, links, Date.now());
     const breaches = await account({ databaseUrl, client, sites, sender, model, seen }).finally(() =>
       Object.values(sites).forEach((site) => site.stop()),
     );
@@ -148,6 +171,7 @@ export async function runDrill({ deliveries, seed, program }) {
     console.log(
       `  After the cut the other instance took a delivery in ${Math.round(seen.lockHeldMs)} ms. After the rewind ${seen.resent} were sent again.`,
     );
+    say(`done. The drill's own peak memory was ${Math.round(process.resourceUsage().maxRSS / 1024)} MB.`);
     for (const [rule, count] of Object.entries(breaches))
       console.log(`  ${count === 0 ? 'ok  ' : 'FAIL'} ${rule}: ${count}`);
     return breaches;

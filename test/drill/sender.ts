@@ -1,12 +1,37 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { deliver } from '../../lib/simulator/stand-in/deliver';
+import { Agent } from 'undici';
+import { signatureHeader } from '../../lib/paddle/signature';
 import { pick } from '../../lib/simulator/stand-in/random';
 
-const AT_ONCE = 32;
+const ANSWER_WITHIN_MS = 5000;
 const GIVES_UP_AFTER_MS = 5 * 60_000;
 
+const agent = new Agent();
+
+/** Not `fetch`, which would take a large share of the processors from the instances. */
+async function deliver(origin, secret, body) {
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), ANSWER_WITHIN_MS);
+  try {
+    const answer = await agent.request({
+      origin,
+      path: '/paddle/webhook/production',
+      method: 'POST',
+      headers: { 'content-type': 'application/json', 'paddle-signature': signatureHeader(secret, body) },
+      body,
+      signal: timeout.signal,
+    });
+    const text = await answer.body.text();
+    return { status: answer.statusCode, outcome: answer.statusCode === 200 ? JSON.parse(text).outcome : undefined };
+  } catch {
+    return { status: timeout.signal.aborted ? 'timeout' : 'no connection' };
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
 /** Sends as Paddle does: to whichever instance, signed afresh, five seconds to answer, and again until it hears 200. */
-export function newSender(queue, instances, random, secret) {
+export function newSender(queue, instances, random, { secret, atOnce }) {
   const sender = {
     secret,
     acknowledged: [],
@@ -15,8 +40,8 @@ export function newSender(queue, instances, random, secret) {
     slowestMs: 0,
     allowed: 0,
     /** Forgets what was acknowledged from this place on, and sends it again, as from Paddle's list of events. */
-    resendFrom: (place) => again.push(...sender.acknowledged.splice(place).map(({ event }) => event)),
-    run: () => Promise.all(Array.from({ length: AT_ONCE }, work)),
+    resendFrom: (place) => sender.acknowledged.splice(place).forEach(({ event }) => again.push(event)),
+    run: () => Promise.all(Array.from({ length: atOnce }, work)),
   };
   const again = [];
   let next = 0;
@@ -24,9 +49,7 @@ export function newSender(queue, instances, random, secret) {
   async function attempt(event) {
     const instance = pick(random, instances);
     const [process, started] = [instance.process, performance.now()];
-    const answer = await deliver(instance.url, sender.secret, JSON.stringify(event)).catch((error) => ({
-      status: error.name === 'TimeoutError' ? 'timeout' : 'no connection',
-    }));
+    const answer = await deliver(instance.origin, sender.secret, event.body);
     sender.statuses[answer.status] = (sender.statuses[answer.status] ?? 0) + 1;
     if (process && instance.process === process) {
       sender.slowestMs = Math.max(sender.slowestMs, performance.now() - started);

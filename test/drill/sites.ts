@@ -1,8 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { Oarlock } from '../../client/src/index.ts';
 import { Oarlock as ReleasedOarlock } from '../fixtures/0.1.0/client.js';
 
+/** A replica gets this long, and a millisecond more for each question. */
 const CATCHES_UP_WITHIN_MS = 30_000;
 
 const NEWER_FIELDS = ['kind', 'purchases', 'limits'];
@@ -32,15 +33,22 @@ async function startSite(client, comparable) {
 
     /** How many answers differ from the server's. The following replica is given time, but no help. */
     async differences(questions, answers) {
-      const wrongIn = (replica) =>
-        questions.filter(
-          (question, index) =>
-            !isDeepStrictEqual(comparable(replica.check(question), question), comparable(answers[index], question)),
-        ).length;
+      async function wrongIn(replica) {
+        let wrong = 0;
+        for (const [index, question] of questions.entries()) {
+          if (!isDeepStrictEqual(comparable(replica.check(question), question), comparable(answers[index], question)))
+            wrong += 1;
+          // This process also carries the instances' links to the database.
+          if (index % 500 === 0) await nextTurn();
+        }
+        return wrong;
+      }
       await saved.sync();
-      const deadline = performance.now() + CATCHES_UP_WITHIN_MS;
-      while ((wrongIn(following) > 0 || heard.resets < 2) && performance.now() < deadline) await sleep(500);
-      return wrongIn(following) + wrongIn(saved);
+      const deadline = performance.now() + CATCHES_UP_WITHIN_MS + questions.length;
+      let wrong;
+      while (((wrong = await wrongIn(following)) > 0 || heard.resets < 2) && performance.now() < deadline)
+        await sleep(500);
+      return wrong + (await wrongIn(saved));
     },
   };
 }
