@@ -15,7 +15,11 @@ const env = {
   WEBHOOK_SECRET: SECRETS.production,
 };
 
+let built = false;
+
 export function buildBaseline() {
+  if (built) return;
+  built = true;
   execFileSync('npx', ['prisma', 'generate', '--schema', `${FOLDER}/schema.prisma`], { env, stdio: 'pipe' });
   execFileSync(process.execPath, [NEXT, 'build', FOLDER], { env, stdio: 'pipe' });
 }

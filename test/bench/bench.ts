@@ -5,16 +5,19 @@ import { query, startPostgres } from '../support/postgres';
 import { accounts } from './accounts';
 import { flood } from './flood';
 import { importing } from './import';
+import { memory } from './memory';
 import { republish } from './republish';
+import { SUBSCRIPTIONS } from './requests';
 import { scale } from './scale';
-import { embedded, throughput } from './throughput';
+import { distant, embedded, throughput } from './throughput';
 
-const SECTIONS = { throughput, embedded, flood, import: importing, scale, republish, accounts };
+const SECTIONS = { throughput, distant, memory, embedded, flood, import: importing, scale, republish, accounts };
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     rounds: { type: 'string', default: '5' },
-    seconds: { type: 'string', default: '4' },
+    seconds: { type: 'string', default: '2' },
+    warm: { type: 'string', default: String(SUBSCRIPTIONS) },
     subscriptions: { type: 'string', default: '100000' },
     chart: { type: 'string' },
   },
@@ -30,12 +33,15 @@ try {
     `${cpus().length} × ${cpus()[0].model}, Node ${process.version}, PostgreSQL ${server_version} with fsync on. Medians of ${values.rounds} rounds, with their range.`,
   );
   for (const name of positionals.length > 0 ? positionals : Object.keys(SECTIONS)) {
+    const started = performance.now();
     await SECTIONS[name](postgres.url, {
       rounds: Number(values.rounds),
       seconds: Number(values.seconds),
       subscriptions: Number(values.subscriptions),
+      warm: Number(values.warm),
       chart: values.chart,
     });
+    console.log(`\nThe ${name} section took ${Math.round((performance.now() - started) / 1000)} s.`);
   }
 } finally {
   await postgres.stop();

@@ -3,22 +3,24 @@ import { seller } from './requests';
 import { whileStopped } from './subject';
 
 const MARK = 'zzzzzzz';
-const MIRROR = ['customers', 'subscriptions', 'changes'];
+const MIRROR = ['customers', 'subscriptions', 'purchases', 'changes'];
 const JOURNAL = ['events', 'payloads', 'deliveries', 'payments'];
 
 /** One customer's ten events go through the real endpoint, with a mark wherever a copy needs its own number. */
-async function sendTemplate(oarlock) {
+async function sendTemplate(oarlock, withPurchase) {
   const { paddle } = seller;
   paddle.takeEvents();
   const start = Date.now() - 200 * DAY;
   const customer = paddle.addCustomer(start, `buyer${MARK}@example.com`, `Buyer ${MARK}`);
-  const id = paddle.purchase(start + 1000, customer, seller.listing);
+  const id = paddle.purchase(start + 1000, customer, seller.listing, { extras: withPurchase ? [seller.lifetime] : [] });
+  if (withPurchase) await oarlock.api('/catalogue', 'PUT', seller.catalogueWithPurchases);
   for (const days of [30, 60, 190]) paddle.renew(start + days * DAY, id);
   for (const [index, event] of paddle.takeEvents().entries()) {
     const text = JSON.stringify(event)
       .replaceAll(id, `sub_01${MARK}benchbenchbenchbe`)
       .replaceAll(customer, `ctm_01${MARK}benchbenchbenchbe`)
       .replace(/"(evt|ntf|txn)_\w+"/g, `"$1_01${MARK}${index}benchbenchbenchb"`)
+      .replace(/"txnitm_\w+(\w{4})"/g, `"txnitm_01${MARK}$1benchbenchben"`)
       .replace(/"325-\d+"/, `"${index}-${MARK}"`);
     await oarlock.deliver(JSON.parse(text));
   }
@@ -28,7 +30,7 @@ async function sendTemplate(oarlock) {
   });
 }
 
-async function copyTemplate(sql, subscriptions, tables) {
+async function copyTemplate(sql, subscriptions, journal) {
   const [{ head, count }] = await sql('SELECT max(version) AS head, count(*) FROM changes');
   const number = `lpad(n::text, 7, '0')`;
   const special = {
@@ -38,7 +40,7 @@ async function copyTemplate(sql, subscriptions, tables) {
     occurred_at: `occurred_at + n * interval '1 second'`,
     body: `convert_to(replace(convert_from(body, 'UTF8'), '${MARK}', ${number}), 'UTF8')`,
   };
-  for (const table of tables) {
+  async function copy(table) {
     const found = await sql(
       `SELECT column_name AS name, udt_name AS type FROM information_schema.columns WHERE table_schema = 'public' AND table_name = '${table}'`,
     );
@@ -51,11 +53,14 @@ async function copyTemplate(sql, subscriptions, tables) {
     await sql(`WITH template AS MATERIALIZED (SELECT * FROM ${table}), versions AS MATERIALIZED (SELECT version FROM changes)
       INSERT INTO ${table} (${columns.map(({ name }) => name)}) SELECT ${values} FROM generate_series(0, ${subscriptions - 1}) n, template`);
   }
+  // The mirror's versions are worked out from the template's changes, so those are copied last.
+  const mirror = MIRROR.reduce((before, table) => before.then(() => copy(table)), Promise.resolve());
+  await Promise.all([mirror, ...(journal ? JOURNAL.map(copy) : [])]);
   await sql(`UPDATE environments SET feed_head = (SELECT max(version) FROM changes) WHERE environment = 'production'`);
 }
 
 /** Copies the template in SQL, which takes minutes where a million deliveries would take much longer. */
 export async function grow(oarlock, subscriptions, { journal = true } = {}) {
-  await sendTemplate(oarlock);
-  await whileStopped(oarlock, (sql) => copyTemplate(sql, subscriptions, journal ? [...MIRROR, ...JOURNAL] : MIRROR));
+  await sendTemplate(oarlock, journal);
+  await whileStopped(oarlock, (sql) => copyTemplate(sql, subscriptions, journal));
 }

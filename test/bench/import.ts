@@ -4,24 +4,31 @@ import { createDatabase } from '../support/postgres';
 import { newSeller, PADDLE_KEY } from '../support/seller';
 import { peakMb, table, whole } from './figures';
 
-export async function importing(postgresUrl) {
-  const rows = [['Subscriptions', 'Heap', 'Requests for them', 'Seconds', 'Peak memory, MB']];
-  // Left to itself, V8 lets garbage grow with the length of a run. The cap shows what is really needed.
-  for (const [count, heapMb] of [[5000], [50_000], [5000, 96], [50_000, 96]]) {
-    const { paddle, listing, tick } = newSeller();
-    for (let made = 0; made < count; made += 1)
-      paddle.purchase(tick(10), paddle.newId('ctm', tick(0)), listing, { trialDays: 14 });
+/** A stand-in that has `count` subscriptions, and an installation that holds its key but has imported nothing. */
+export async function beforeImport(postgresUrl, count, { heapMb, customers = false }) {
+  const { paddle, listing, tick } = newSeller();
+  for (let made = 0; made < count; made += 1) {
+    const customer = customers ? paddle.addCustomer(tick(1), `buyer${made}@example.com`) : paddle.newId('ctm', tick(0));
+    paddle.purchase(tick(5), customer, listing, { trialDays: 14 });
     paddle.events.length = 0;
-    const standIn = await startStandIn();
-    standIn.accounts.set(PADDLE_KEY, paddle);
-    const oarlock = await newInstallation(
-      {
-        DATABASE_URL: await createDatabase(postgresUrl),
-        PADDLE_API_URL: standIn.url,
-      },
-      { nodeFlags: heapMb ? [`--max-old-space-size=${heapMb}`] : [] },
-    );
-    await oarlock.must('paddle-key set --environment production', PADDLE_KEY);
+  }
+  const standIn = await startStandIn();
+  standIn.accounts.set(PADDLE_KEY, paddle);
+  const oarlock = await newInstallation({
+    DATABASE_URL: await createDatabase(postgresUrl),
+    PADDLE_API_URL: standIn.url,
+    NODE_OPTIONS: heapMb && `--max-old-space-size=${heapMb}`,
+  });
+  await oarlock.must('paddle-key set --environment production', PADDLE_KEY);
+  return { oarlock, standIn };
+}
+
+export async function importing(postgresUrl, { subscriptions }) {
+  const rows = [['Subscriptions', 'Heap', 'Requests for them', 'Seconds', 'Peak memory, MB']];
+  const [few, many] = [subscriptions / 20, subscriptions / 2];
+  // Left to itself, V8 lets garbage grow with the length of a run. The cap shows what is really needed.
+  for (const [count, heapMb] of [[few], [many], [few, 96], [many, 96]]) {
+    const { oarlock, standIn } = await beforeImport(postgresUrl, count, { heapMb });
 
     const [started, run] = [performance.now(), oarlock.launch(['reconcile', '--environment', 'production'], '')];
     let memory;

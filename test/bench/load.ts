@@ -62,3 +62,18 @@ export async function cleanLoad(...given) {
     throw new Error(`Not every answer was a 200: ${JSON.stringify(result.statuses)}`);
   return result;
 }
+
+const WARMS_WITHIN_MS = 180_000;
+
+/**
+ * Sends until `count` requests have had a 200. A count, not a time, so that a slower server's code gets as warm as a
+ * faster one's. Refusals are let pass, since a cold server may take longer to start than a signature lasts.
+ */
+export async function warmUp(port, connections, count, nextRequest) {
+  const deadline = performance.now() + WARMS_WITHIN_MS;
+  for (let answered = 0; answered < count;) {
+    const { statuses } = await load(port, connections, 0.5, nextRequest);
+    answered += statuses[200] ?? 0;
+    if (performance.now() > deadline) throw new Error(`The warm-up did not end: ${JSON.stringify(statuses)}`);
+  }
+}

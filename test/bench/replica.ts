@@ -50,7 +50,7 @@ export async function replica(oarlock, count, { rounds, seconds }) {
     delays.push(performance.now() - from);
   }
   copy.stop();
-  table(`The replica, with ${whole(count)} subscriptions`, [
+  table(`The replica, with ${whole(count)} subscriptions and as many purchases`, [
     ['Measure', 'Result'],
     ...[
       ['a page of 200 customers', page],

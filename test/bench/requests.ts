@@ -3,7 +3,7 @@ import { signatureHeader } from '../../lib/paddle/signature';
 import { newSeller, SECRETS } from '../support/seller';
 
 export const seller = newSeller();
-export const SUBSCRIPTIONS = 10_000;
+export const SUBSCRIPTIONS = 5000;
 export const numbered = (prefix, number) => `${prefix}_01${String(number).padStart(7, '0')}benchbenchbenchbe`;
 
 export const get = (path, header = 'accept: */*') => `GET ${path} HTTP/1.1\r\nhost: localhost\r\n${header}\r\n\r\n`;

@@ -30,31 +30,58 @@ const PAGES = {
   Reconciliation: () => '/reconciliation',
   'Audit log': () => '/audit',
   Settings: () => '/settings',
+  Purchases: () => '/purchases',
+  'Purchases, searched': (n) => `/purchases?q=buyer${padded(n)}`,
+  'Purchases, by plan': () => '/purchases?plan=listing&state=entitled',
+  'Upload links': () => '/subscriptions/links',
+  'Compare accounts': () => '/subscriptions/move-in/compare',
+  Webhooks: () => '/settings/webhooks',
 };
+const ROUTES = {
+  '/billing': (n) => `/billing?account=user-${padded(n)}`,
+  '/holdings, by plan': (n) => `/holdings?plan=listing&after=${numbered('sub', n >> 1)}`,
+  '/holdings, by resource': (n) => `/holdings?resource=shop-${padded(n)}`,
+  '/status': () => '/status',
+};
+const SECONDS_A_PAGE = 0.25;
 
 export async function scale(postgresUrl, options) {
-  const { rounds, seconds } = options;
+  const { rounds, seconds, subscriptions } = options;
   const sizes = [];
-  for (const count of [10_000, 100_000]) {
+  for (const count of [subscriptions / 10, subscriptions]) {
     const oarlock = await startOarlock(postgresUrl);
     await grow(oarlock, count);
     await oarlock.must('user add admin@example.com --role admin', PASSWORD);
     sizes.push({ oarlock, count, cookie: await oarlock.signIn('admin@example.com') });
   }
-  const rows = [['Median time, ms', '100,000 events', '1,000,000 events', 'Ratio']];
-  async function compare(name, measureOf) {
-    const { small, large } = await inTurn(rounds, { small: measureOf(sizes[0]), large: measureOf(sizes[1]) });
+  const rows = [['Median time, ms', ...sizes.map(({ count }) => `${whole(10 * count)} events`), 'Ratio']];
+  async function compare(name, measureOf, times = rounds) {
+    const { small, large } = await inTurn(times, { small: measureOf(sizes[0]), large: measureOf(sizes[1]) });
     rows.push([name, median(small).toFixed(1), median(large).toFixed(1), ratio(large, small)]);
   }
-  for (const [name, path] of Object.entries(PAGES)) {
+  const timed = (request) => (size) => async () =>
+    (await cleanLoad(size.oarlock.port, 1, SECONDS_A_PAGE, () => request(size, anyOf(size.count)))).medianMs;
+  const page = (path) => timed(({ cookie }, n) => get(path(n), `cookie: ${cookie}`));
+  for (const [name, path] of Object.entries(PAGES))
     await compare(
       name,
-      ({ oarlock, count, cookie }) =>
-        async () =>
-          (await cleanLoad(oarlock.port, 1, 0.5, () => get(`/production${path(anyOf(count))}`, `cookie: ${cookie}`)))
-            .medianMs,
+      page((n) => `/production${path(n)}`),
     );
-  }
+  await compare(
+    'Simulator',
+    page(() => '/sandbox/simulator'),
+  );
+  // It counts the keys in all the custom data, which takes seconds.
+  await compare(
+    'Move in, one round',
+    page(() => '/production/subscriptions/move-in'),
+    1,
+  );
+  for (const [name, path] of Object.entries(ROUTES))
+    await compare(
+      name,
+      timed(({ oarlock }, n) => get(`/api/v1${path(n)}`, `authorization: Bearer ${oarlock.key}`)),
+    );
   const perThousand = (oarlock, next) => async () => 1e6 / (await cleanLoad(oarlock.port, 64, seconds, next)).perSecond;
   await compare('1,000 reads at 64 connections', ({ oarlock, count }) =>
     perThousand(oarlock, reads(oarlock.key, count)),

@@ -2,11 +2,13 @@ import { writeFileSync } from 'node:fs';
 import { query } from '../support/postgres';
 import { buildBaseline, startBaseline } from './baseline';
 import { barChart, inTurn, peakMb, ratio, spread, table, whole } from './figures';
-import { cleanLoad, load } from './load';
+import { cleanLoad, load, warmUp } from './load';
 import { get, paddleEvents, reads, stripeEvents } from './requests';
+import { startSlowLink } from './slow-link';
 import { ENDPOINT, startOarlock } from './subject';
 
-export async function throughput(postgresUrl, { rounds, seconds, chart }) {
+/** Oarlock and both baselines, each with a database of its own on the server at `postgresUrl`, and all warmed up alike. */
+async function startContenders(postgresUrl, { warm }) {
   buildBaseline();
   const [oarlock, sdk, stripe] = [
     await startOarlock(postgresUrl),
@@ -20,8 +22,16 @@ export async function throughput(postgresUrl, { rounds, seconds, chart }) {
     'Oarlock entitlement read': [oarlock.port, reads(oarlock.key)],
     'Empty route': [oarlock.port, () => get('/api/ping')],
   };
-  // Long enough for every subscription to exist, and for the compilers to settle.
-  for (const [port, next] of Object.values(requests)) await cleanLoad(port, 64, 3 * seconds, next);
+  // Together the two passes make every subscription, so that each timed delivery is an update.
+  for (const [port, next] of Object.values(requests)) {
+    await warmUp(port, 1, warm * 0.4, next);
+    await warmUp(port, 64, warm * 0.6, next);
+  }
+  return { oarlock, sdk, stripe, requests };
+}
+
+/** Prints the rates and ratios, and returns the rates at 64 connections. */
+async function race(where, requests, { rounds, seconds }) {
   const at = (connections) =>
     inTurn(
       rounds,
@@ -33,14 +43,11 @@ export async function throughput(postgresUrl, { rounds, seconds, chart }) {
       ),
     );
   const [many, one] = [await at(64), await at(1)];
-  const [{ written }] = await query(stripe.databaseUrl, 'SELECT count(*)::int AS written FROM stripe.subscriptions');
-  if (written === 0) throw new Error('stripe-sync-engine wrote nothing.');
-
-  table('Requests a second', [
+  table(`Requests a second, ${where}`, [
     ['Contender', '64 connections', '1 connection'],
     ...Object.keys(requests).map((name) => [name, spread(many[name]), spread(one[name])]),
   ]);
-  table('Ratios', [
+  table(`Ratios, ${where}`, [
     ['Ratio', '64 connections', '1 connection'],
     ...[
       ['Oarlock ingest', 'Paddle SDK and one upsert'],
@@ -49,6 +56,15 @@ export async function throughput(postgresUrl, { rounds, seconds, chart }) {
       ['Oarlock entitlement read', 'Empty route'],
     ].map(([a, b]) => [`${a} ÷ ${b}`, ratio(many[a], many[b]), ratio(one[a], one[b])]),
   ]);
+  return many;
+}
+
+export async function throughput(postgresUrl, options) {
+  const { seconds, chart } = options;
+  const { oarlock, sdk, stripe, requests } = await startContenders(postgresUrl, options);
+  const many = await race('with the database on the same machine', requests, options);
+  const [{ written }] = await query(stripe.databaseUrl, 'SELECT count(*)::int AS written FROM stripe.subscriptions');
+  if (written === 0) throw new Error('stripe-sync-engine wrote nothing.');
   if (chart)
     writeFileSync(
       chart,
@@ -102,9 +118,19 @@ export async function throughput(postgresUrl, { rounds, seconds, chart }) {
   [sdk, stripe].forEach(({ stop }) => stop());
 }
 
-export async function embedded(_postgresUrl, { rounds, seconds }) {
+export async function distant(postgresUrl, options) {
+  const link = await startSlowLink(postgresUrl);
+  const { oarlock, sdk, stripe, requests } = await startContenders(link.url, options);
+  link.delayMs = 2;
+  await race(`with a round trip of ${(await link.roundTripMs()).toFixed(1)} ms to the database`, requests, options);
+  await oarlock.remove();
+  [sdk, stripe, link].forEach(({ stop }) => stop());
+}
+
+export async function embedded(_postgresUrl, { rounds, seconds, warm }) {
   const oarlock = await startOarlock();
   const [ingest, read] = [paddleEvents(ENDPOINT), reads(oarlock.key)];
+  for (const next of [ingest, read]) await warmUp(oarlock.port, 64, warm, next);
   const rate = (connections, next) => async () => (await cleanLoad(oarlock.port, connections, seconds, next)).perSecond;
   const results = await inTurn(rounds, {
     a: rate(64, ingest),
