@@ -11,7 +11,10 @@ import { SECRETS } from './seller';
 export const PASSWORD = 'correct horse battery';
 
 /** An installation, run as an operator runs it: real processes of the production build. */
-export async function newInstallation(settings = {}, { program = resolve('dist/oarlock.js'), nodeFlags = [] } = {}) {
+export async function newInstallation(
+  settings = {},
+  { program = resolve('dist/oarlock.js'), nodeFlags = [], command = [process.execPath, ...nodeFlags, program] } = {},
+) {
   const folder = mkdtempSync(join(tmpdir(), 'oarlock-instance-'));
   const port = await freePort();
   const env = {
@@ -27,7 +30,7 @@ export async function newInstallation(settings = {}, { program = resolve('dist/o
   process.once('exit', killAll);
 
   function launch(args, input, extra) {
-    const child = spawn(process.execPath, [...nodeFlags, program, ...args], { cwd: folder, env: { ...env, ...extra } });
+    const child = spawn(command[0], [...command.slice(1), ...args], { cwd: folder, env: { ...env, ...extra } });
     children.add(child);
     const run = {
       pid: child.pid,
