@@ -7,6 +7,7 @@ import { join, resolve } from 'node:path';
 import { startStandIn } from '../../lib/simulator/stand-in/api';
 import { newInstallation, PASSWORD } from '../support/instance';
 import { newSeller } from '../support/seller';
+import { CAN_RUN_IN_PRODUCTION, runInProduction } from './production';
 
 const folder = mkdtempSync(join(tmpdir(), 'oarlock-package-'));
 const run = (command, args, cwd = folder) =>
@@ -24,6 +25,8 @@ run('npm', [
   process.argv.includes('--git') ? `git+file://${resolve('.')}` : pack('.'),
 ]);
 assert.match(run('npx', ['--no', '--', 'oarlock', '--version']), /^\d+\.\d+\.\d+$/);
+// npm ignores an installed package's overrides, so next-auth as a dependency would bring an old nodemailer with it.
+assert.equal(JSON.parse(run('npm', ['query', '#nodemailer'])).length, 1);
 const before = installedFiles();
 
 const oarlock = await newInstallation(
@@ -88,6 +91,14 @@ assert.equal(run(process.execPath, ['site.js']), 'active active undefined true')
 const { code, stderr } = await server.stop();
 assert.deepEqual({ code, stderr }, { code: 0, stderr: '' });
 await oarlock.remove();
-rmSync(folder, { recursive: true });
 console.log('The installed package and its client ran the main job.');
+
+if (CAN_RUN_IN_PRODUCTION) {
+  await runInProduction(folder);
+  console.log('They ran it again as in production: behind nginx, through PgBouncer and with OpenID Connect.');
+} else {
+  console.log('Skipped the run as in production, for want of PostgreSQL, PgBouncer, nginx, openssl, curl or Chromium.');
+  if (process.env.TEST_NO_SKIPS) process.exitCode = 1;
+}
+rmSync(folder, { recursive: true });
 process.exit();
