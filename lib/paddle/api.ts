@@ -71,12 +71,22 @@ export interface ListPage {
 }
 
 /** Reads the whole body within the attempt, so an answer that stalls halfway is timed out and retried too. */
-async function fetchWhole(input: RequestInfo | URL, init?: RequestInit): Promise<Response> {
-  const { EnvHttpProxyAgent } = await import('undici');
+async function fetchWhole(input: RequestInfo | URL): Promise<Response> {
+  // Next replaces the global `fetch` with one that drops the dispatcher, and with it the proxy.
+  const { EnvHttpProxyAgent, fetch } = await import('undici');
   // It follows HTTPS_PROXY and NO_PROXY. Plain HTTP is only ever a stand-in on this machine, so it gets no proxy.
   const dispatcher = shared('paddle connections', () => new EnvHttpProxyAgent({ httpProxy: '' }));
-  const response = await fetch(input, { ...init, dispatcher } as RequestInit);
-  return new Response(await response.arrayBuffer(), response);
+  const sent = input as Request;
+  const response = await fetch(sent.url, {
+    method: sent.method,
+    headers: [...sent.headers],
+    body: sent.body && (await sent.text()),
+    signal: sent.signal,
+    // The key goes to the configured host and nowhere else.
+    redirect: 'manual',
+    dispatcher,
+  });
+  return new Response(await response.arrayBuffer(), { status: response.status, headers: [...response.headers] });
 }
 
 /** If time or the allowance runs out between retries, it throws Paddle's last error, which says more. */
@@ -86,8 +96,6 @@ export async function request(access: PaddleAccess, path: string, options: Optio
     ...options,
     prefixUrl: config().PADDLE_API_URL ?? HOSTS[access.environment],
     headers: { authorization: `Bearer ${access.key}`, 'paddle-version': '1' },
-    // The key goes to the configured host and nowhere else.
-    redirect: 'manual',
     fetch: fetchWhole,
     signal: access.signal,
     timeout: TIMEOUT_MS,
