@@ -117,6 +117,7 @@ export async function inspectDatabase(
   given: string,
   poolSize: number,
   secretCheck: () => string,
+  mayCreate = true,
 ): Promise<DatabaseTarget> {
   const url = parseDatabaseUrl(given);
   const limit = wholeNumberIn('connection_limit', url.parameters.connection_limit, 100_000) || poolSize;
@@ -132,7 +133,7 @@ export async function inspectDatabase(
       poolSize: Math.min(poolSize, limit),
       embedded: false,
       pooled: url.parameters.pgbouncer === 'true' || server.pid !== pid,
-      schema: await locateSchema(client, url.schema, secretCheck),
+      schema: await locateSchema(client, url.schema, secretCheck, mayCreate),
       settings,
     };
   }

@@ -113,11 +113,12 @@ async function requireRights(client: pg.Client, schemas: Schema[]): Promise<void
     refuse(`use pg_trgm, which is in schema ${trgm_schema}`, `GRANT USAGE ON SCHEMA ${trgm_schema} TO ${role}`);
 }
 
-/** Changes nothing. `wanted` is the URL's `?schema=`. */
+/** Changes nothing. `wanted` is the URL's `?schema=`. Room and rights are checked only if the caller `mayCreate`. */
 export async function locateSchema(
   client: pg.Client,
   wanted: string | undefined,
   secretCheck: () => string,
+  mayCreate: boolean,
 ): Promise<string> {
   const { rows } = await client.query<Schema>(SCHEMAS, [wanted ?? 'public']);
   const [named, open, ofRole, pgboss] = rows as [Schema, Schema, Schema, Schema];
@@ -135,6 +136,7 @@ export async function locateSchema(
     throw badUrl(
       'needs its schema to be up to 50 lower-case letters, digits and underscores, such as oarlock, and not an SQL keyword',
     );
+  if (!mayCreate) return schema.name;
   const queue = schema.name === 'public' ? pgboss : schema;
   await requireRoom(client, schema, queue);
   await requireRights(client, [schema, queue]);

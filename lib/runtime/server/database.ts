@@ -32,7 +32,7 @@ export async function withDatabase<T>(
   if (access !== 'create') requireDatabase();
   const { DATABASE_URL, OARLOCK_DATA_DIR, OARLOCK_POOL_SIZE } = config();
   const embedded = DATABASE_URL ? null : await startEmbedded(OARLOCK_DATA_DIR, packageDir);
-  connect(embedded ?? (await inspectDatabase(DATABASE_URL ?? '', OARLOCK_POOL_SIZE, secretCheck)));
+  connect(embedded ?? (await inspectDatabase(DATABASE_URL ?? '', OARLOCK_POOL_SIZE, secretCheck, access === 'create')));
   try {
     const isNew = await prepare(packageDir, access).catch((error: unknown) => {
       throw DATABASE_URL && isUnavailable(error)
