@@ -83,7 +83,8 @@ it('follows the newest event, and publishes nothing when only the date moves', a
 });
 
 it('keeps the terms through a replay of an event whose payload is gone', async () => {
-  const { id } = await bought({ customData });
+  // Only an unmapped event can be replayed without its payload.
+  const { id } = await bought({ customData, price: seller.legacy });
   const [{ event_id }] = await flush([seller.event(id, { next_billed_at: '2031-01-01T00:00:00Z' })]);
   const before = await billing();
   await sql('DELETE FROM payloads');

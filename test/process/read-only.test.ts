@@ -11,6 +11,7 @@ it.skipIf(NO_POSTGRES)(
     const seller = newSeller();
     const { id } = seller.buy();
     const first = await oarlock.start();
+    await oarlock.api('/catalogue', 'PUT', seller.catalogue);
     await oarlock.flush(seller.paddle);
     await first.stop();
 
