@@ -10,7 +10,7 @@ export interface ReplicaOptions {
   maxAgeMs?: number;
   /** Called for each change after the first sync, once `check` reflects it. */
   onChange?: (change: Change) => void;
-  /** Called when Oarlock was put back to an earlier moment and the replica has started again: any answer may have changed. */
+  /** Called when the replica has started again, because Oarlock was restored or pruned its feed: any answer may have changed. */
   onReset?: () => void;
   /** Called for each failed attempt to follow the feed. The replica keeps trying. */
   onError?: (error: unknown) => void;

@@ -59,6 +59,6 @@ export function addReconcileCommands(program: Command): void {
     .description('compare everything with Paddle, and heal what differs')
     .addOption(environmentOption())
     .option('--dry-run', 'show who would gain or lose access, and write nothing')
-    .option('--force', 'take Paddle’s word over any event, and end subscriptions it does not know')
+    .option('--force', 'take Paddle’s word over any event, and end subscriptions and purchases it does not know')
     .action(run);
 }
