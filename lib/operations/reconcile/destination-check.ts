@@ -1,11 +1,10 @@
 import { z } from 'zod';
-import { currentRules } from '../../billing/rules/rules';
 import { isPaddleError, listAll, type PaddleAccess } from '../../paddle/api';
-import { NEEDED_EVENTS, PAYMENT_EVENTS, PURCHASE_EVENTS, USEFUL_EVENTS } from '../../paddle/event-types';
 import { db } from '../../platform/database';
 import { credentials } from '../../admin/settings/credentials';
 import { webhookUrl } from '../../admin/settings/destinations';
 import { now } from '../../platform/time';
+import { eventsToTick } from './events-to-tick';
 
 export type DestinationCheck = {
   checked_at: string;
@@ -43,12 +42,7 @@ async function inspect(access: PaddleAccess): Promise<Pick<DestinationCheck, 'pr
     .map(({ secret }) => secret);
   const subscribed = active.flatMap((setting) => setting.subscribed_events.map(({ name }) => name));
   const lacking = (wanted: string[]): string => wanted.filter((name) => !subscribed.includes(name)).join(', ');
-  const sellsOnce = (await currentRules(access.environment)).mapping.oneTime.size > 0;
-  const announces = await db().endpoint.count({
-    where: { environment: access.environment, payments_since: { not: null } },
-  });
-  const needed = [...NEEDED_EVENTS, ...(announces > 0 ? PAYMENT_EVENTS : sellsOnce ? PURCHASE_EVENTS : [])];
-  const useful = USEFUL_EVENTS.filter((name) => !needed.includes(name));
+  const { needed, useful } = await eventsToTick(access.environment);
   return {
     problems: [
       lacking(needed) && `The destination is not subscribed to ${lacking(needed)}.`,

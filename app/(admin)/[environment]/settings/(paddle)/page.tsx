@@ -8,7 +8,7 @@ import { Field } from '@/components/ui/field';
 import { Time } from '@/components/ui/time';
 import { guardPage } from '@/lib/admin/auth/guard';
 import { listRejections } from '@/lib/billing/journal/rejections';
-import { NEEDED_EVENTS, USEFUL_EVENTS } from '@/lib/paddle/event-types';
+import { eventsToTick } from '@/lib/operations/reconcile/events-to-tick';
 import { PADDLE_MENUS } from '@/lib/paddle/menus';
 import { isEmbedded } from '@/lib/platform/database';
 import { plural } from '@/lib/platform/format';
@@ -32,7 +32,11 @@ function eventTypes(names: string[]): ReactNode {
 
 export default async function PaddleSettingsPage(props: PageProps): Promise<ReactNode> {
   const { environment } = await guardPage(props.params, 'admin');
-  const [settings, rejections] = await Promise.all([settingsOf(environment), listRejections(environment)]);
+  const [settings, rejections, { needed, useful }] = await Promise.all([
+    settingsOf(environment),
+    listRejections(environment),
+    eventsToTick(environment),
+  ]);
   const url = webhookUrl(environment);
   return (
     <>
@@ -53,7 +57,7 @@ export default async function PaddleSettingsPage(props: PageProps): Promise<Reac
             its address.
           </p>
         )}
-        <Facts facts={{ Needed: eventTypes(NEEDED_EVENTS), Useful: eventTypes(USEFUL_EVENTS) }} />
+        <Facts facts={{ Needed: eventTypes(needed), Useful: eventTypes(useful) }} />
       </Card>
       <DestinationsCard environment={environment} />
       <Card
