@@ -8,6 +8,21 @@ test.beforeEach(async ({ page, shop: { oarlock, seller, url } }) => {
   await signIn(page, url, 'admin');
 });
 
+test('Settings lists the payment events as needed only while a plan has a one-time price', async ({
+  page,
+  shop: { oarlock, seller, url },
+}) => {
+  const events = (term) => page.locator(`dt:text-is("${term}") + dd`);
+  await page.goto(`${url}/settings`);
+  await expect(events('Needed')).toContainText('transaction.completed');
+  await expect(events('Useful')).not.toContainText('transaction.completed');
+  await photograph(page, 'needed-events');
+  await oarlock.api('/catalogue', 'PUT', seller.catalogue);
+  await page.reload();
+  await expect(events('Useful')).toContainText('transaction.completed');
+  await expect(events('Needed')).not.toContainText('transaction.completed');
+});
+
 test('purchases are listed, linked, exported and sent to an endpoint', async ({
   page,
   shop: { oarlock, seller, paddle, url },
