@@ -9,7 +9,7 @@ const chromium = process.env.PATH.split(delimiter)
 export default defineConfig({
   testDir: 'test/browser',
   globalSetup: './test/support/global-setup.ts',
-  workers: 1,
+  workers: 2,
   forbidOnly: true,
   timeout: 180_000,
   expect: { timeout: 20_000 },
