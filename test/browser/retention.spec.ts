@@ -1,4 +1,4 @@
-import { button, expect, photograph, sees, seesBeside, signIn, test } from '../support/browser';
+import { button, expect, photograph, sees, signIn, test } from '../support/browser';
 import { query } from '../support/postgres';
 
 const card = (page, name) => page.getByRole('region', { name, exact: true });
@@ -20,7 +20,7 @@ test('an admin prunes the feed, and support is told what is no longer known', as
   await expect(page.getByRole('list', { name: 'What is lost' })).toContainText('410');
   await page.getByLabel('Days of history to keep').fill('0');
   await button(page, 'Save history').click();
-  await seesBeside(page, 'Days of history to keep', 'The number of days');
+  await expect(card(page, 'History of answers').locator('input:invalid')).toBeFocused();
   await page.getByLabel('Days of history to keep').fill('90');
   await button(page, 'Save history').click();
   await sees(page, 'History setting saved.');

@@ -85,7 +85,8 @@ test('the example site goes from free, through a trial and a failed card, to the
   await test.step('the portal', async () => {
     await button(page, 'Cards, invoices and cancelling').click();
     await page.waitForURL(`${standIn.url}/**`);
-    await sees(page, SIGNED_IN.email);
+    const { id } = [...paddle.customers.values()].find(({ email }) => email === SIGNED_IN.email.toUpperCase());
+    await sees(page, `Signed in as ${id}`);
   });
 
   await test.step('cancellation', async () => {
