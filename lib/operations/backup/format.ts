@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
-import { createInterface } from 'node:readline';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import split from 'split2';
 import { z } from 'zod';
 import { isProblem, messageOf, Problem } from '../../platform/problem';
 
@@ -61,12 +61,13 @@ export type Trailer = z.infer<typeof trailerSchema>;
 export type Part = { heading: Heading } | { rows: string } | { trailer: Trailer };
 
 export async function* readBackup(file: string, knownMigrations: string[]): AsyncGenerator<Part> {
-  const input = pipeline(createReadStream(file), createGunzip(), () => undefined);
+  // Not readline, which on newer versions of Node also ends a line at U+2028, as in a customer's name.
+  const lines = pipeline(createReadStream(file), createGunzip({ chunkSize: 2 ** 20 }), split('\n'), () => undefined);
   let header: Header | undefined;
   let trailer: Trailer | undefined;
   let batches = 0;
   try {
-    for await (const line of createInterface({ input, crlfDelay: Infinity })) {
+    for await (const line of lines as AsyncIterable<string>) {
       if (!header) {
         header = headerSchema.parse(JSON.parse(line));
         if (header.migrations.some((name) => !knownMigrations.includes(name)))
