@@ -1,5 +1,6 @@
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { Agent, install, setGlobalDispatcher } from 'undici';
 import { startStandIn } from '../../lib/simulator/stand-in/api';
 import { query, startPostgres } from '../support/postgres';
 import { accounts } from './accounts';
@@ -25,6 +26,9 @@ const { values, positionals } = parseArgs({
 if (positionals.some((name) => !(name in SECTIONS)))
   throw new Error(`The sections are: ${Object.keys(SECTIONS).join(', ')}.`);
 
+// A catalogue change for everyone can take longer than the five minutes that `fetch` waits for an answer.
+install();
+setGlobalDispatcher(new Agent({ headersTimeout: 0 }));
 process.env.PADDLE_API_URL = (await startStandIn()).url;
 const postgres = await startPostgres({ fsync: true });
 try {
