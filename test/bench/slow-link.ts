@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
-import { pipeline } from 'node:stream';
 import pg from 'pg';
 import { median } from './figures';
 
@@ -11,7 +10,9 @@ export async function startSlowLink(postgresUrl) {
     const far = connect({ port: Number(port), host: hostname, noDelay: true });
     near.on('data', (data) => (link.delayMs ? setTimeout(() => far.write(data), link.delayMs) : far.write(data)));
     near.on('close', () => far.destroy());
-    pipeline(far, near, () => undefined);
+    // A killed server resets its connections.
+    for (const socket of [near, far]) socket.on('error', () => near.destroy());
+    far.pipe(near);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const link = {
