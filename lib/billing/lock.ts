@@ -5,7 +5,7 @@ import type { Environment } from '../platform/environment';
 import { sendJob, wakeWorker } from '../platform/jobs';
 import { shared } from '../platform/shared';
 import { feedSignal } from '../platform/signals';
-import { type Sql, sql } from '../platform/sql';
+import { prepared, type Sql, sql } from '../platform/sql';
 import { syncClock } from '../platform/time';
 import { noteVersion } from './feed/versions';
 import { loadRules, type Rules } from './rules/rules';
@@ -53,7 +53,7 @@ interface LockedRow {
 
 async function lockRow(tx: Tx, environment: Environment, along?: WithTheLock): Promise<LockedRow> {
   // The time is read in the outer query, so that it is the time after any wait for the lock.
-  const [row] = await tx.$queryRaw<[LockedRow]>(sql`
+  const statement = sql`
     WITH locked AS (
       SELECT environment, feed_head, rules_revision, has_erasures FROM environments WHERE environment = ${environment}::environment FOR UPDATE
     ) ${along ? sql`, written AS (${along.write})` : sql``}
@@ -61,7 +61,8 @@ async function lockRow(tx: Tx, environment: Environment, along?: WithTheLock): P
       (SELECT json_agg(json_build_object('id', id, 'types', types, 'payments_since', extract(epoch FROM payments_since) * 1e6))
         FROM endpoints WHERE environment = locked.environment) AS endpoints,
       ${along?.result ?? sql`NULL`} AS result, clock_timestamp() AS now
-    FROM locked`);
+    FROM locked`;
+  const [row] = await tx.$queryRaw<[LockedRow]>(prepared(statement));
   syncClock(row.now);
   return row;
 }

@@ -3,6 +3,7 @@ import { PrismaPg } from '@prisma/adapter-pg';
 import pg from 'pg';
 import { type Prisma, PrismaClient } from './generated/client';
 import { setForEachTransaction } from './postgres/pooler';
+import { statementNamer } from './postgres/prepared';
 import { setAll, SETTINGS, type Settings, STATEMENT_TIMEOUT_MS } from './postgres/settings';
 import { forgetShared, shared } from './shared';
 import { watchForStalledSessions } from './stalled-sessions';
@@ -88,9 +89,12 @@ export function connect(target: DatabaseTarget): void {
     const pool = createPool(target, schema);
     if (!target.embedded) watchForStalledSessions(pool, STATEMENT_TIMEOUT_MS);
     const transactionOptions = { maxWait: (target.embedded ? 30 : 4) * SECOND, timeout: 15 * SECOND };
+    // A prepared statement would stay behind in a pooler's connection, or in PGlite's one session.
+    const statementNameGenerator = target.pooled || target.embedded ? undefined : statementNamer();
+    const adapter = new PrismaPg(pool, { schema, statementNameGenerator });
     return {
       pool,
-      prisma: new PrismaClient({ adapter: new PrismaPg(pool, { schema }), transactionOptions, errorFormat: 'minimal' }),
+      prisma: new PrismaClient({ adapter, transactionOptions, errorFormat: 'minimal' }),
       embedded: target.embedded,
       schema,
     };

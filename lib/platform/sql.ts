@@ -1,7 +1,13 @@
 import { Prisma, type Tx } from './database';
+import { PREPARED } from './postgres/prepared';
 
 export type Sql = Prisma.Sql;
 export const { sql, raw } = Prisma;
+
+/** For the statements of every delivery, which take longer to plan than to run. */
+export function prepared(statement: Sql): Sql {
+  return sql`${raw(PREPARED)} ${statement}`;
+}
 
 /** Objects as rows of `table`, in one parameter however many there are. */
 export function rowsOf(table: string, rows: object[]): Sql {
@@ -36,5 +42,5 @@ export async function together(tx: Tx, writes: Write[]): Promise<void> {
   const parts = writes
     .filter((write) => write !== null)
     .map((write, index) => sql`${raw(`write${index}`)} AS (${write})`);
-  if (parts.length > 0) await tx.$executeRaw(sql`WITH ${Prisma.join(parts)} SELECT`);
+  if (parts.length > 0) await tx.$executeRaw(prepared(sql`WITH ${Prisma.join(parts)} SELECT`));
 }

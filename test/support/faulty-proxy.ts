@@ -2,11 +2,11 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 
 const SYNC = Buffer.from('S\0\0\0\x04');
-const endOfParse = (statement) => 1 + statement.readInt32BE(1);
+const startOfBind = (statement) => (statement.toString('latin1', 0, 1) === 'P' ? 1 + statement.readInt32BE(1) : 0);
 
-/** How many of a statement's bytes get through. It is sent as Parse, Bind, Describe, Execute and Sync. */
+/** How many of a statement's bytes get through. It is sent as Parse (unless prepared), Bind, Describe, Execute and Sync. */
 export const CUTS = {
-  'in the middle of a message': (statement) => endOfParse(statement) + 8,
+  'in the middle of a message': (statement) => startOfBind(statement) + 8,
   'between two messages': (statement) => statement.length - SYNC.length,
   'before the answer is read': (statement) => statement.length,
 };
@@ -15,11 +15,12 @@ export const CUTS = {
 export async function startFaultyProxy(databaseUrl) {
   const target = new URL(databaseUrl);
   const links = new Set();
+  const lockStatements = new Set();
   let frozen = false;
   let wantedCut = null;
 
   function toDatabase(link, data) {
-    if (wantedCut && link.holdsLock && data.toString('latin1', 0, 1) === 'P' && data.subarray(-5).equals(SYNC)) {
+    if (wantedCut && link.holdsLock && /[PB]/.test(data.toString('latin1', 0, 1)) && data.subarray(-5).equals(SYNC)) {
       link.dead = true;
       link.far.pause().write(data.subarray(0, CUTS[wantedCut.where](data)));
       wantedCut.resolve();
@@ -27,7 +28,9 @@ export async function startFaultyProxy(databaseUrl) {
       return;
     }
     const text = data.toString('latin1');
-    if (/FROM environments[^\0]+FOR UPDATE/.test(text)) link.holdsLock = true;
+    const parsed = /^P.{4}(\w*)\0[^\0]+FROM environments[^\0]+FOR UPDATE/s.exec(text);
+    if (parsed?.[1]) lockStatements.add(parsed[1]);
+    if (parsed || lockStatements.has(/^B.{4}\0(\w+)\0/s.exec(text)?.[1])) link.holdsLock = true;
     else if (/^Q.{4}(COMMIT|ROLLBACK)\0/s.test(text)) link.holdsLock = false;
     link.far.write(data);
   }

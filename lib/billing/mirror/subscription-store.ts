@@ -49,8 +49,10 @@ export type SubscriptionJson = Omit<StoredSubscription, 'written_at'> & { writte
  */
 export function subscriptionsAsJson(environment: Sql, ids: string[]): Sql {
   if (ids.length === 0) return sql`'[]'::json`;
+  // The subquery hides how many ids there are. PostgreSQL would otherwise plan the statement again for each delivery.
   return sql`ARRAY(SELECT to_json(found) FROM (
-    SELECT ${COLUMNS} FROM subscriptions WHERE environment = ${environment} AND id = ANY(${ids}::text[]) FOR UPDATE SKIP LOCKED) found)`;
+    SELECT ${COLUMNS} FROM subscriptions WHERE environment = ${environment}
+      AND id = ANY((SELECT ${ids}::text[])::text[]) FOR UPDATE SKIP LOCKED) found)`;
 }
 
 export function subscriptionFromJson(row: SubscriptionJson): StoredSubscription {

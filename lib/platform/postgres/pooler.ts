@@ -44,8 +44,7 @@ export function setForEachTransaction(client: pg.Client, settings: Settings): vo
 
   function query(given: string | pg.QueryConfig, values?: unknown[], callback?: Callback): Promise<unknown> {
     const config = typeof given === 'string' ? { text: given } : given;
-    // A named statement would stay behind on the server's connection.
-    const result = run({ ...config, values: values ?? config.values, name: undefined });
+    const result = run({ ...config, values: values ?? config.values });
     return callback ? result.then((rows) => callback(undefined, rows), callback) : result;
   }
   Object.assign(client, { query });
