@@ -4,7 +4,7 @@ import pg from 'pg';
 import { type Prisma, PrismaClient } from './generated/client';
 import { setForEachTransaction } from './postgres/pooler';
 import { statementNamer } from './postgres/prepared';
-import { setAll, SETTINGS, type Settings, STATEMENT_TIMEOUT_MS } from './postgres/settings';
+import { setAll, SETTINGS, type Settings, SHORT_WRITES, STATEMENT_TIMEOUT_MS } from './postgres/settings';
 import { forgetShared, shared } from './shared';
 import { watchForStalledSessions } from './stalled-sessions';
 import { SECOND } from './time';
@@ -69,7 +69,7 @@ function createPool(target: DatabaseTarget, schema: string): pg.Pool {
         socket.destroy(Object.assign(new Error('The database stopped answering'), { code: 'ETIMEDOUT' }));
       });
       // PGlite has no timers to enforce time-outs with.
-      if (embedded) await client.query(`SET TimeZone = 'UTC'`);
+      if (embedded) await client.query(setAll('SESSION', { TimeZone: `'UTC'`, ...SHORT_WRITES }));
       else if (pooled) setForEachTransaction(client as pg.Client, settings);
       else if (await setForSession(client, settings)) retireAt.set(client, performance.now() + READ_ONLY_LIFETIME_MS);
     },

@@ -17,6 +17,7 @@ const HOSTILE = {
   transform_null_equals: 'on',
   quote_all_identifiers: 'on',
   gin_fuzzy_search_limit: '1',
+  gin_pending_list_limit: '1GB',
   search_path: 'nowhere',
   default_transaction_isolation: 'serializable',
   synchronous_commit: 'off',

@@ -6,6 +6,9 @@ export type Settings = Record<string, string | number>;
 
 export const STATEMENT_TIMEOUT_MS = 8 * SECOND;
 
+/** The write that fills a search index's pending list also empties it, under the lock. The default, 4 MB, takes long. */
+export const SHORT_WRITES: Settings = { gin_pending_list_limit: `'256kB'` };
+
 /** Whatever a server, database or role could set that would change how values are read, written or found. */
 export const SETTINGS: Settings = {
   statement_timeout: STATEMENT_TIMEOUT_MS,
@@ -35,6 +38,7 @@ export const SETTINGS: Settings = {
   // Compiling a query, or starting workers for it, takes longer than running it.
   jit: 'off',
   max_parallel_workers_per_gather: 0,
+  ...SHORT_WRITES,
 };
 
 export function setAll(scope: 'SESSION' | 'LOCAL', settings: Settings): string {
