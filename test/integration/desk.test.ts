@@ -188,6 +188,19 @@ describe('money and access', () => {
     expect(await listed()).toEqual([`duplicate ${id}`]);
   });
 
+  it.each(['account', 'customer_id'])('lists each %s with duplicates once, among thousands', async (holder) => {
+    await bought();
+    await sql(`INSERT INTO subscriptions SELECT copy.* FROM subscriptions real, generate_series(0, 4499) n,
+      jsonb_populate_record(real, jsonb_build_object('id', 'copy_' || n + 10000, '${holder}', 'holder_' || n / 3)) copy`);
+    await sweepForReview('production');
+    expect(await sql('SELECT subject_id, occurrence FROM findings ORDER BY 1')).toEqual(
+      Array.from({ length: 1500 }, (_, index) => 10_000 + 3 * index).map((first) => ({
+        subject_id: `copy_${first + 2}`,
+        occurrence: `copy_${first + 1},copy_${first}`,
+      })),
+    );
+  });
+
   it('lists a long past due, and a period long over', async () => {
     const [unpaid, silent] = ['ctm_1', 'ctm_2'].map((customer) =>
       paddle.purchase(Date.now() - 70 * DAY, customer, seller.listing),

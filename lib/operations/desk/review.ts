@@ -1,16 +1,15 @@
 import { z } from 'zod';
 import { formatMoney } from '../../../client/src/money';
 import { backfillMirror } from '../../billing/ingest/backfill';
-import { usesLinks } from '../../billing/links/links';
 import { type NewFinding, raiseFindings, REVIEW_KINDS } from '../../billing/journal/findings';
 import type { Returned } from '../../billing/mirror/refunds';
-import { TEST_SUBSCRIPTION, testTrafficAmong } from '../../billing/test-traffic/label';
+import { testTrafficAmong } from '../../billing/test-traffic/label';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { formatDay } from '../../platform/format';
 import { shutdown } from '../../platform/signals';
-import { sql } from '../../platform/sql';
 import { ago, DAY } from '../../platform/time';
+import { duplicates } from './duplicates';
 
 export const reviewFilterSchema = z.object({
   kind: z.enum(REVIEW_KINDS).optional(),
@@ -31,20 +30,6 @@ async function refunded(environment: Environment): Promise<NewFinding[]> {
     subject_id,
     occurrence: adjustment_id,
     detail: `${total && currency ? formatMoney(total, currency) : 'A payment'} was ${reason === 'refunded' ? 'refunded in full' : 'charged back'}${at ? ` on ${formatDay(at)}` : ''}, and the subscription is still entitled. ${warning ? 'It was a chargeback warning, so Paddle has already refunded the buyer. ' : ''}To end access, cancel it in Paddle.`,
-  }));
-}
-
-/** Where a seller uses no links, the customer stands in for the account. */
-async function duplicates(environment: Environment): Promise<NewFinding[]> {
-  const byCustomer = !(await usesLinks(environment));
-  const rows = await db().$queryRaw<{ ids: string[]; plan: string }[]>(sql`
-    SELECT DISTINCT ON (max(id)) array_agg(id::text ORDER BY id DESC) AS ids, plan FROM subscriptions s, unnest(plan_keys) plan
-    WHERE environment = ${environment}::environment AND entitled AND (account IS NOT NULL OR ${byCustomer}) AND NOT ${TEST_SUBSCRIPTION}
-    GROUP BY coalesce(account, customer_id), resource, plan HAVING count(*) > 1 ORDER BY max(id), plan`);
-  return rows.map(({ ids: [newest = '', ...others], plan }) => ({
-    subject_id: newest,
-    occurrence: others.slice(0, 20).join(),
-    detail: `It pays for plan ${plan}, and so does ${others[0]}${others.length > 1 ? ` with ${others.length - 1} more` : ''}. If one is a mistake, cancel it in Paddle.`,
   }));
 }
 
