@@ -2,7 +2,7 @@ import { withKind } from '../../../client/src/kind';
 import type { CatalogueView, Change, ChangePage, Holding } from '../../../client/src/types';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { sql } from '../../platform/sql';
+import { type Sql, sql } from '../../platform/sql';
 import { cursorGone, cursorTooOld, formatCursor, parseCursor } from './cursor';
 import { inReleasedKinds } from './released-kinds';
 import { noticeLostCursor } from './reset';
@@ -65,9 +65,9 @@ export interface ChangeInContext {
 }
 
 /** The cast keeps the planner on the subject's index. By the primary key, a new holding would cost a scan of the feed. */
-export async function changesAfter(
+export async function changesInContext(
   environment: Environment,
-  version: number,
+  condition: Sql,
   limit: number,
 ): Promise<ChangeInContext[]> {
   const rows = await db().$queryRaw<(Row & { previous: Row['view'] | null; event_type: string | null })[]>(sql`
@@ -77,7 +77,7 @@ export async function changesAfter(
         ORDER BY earlier.version DESC LIMIT 1) AS previous,
       (SELECT event_type FROM events WHERE events.event_id = changes.event_id
         AND events.environment::text = ${environment} AND source <> 'correction') AS event_type
-    FROM changes WHERE environment = ${environment}::environment AND version > ${version}
+    FROM changes WHERE environment = ${environment}::environment AND ${condition}
     ORDER BY changes.version LIMIT ${limit}`);
   return rows.map((row) => ({
     change: toChange(row),

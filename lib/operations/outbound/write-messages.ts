@@ -1,5 +1,5 @@
 import { REPUBLISH_CAUSES } from '../../billing/feed/publish';
-import { type ChangeInContext, changesAfter } from '../../billing/feed/read';
+import { type ChangeInContext, changesInContext } from '../../billing/feed/read';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import type { Endpoint } from '../../platform/generated/client';
@@ -7,12 +7,11 @@ import { newId } from '../../platform/ids';
 import { rowsOf, type Sql, sql } from '../../platform/sql';
 import { webhookFor } from './types';
 
-const PAGE = 500;
+const PAGE = 100;
 const CAUSES: string[] = [...REPUBLISH_CAUSES];
 
-function changesBetween(environment: Environment, after: number, until: number, republished: boolean): Sql {
-  return sql`changes WHERE changes.environment = ${environment}::environment AND version > ${after} AND version <= ${until}
-    AND (cause = ANY(${CAUSES}::text[])) = ${republished}`;
+function between(after: number, until: number, republished: boolean): Sql {
+  return sql`version > ${after} AND version <= ${until} AND (cause = ANY(${CAUSES}::text[])) = ${republished}`;
 }
 
 /** The next page of a republish's changes, or of the others, and the version up to which it holds them all. */
@@ -22,15 +21,8 @@ async function nextPage(
   until: number,
   republished: boolean,
 ): Promise<{ changes: ChangeInContext[]; reached: number }> {
-  const [first] = await db().$queryRaw<{ version: bigint }[]>(sql`
-    SELECT version FROM ${changesBetween(environment, after, until, republished)} ORDER BY version LIMIT 1`);
-  const read = first ? await changesAfter(environment, Number(first.version) - 1, PAGE) : [];
-  return {
-    changes: read.filter(
-      ({ change: { version, cause } }) => version <= until && CAUSES.includes(cause) === republished,
-    ),
-    reached: Math.min(read[PAGE - 1]?.change.version ?? until, until),
-  };
+  const changes = await changesInContext(environment, between(after, until, republished), PAGE);
+  return { changes, reached: changes[PAGE - 1]?.change.version ?? until };
 }
 
 /** The cursor moves and the messages are written in one statement, so none is lost or doubled. */
@@ -53,7 +45,8 @@ async function write(
 export async function writeMessages(endpoint: Endpoint, head: number): Promise<void> {
   const { id, environment, cursor } = endpoint;
   const { changes, reached } = await nextPage(environment, Number(cursor), head, false);
-  const steppedOver = sql`EXISTS (SELECT FROM ${changesBetween(environment, Number(cursor), reached, true)})`;
+  const steppedOver = sql`EXISTS (SELECT FROM changes
+    WHERE changes.environment = ${environment}::environment AND ${between(Number(cursor), reached, true)})`;
   await write(
     endpoint,
     changes,
