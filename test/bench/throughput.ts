@@ -22,11 +22,10 @@ async function startContenders(postgresUrl, { warm }) {
     'Oarlock entitlement read': [oarlock.port, reads(oarlock.key)],
     'Empty route': [oarlock.port, () => get('/api/ping')],
   };
-  // Together the two passes make every subscription, so that each timed delivery is an update.
-  for (const [port, next] of Object.values(requests)) {
-    await warmUp(port, 1, warm * 0.4, next);
-    await warmUp(port, 64, warm * 0.6, next);
-  }
+  // The warm-up makes every subscription, so that each timed delivery is an update. It goes in turns, because Node
+  // drops compiled code when it is idle.
+  for (const connections of [1, 64, 1, 64, 64])
+    for (const [port, next] of Object.values(requests)) await warmUp(port, connections, warm / 5, next);
   return { oarlock, sdk, stripe, requests };
 }
 
