@@ -33,7 +33,7 @@ export interface Lock {
 /**
  * Work that shares the statement which takes the lock. Both parts must read `locked`, so that they run after it, and
  * `result` may read `written`. The statement's snapshot is from before any wait: it sees the last writer's changes
- * only through a unique index or a row lock.
+ * only through a unique index, a row lock or a volatile function.
  */
 export interface WithTheLock {
   write: Sql;

@@ -15,7 +15,7 @@ describe.skipIf(ON_PGLITE)('on one direct connection', () => {
     const reused = await sql('SELECT statement FROM pg_prepared_statements WHERE generic_plans > 0');
     expect(reused.map(({ statement }) => statement)).toEqual(
       expect.arrayContaining([
-        expect.stringMatching(/INSERT INTO events[^]*FROM subscriptions/),
+        expect.stringMatching(/INSERT INTO events[^]*FROM lock_subscriptions/),
         expect.stringMatching(/INSERT INTO subscriptions[^]*INSERT INTO deliveries/),
       ]),
     );

@@ -7,12 +7,14 @@ import { changeRules } from '@/lib/billing/rules/change-rules';
 import { search } from '@/lib/operations/desk/search';
 import { ADMIN, api, bought, flush, paddle, seller, sql, tokenFor, withOarlock } from '../support/oarlock';
 
-withOarlock();
+// One connection, because each keeps plans of its own.
+withOarlock({ target: async (url) => ({ url, poolSize: 1 }) });
 
 const ROWS = 3000;
 const TABLES = ['subscriptions', 'purchases'];
 
 beforeEach(async () => {
+  await sql('DELETE FROM pg_statistic WHERE starelid = ANY($1::regclass[])', [TABLES]);
   for (const table of TABLES) await sql(`ALTER TABLE ${table} SET (autovacuum_enabled = off)`);
   await changeRules(ADMIN, { catalogue: () => seller.catalogueWithPurchases });
   seller.buyOnce([seller.pass]);
@@ -63,7 +65,7 @@ async function plansOf(work) {
   await work();
   const reads = spy.mock.calls
     .map(([query, values]) => ({ text: query.text ?? query, values: query.values ?? values }))
-    .filter(({ text }) => /^\s*(SELECT|WITH subscribed)[^]*FROM (subscriptions|purchases)/.test(text));
+    .filter(({ text }) => /^\s*(SELECT|WITH subscribed)[^]*FROM (subscriptions|purchases|stored_views)/.test(text));
   spy.mockRestore();
   expect(reads).not.toEqual([]);
   const plans = [];
@@ -79,10 +81,26 @@ it.for(Object.keys(HISTORIES))('reads a few pages a question, on statistics from
   await HISTORIES[history]();
   for (const [subject, prefix] of Object.entries({ account: 'user-', customer_id: 'ctm_', subscription_id: 'copy_' })) {
     const questions = Array.from({ length: 1000 }, (_, index) => ({ [subject]: `${prefix}${index + 1}` }));
-    const [{ buffers, indexes }] = await plansOf(() => ask('production', questions));
-    expect.soft(buffers, `${subject} by ${indexes.join(', ')}`).toBeLessThan(12 * questions.length);
+    const [{ buffers }] = await plansOf(() => ask('production', questions));
+    expect.soft(buffers, subject).toBeLessThan(12 * questions.length);
     const [lone] = await plansOf(() => ask('production', questions.slice(0, 1)));
-    expect.soft(lone.buffers, `one ${subject} by ${lone.indexes.join(', ')}`).toBeLessThan(20);
+    expect.soft(lone.buffers, `one ${subject}`).toBeLessThan(20);
+  }
+});
+
+it.for(['never analysed', 'analysed'])('keeps no bad plan from when the tables were small and %s', async (state) => {
+  if (state === 'analysed') await analyze();
+  const lookups = [
+    `stored_views('production', '{ctm_7}', '{}', '{}')`,
+    `stored_views('production', '{}', '{user-7}', '{}')`,
+    `stored_views('production', '{}', '{}', '{copy_7}')`,
+    `lock_subscriptions('production', '{copy_7}')`,
+  ];
+  for (const lookup of lookups) for (let count = 0; count < 10; count += 1) await sql(`SELECT FROM ${lookup}`);
+  await copy(1, ROWS, LINKED);
+  for (const lookup of lookups) {
+    const [{ Plan }] = (await sql(`EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) SELECT FROM ${lookup}`))[0]['QUERY PLAN'];
+    expect.soft(Plan['Shared Hit Blocks'] + Plan['Shared Read Blocks'], lookup).toBeLessThan(20);
   }
 });
 

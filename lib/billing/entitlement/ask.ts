@@ -4,13 +4,12 @@ import { NO_CATALOGUE } from '../../../client/src/limits';
 import { Snapshot } from '../../../client/src/snapshot';
 import type { Answer, BriefAnswer, CatalogueView, Holding, Question } from '../../../client/src/types';
 import { batcher } from '../../platform/batcher';
-import { pool, Prisma } from '../../platform/database';
+import { pool } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
 import { ANSWER_WITHIN_MS } from '../../platform/http';
 import { shared } from '../../platform/shared';
-import { raw, type Sql, sql } from '../../platform/sql';
 import { now } from '../../platform/time';
-import { SUBJECTS } from './question';
+import type { SUBJECTS } from './question';
 
 interface Held {
   bySubject: Map<string, Holding[]>;
@@ -29,33 +28,16 @@ function subjectOf({ customer_id, account, subscription_id }: Question): string 
   return account === undefined ? `s${subscription_id}` : `a${account}`;
 }
 
-/** A lookup for each key, written so that stale statistics cannot make the planner read the whole environment. */
-function lookups(environment: Environment, subject: (typeof SUBJECTS)[number], keys: string[]): Sql[] {
-  // A lone key needs no join, which takes longer to plan than to run.
-  const from = (table: string, column: string, here: Sql): Sql =>
-    keys.length === 1
-      ? sql`SELECT view::text FROM ${raw(table)} WHERE ${raw(column)} = ${keys[0]} AND ${here}`
-      : sql`SELECT view::text FROM unnest(${keys}::text[]) wanted,
-          LATERAL (SELECT view FROM ${raw(table)} WHERE ${raw(column)} = wanted AND ${here} OFFSET 0) found`;
-  if (keys.length === 0) return [];
-  // The subquery hides the environment from the planner. It would otherwise take one that the statistics have not seen
-  // to be empty, and read all of it by any index that starts with the environment.
-  if (subject === 'subscription_id')
-    return [from('subscriptions', 'id', sql`environment = (SELECT ${environment}::environment)`)];
-  return ['subscriptions', 'purchases', 'grants'].map((table) =>
-    from(table, subject, sql`environment::text = ${environment}`),
-  );
-}
-
 /** One statement, so every answer in it is true of one moment. Nothing is cached: an answer is never out of date. */
 async function holdingsOf(environment: Environment, questions: Question[]): Promise<Held> {
-  const selects = SUBJECTS.flatMap((subject) =>
-    lookups(environment, subject, [...new Set(questions.flatMap((question) => question[subject] ?? []))]),
-  );
-  const catalogue = sql`SELECT catalogue_view::text AS view FROM environments WHERE environment = ${environment}::environment`;
-  const { text, values } = Prisma.join([...selects, catalogue], ' UNION ALL ');
+  const keysOf = (subject: (typeof SUBJECTS)[number]): string[] => [
+    ...new Set(questions.flatMap((question) => question[subject] ?? [])),
+  ];
   // Sites ask on every page view, and going through Prisma would add a large share to the cost of a lone question.
-  const { rows } = await pool().query<{ view: string | null }>(text, values);
+  const { rows } = await pool().query<{ view: string | null }>(
+    'SELECT view::text FROM stored_views($1, $2, $3, $4) view',
+    [environment, keysOf('customer_id'), keysOf('account'), keysOf('subscription_id')],
+  );
   const held: Held = {
     bySubject: new Map(questions.map((question) => [subjectOf(question), []])),
     catalogue: NO_CATALOGUE,

@@ -43,16 +43,10 @@ export async function loadSubscriptions(
 
 export type SubscriptionJson = Omit<StoredSubscription, 'written_at'> & { written_at: string };
 
-/**
- * A value for a statement whose snapshot may be out of date. Locking a row reads its newest version. One that is newer
- * than the snapshot, or that another program has locked, is left out, so those that are missing must be loaded again.
- */
+/** A value for the statement that takes the lock. It leaves out a row that another program has locked. */
 export function subscriptionsAsJson(environment: Sql, ids: string[]): Sql {
   if (ids.length === 0) return sql`'[]'::json`;
-  // The subquery hides how many ids there are. PostgreSQL would otherwise plan the statement again for each delivery.
-  return sql`ARRAY(SELECT to_json(found) FROM (
-    SELECT ${COLUMNS} FROM subscriptions WHERE environment = ${environment}
-      AND id = ANY((SELECT ${ids}::text[])::text[]) FOR UPDATE SKIP LOCKED) found)`;
+  return sql`ARRAY(SELECT to_json(found) FROM (SELECT ${COLUMNS} FROM lock_subscriptions(${environment}, ${ids}::text[])) found)`;
 }
 
 export function subscriptionFromJson(row: SubscriptionJson): StoredSubscription {
