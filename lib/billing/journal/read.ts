@@ -80,11 +80,15 @@ export function listEvents(
   return pageOfEvents(environment, eventsMatching(environment, filter), after, limit);
 }
 
-/** Counts no further than `most` in each state, so that the cost does not grow with the journal. */
+/**
+ * Counts no further than `most` in each state, so that the cost does not grow with the journal. The order keeps the
+ * planner on an index: it would otherwise scan the table in the hope of early matches.
+ */
 export async function countByState(environment: Environment, filter: EventFilter, most: number): Promise<Counts> {
   const matching = eventsMatching(environment, { ...filter, state: undefined, cause: undefined });
   const rows = await db().$queryRaw<{ state: State; count: number }[]>(sql`
-    SELECT wanted AS state, (SELECT count(*)::int FROM (SELECT FROM events WHERE ${matching} AND state = wanted LIMIT ${most}) found) AS count
+    SELECT wanted AS state, (SELECT count(*)::int FROM (
+      SELECT FROM events WHERE ${matching} AND state = wanted ORDER BY occurred_at LIMIT ${most}) found) AS count
     FROM unnest(${STATES}::text[]) wanted`);
   return Object.fromEntries(rows.map(({ state, count }) => [state, count]));
 }
