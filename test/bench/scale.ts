@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { PASSWORD } from '../support/instance';
+import { query } from '../support/postgres';
 import { inTurn, median, peakMb, ratio, table, whole } from './figures';
 import { grow } from './grow';
 import { cleanLoad } from './load';
@@ -45,6 +47,13 @@ const ROUTES = {
 };
 const SECONDS_A_PAGE = 0.25;
 
+/** A server that has just started looks through every stored view, which would slow whichever pages are timed first. */
+async function untilAtRest({ databaseUrl }) {
+  const working = `SELECT FROM pgboss.job WHERE state <= 'active' AND start_after < now()`;
+  do await sleep(5000);
+  while ((await query(databaseUrl, working)).length > 0);
+}
+
 export async function scale(postgresUrl, options) {
   const { rounds, seconds, subscriptions } = options;
   const sizes = [];
@@ -54,6 +63,7 @@ export async function scale(postgresUrl, options) {
     await oarlock.must('user add admin@example.com --role admin', PASSWORD);
     sizes.push({ oarlock, count, cookie: await oarlock.signIn('admin@example.com') });
   }
+  for (const { oarlock } of sizes) await untilAtRest(oarlock);
   const rows = [['Median time, ms', ...sizes.map(({ count }) => `${whole(10 * count)} events`), 'Ratio']];
   async function compare(name, measureOf, times = rounds) {
     const { small, large } = await inTurn(times, { small: measureOf(sizes[0]), large: measureOf(sizes[1]) });
