@@ -5,6 +5,13 @@ export function formatNumber(count: number): string {
   return numbers.format(count);
 }
 
+/** A page that cannot look a count up counts only one past this, so that it stays quick at any size. */
+export const MOST_COUNTED = 1000;
+
+export function formatCapped(count: number): string {
+  return count > MOST_COUNTED ? `${formatNumber(MOST_COUNTED)}+` : formatNumber(count);
+}
+
 export function plural(count: number, one: string, many = `${one}s`): string {
   return `${formatNumber(count)} ${count === 1 ? one : many}`;
 }

@@ -1,8 +1,10 @@
 import pg from 'pg';
 import { beforeEach, expect, it, vi } from 'vitest';
 import { billingOf } from '@/lib/billing/billing-page/billing';
+import { countHoldings } from '@/lib/billing/catalogue/holders';
 import { listHoldings } from '@/lib/billing/entitlement/holdings';
 import { ask } from '@/lib/billing/entitlement/ask';
+import { countByState } from '@/lib/billing/journal/read';
 import { changeRules } from '@/lib/billing/rules/change-rules';
 import { search } from '@/lib/operations/desk/search';
 import { ADMIN, api, bought, flush, paddle, seller, sql, tokenFor, withOarlock } from '../support/oarlock';
@@ -65,7 +67,9 @@ async function plansOf(work) {
   await work();
   const reads = spy.mock.calls
     .map(([query, values]) => ({ text: query.text ?? query, values: query.values ?? values }))
-    .filter(({ text }) => /^\s*(SELECT|WITH subscribed)[^]*FROM (subscriptions|purchases|stored_views)/.test(text));
+    .filter(({ text }) =>
+      /^\s*(SELECT|WITH subscribed)[^]*FROM (subscriptions|purchases|events|stored_views)/.test(text),
+    );
   spy.mockRestore();
   expect(reads).not.toEqual([]);
   const plans = [];
@@ -145,6 +149,27 @@ it('finds who holds a rare plan or a resource on an index, and a page of a commo
     .toEqual([...TABLES, 'grants'].map((table) => `${table}_held_resource`));
   for (const filter of [{ plan: 'slot' }, { resource: 'page-7' }, { plan: 'listing', limit: 10, after: 'copy_2' }])
     expect.soft((await planOf(filter)).buffers).toBeLessThan(100);
+});
+
+it('counts the holdings of each plan up to a limit, without reading the rest', async () => {
+  await api('/grants', { method: 'POST', body: { account: 'a', plan: 'slot', note: 'Test', ends_at: null } });
+  await copy(1, ROWS, `${OWN}, 'plan', 'listing'`);
+  await sql(`VACUUM ANALYZE ${TABLES.join(', ')}`);
+  const count = () => countHoldings('production', ['listing', 'slot'], 20);
+  expect(Object.fromEntries(await count())).toEqual({
+    listing: { subscriptions: 20, purchases: 20, grants: 0 },
+    slot: { subscriptions: 0, purchases: 1, grants: 1 },
+  });
+  for (const { buffers } of await plansOf(count)) expect.soft(buffers).toBeLessThan(100);
+});
+
+it('counts the tabs of a filtered journal without reading it through for each empty one', async () => {
+  await sql(`INSERT INTO events SELECT copy.* FROM events real, generate_series(1, ${ROWS}) n,
+    jsonb_populate_record(real, jsonb_build_object('event_id', real.event_id || n)) copy`);
+  await sql('VACUUM ANALYZE events');
+  const count = () => countByState('production', { type: 'customer.created' }, 20);
+  expect(await count()).toMatchObject({ applied: 20, recorded: 0 });
+  expect((await plansOf(count))[0].buffers).toBeLessThan(100);
 });
 
 it('still searches accounts on the search indexes', async () => {

@@ -1,19 +1,26 @@
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { sql } from '../../platform/sql';
+import { raw, type Sql, sql } from '../../platform/sql';
 import { LIVE_GRANT } from '../grants/live';
 
-export interface HoldingCount {
-  plan: string;
-  kind: 'subscription' | 'purchase' | 'grant';
-  count: number;
-}
+export type HoldingCounts = Record<'subscriptions' | 'purchases' | 'grants', number>;
 
-/** How many holdings of each kind give each plan now. A count of 0 is left out. */
-export function countHoldings(environment: Environment): Promise<HoldingCount[]> {
-  const here = sql`environment = ${environment}::environment`;
-  return db().$queryRaw<HoldingCount[]>(sql`
-    SELECT plan, 'subscription' AS kind, count(*)::int FROM subscriptions, unnest(plan_keys) plan WHERE ${here} AND entitled GROUP BY 1
-    UNION ALL SELECT plan, 'purchase', count(*)::int FROM purchases WHERE ${here} AND entitled GROUP BY 1
-    UNION ALL SELECT plan, 'grant', count(*)::int FROM grants WHERE ${here} AND ${LIVE_GRANT} GROUP BY 1`);
+/** How many holdings give each plan now. It counts no further than `most`, so that the cost does not grow with sales. */
+export async function countHoldings(
+  environment: Environment,
+  plans: string[],
+  most: number,
+): Promise<Map<string, HoldingCounts>> {
+  const count = (table: keyof HoldingCounts, condition: Sql): Sql => sql`(SELECT count(*)::int FROM (
+    SELECT FROM ${raw(table)} WHERE environment::text = ${environment} AND ${condition} LIMIT ${most}) found) AS ${raw(table)}`;
+  const counts = new Map<string, HoldingCounts>();
+  // A query for each plan lets the planner tell a common one from a rare one.
+  for (const plan of plans) {
+    const [row] = await db().$queryRaw<[HoldingCounts]>(sql`SELECT
+      ${count('subscriptions', sql`entitled AND plan_keys @> ${[plan]}::text[]`)},
+      ${count('purchases', sql`entitled AND plan = ${plan}`)},
+      ${count('grants', sql`${LIVE_GRANT} AND plan = ${plan}`)}`);
+    counts.set(plan, row);
+  }
+  return counts;
 }

@@ -15,16 +15,13 @@ import { countByState, findEvent, listEvents, listEventTypes } from '@/lib/billi
 import { ATTENTION_STATES, parseCause, SOURCES, STATES } from '@/lib/billing/journal/states';
 import { countUnattributed } from '@/lib/billing/journal/unattributed';
 import { testTrafficAmong } from '@/lib/billing/test-traffic/label';
-import { formatNumber, plural, sentenceCase } from '@/lib/platform/format';
+import { formatCapped, MOST_COUNTED, plural, sentenceCase } from '@/lib/platform/format';
 import { listDestinations } from '@/lib/admin/settings/destinations';
 import { filterOf, PAGE_SIZE, type PageProps, queryOf, withQuery } from '../../query';
 import { RemoveTestsButton } from '../settings/(paddle)/remove-tests-button';
 import { EventsTable } from './events-table';
 
 export const metadata: Metadata = { title: 'Journal' };
-
-/** With a filter on, a tab counts no further, so that the page stays quick at any size. */
-const MOST_COUNTED = 1000;
 
 export default async function JournalPage(props: PageProps): Promise<ReactNode> {
   const { environment, isAdmin } = await guardPage(props.params);
@@ -66,7 +63,7 @@ export default async function JournalPage(props: PageProps): Promise<ReactNode> 
   const tab = (state: string | undefined, label: string, count: number): Tab => ({
     href: withQuery(here, { ...filter, state, cause: undefined }),
     label,
-    count: matching && count > MOST_COUNTED ? `${formatNumber(MOST_COUNTED)}+` : count,
+    count: matching && count > MOST_COUNTED ? formatCapped(count) : count,
     current: filter.state === state,
     urgent: state === 'needs_attention',
   });

@@ -12,6 +12,7 @@ import { countHoldings } from '@/lib/billing/catalogue/holders';
 import { listUnmappedPrices, pricesById, productNames } from '@/lib/billing/catalogue/prices';
 import { currentRules } from '@/lib/billing/rules/rules';
 import { readHealth } from '@/lib/operations/health/problems';
+import { MOST_COUNTED } from '@/lib/platform/format';
 import type { PageProps } from '../../query';
 import { chooseDefault, stopIgnoring, takeBack } from './actions';
 import { MapPrice } from './map-price';
@@ -33,7 +34,11 @@ export default async function PlansPage(props: PageProps): Promise<ReactNode> {
     readHealth(environment),
     pricesById(environment, [...mapping.prices.keys(), ...mapping.oneTime.keys()]),
     productNames(environment, [...mapping.products.keys()]),
-    countHoldings(environment),
+    countHoldings(
+      environment,
+      catalogue.plans.map(({ key }) => key),
+      MOST_COUNTED + 1,
+    ),
   ]);
   const unmapped = [...problems.flatMap(({ price }) => (price?.forOneSale ? [price] : [])), ...listed];
   const names = { prices, products };

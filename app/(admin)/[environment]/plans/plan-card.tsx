@@ -6,10 +6,10 @@ import { Badge } from '@/components/ui/badge';
 import { Id } from '@/components/ui/copy';
 import type { Visit } from '@/lib/admin/auth/guard';
 import type { Plan } from '@/lib/billing/catalogue/catalogue';
-import type { HoldingCount } from '@/lib/billing/catalogue/holders';
+import type { HoldingCounts } from '@/lib/billing/catalogue/holders';
 import { isMapped } from '@/lib/billing/catalogue/prices';
 import type { Rules } from '@/lib/billing/rules/rules';
-import { formatNumber, plural } from '@/lib/platform/format';
+import { formatCapped, formatNumber, plural } from '@/lib/platform/format';
 import { remove } from './actions';
 import { MapPrice } from './map-price';
 import { labelOf, limitNames, type Names, type Offer, recurringIds } from './offers';
@@ -21,7 +21,7 @@ interface Props {
   plan: Plan;
   names: Names;
   offers: Offer[];
-  holdings: HoldingCount[];
+  holdings: Map<string, HoldingCounts>;
 }
 
 function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
@@ -121,10 +121,7 @@ export function PlanCard(props: Props): ReactNode {
   const { visit, rules, plan, offers, holdings } = props;
   const isDefault = plan.key === rules.catalogue.default_plan;
   const limits = limitNames(rules.catalogue);
-  function held(kind: HoldingCount['kind']): string {
-    const found = holdings.find((each) => each.plan === plan.key && each.kind === kind);
-    return formatNumber(found?.count ?? 0);
-  }
+  const held = (kind: keyof HoldingCounts): string => formatCapped(holdings.get(plan.key)?.[kind] ?? 0);
   return (
     <section aria-label={plan.name} className="panel row-span-5 mb-5 grid min-w-0 grid-cols-1 grid-rows-subgrid gap-0">
       <div className="flex flex-wrap items-start justify-between gap-x-3 gap-y-2 px-5 py-4">
@@ -174,9 +171,9 @@ export function PlanCard(props: Props): ReactNode {
       <Part title={isDefault ? 'Held by everyone, and through' : 'Held through'}>
         <Figures
           figures={[
-            ['Subscriptions', held('subscription')],
-            ['Purchases', held('purchase')],
-            ['Grants', held('grant')],
+            ['Subscriptions', held('subscriptions')],
+            ['Purchases', held('purchases')],
+            ['Grants', held('grants')],
           ]}
         />
       </Part>
