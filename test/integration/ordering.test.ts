@@ -146,7 +146,7 @@ it('applies a delivery for a known subscription in four round trips', async () =
   const spy = vi.spyOn(pg.Client.prototype, 'query');
   onTestFinished(() => spy.mockRestore());
   expect(await applyArrivals('production', [arrival])).toEqual(['applied']);
-  const sent = spy.mock.calls.map(([given]) => /\w+/.exec(given.text ?? given)[0]);
+  const sent = spy.mock.calls.map(([given]) => /[A-Z]+/.exec(given.text ?? given)[0]);
   expect(sent.slice(sent.indexOf('BEGIN'))).toEqual(['BEGIN', 'WITH', 'WITH', 'COMMIT']);
 });
 
