@@ -38,9 +38,11 @@ it('counts only the holdings that give a plan now', async () => {
   paddle.end(seller.tick(), id);
   seller.buyOnce([seller.pass]);
   await flush();
-  expect(await countHoldings('production')).toEqual([
-    { plan: 'listing', kind: 'subscription', count: 1 },
-    { plan: 'slot', kind: 'purchase', count: 1 },
-  ]);
-  expect(await countHoldings('sandbox')).toEqual([]);
+  const none = { subscriptions: 0, purchases: 0, grants: 0 };
+  const counted = async (environment) => Object.fromEntries(await countHoldings(environment, ['listing', 'slot'], 10));
+  expect(await counted('production')).toEqual({
+    listing: { ...none, subscriptions: 1 },
+    slot: { ...none, purchases: 1 },
+  });
+  expect(await counted('sandbox')).toEqual({ listing: none, slot: none });
 });
