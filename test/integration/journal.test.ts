@@ -75,6 +75,22 @@ it('groups what needs attention by cause, and clears it once the price is mapped
   expect((await readHealth('production')).problems).toEqual([]);
 });
 
+it('counts states, causes and statuses as they change, and writes no count that has not', async () => {
+  const [kept, dismissed] = await flush([eventOn(seller.legacy), eventOn(seller.legacy)]);
+  const late = seller.event(kept.data.id, { items: eventOn(seller.listing).data.items });
+  await Promise.all([deliver(seller.event(kept.data.id, { ...late.data, status: 'paused' })), deliver('not JSON')]);
+  expect((await deliver(late)).outcome).toBe('stale');
+  await dismissEvent(ADMIN, dismissed.event_id, 'A test purchase');
+  expect(await tallies('production', 'state')).toEqual({ unmapped: 1, dismissed: 1, applied: 1, stale: 1, invalid: 1 });
+  expect(await tallies('production', 'cause')).toMatchObject({ [`unmapped:${seller.legacy.id}`]: 1 });
+  expect(await tallies('production', 'status')).toEqual({ active: 1, paused: 1 });
+
+  const written = () => sql(`SELECT key, xmin::text FROM tallies WHERE name = 'status' ORDER BY key`);
+  const before = await written();
+  await deliver(seller.event(kept.data.id, { ...late.data, status: 'paused' }));
+  expect(await written()).toEqual(before);
+});
+
 it('dismisses with a note, audits it, and treats a redelivery as a duplicate', async () => {
   const [event] = await flush([eventOn(seller.legacy)]);
   await expect(dismissEvent(ADMIN, event.event_id, ' ')).rejects.toThrow('note');
