@@ -28,7 +28,7 @@ export interface PaddleEvent {
 
 const FURTHEST_AHEAD: Micros = 3600 * 1_000_000;
 
-const envelope = z.object({
+const envelopeSchema = z.object({
   event_id: optionalId,
   event_type: optionalWord,
   occurred_at: z.unknown().optional(),
@@ -44,12 +44,18 @@ const envelope = z.object({
   ),
 });
 
+// Every delivery passes through two of these, and compiled they take half the time.
+const envelope = z.compile(envelopeSchema);
+const ENTITIES = new Map<string, z.ZodType<Entity>>([
+  ['subscription', z.compile(subscriptionSchema)],
+  ['customer', z.compile(customerSchema)],
+  ['adjustment', z.compile(adjustmentSchema)],
+  ['transaction', z.compile(paymentSchema)],
+]);
+
 /** A transaction is mirrored only once it is completed, when Paddle says to fulfil it. */
 function schemaFor(type: string, status: string | null | undefined): z.ZodType<Entity> | undefined {
-  if (type === 'subscription') return subscriptionSchema;
-  if (type === 'customer') return customerSchema;
-  if (type === 'adjustment') return adjustmentSchema;
-  return type === 'transaction' && status === 'completed' ? paymentSchema : undefined;
+  return type === 'transaction' && status !== 'completed' ? undefined : ENTITIES.get(type);
 }
 
 const decoder = new TextDecoder();
