@@ -230,6 +230,16 @@ it('takes 2 MiB, and answers 413 to a byte more, however it is sent', async () =
   expect((await handle('/paddle/webhook/production', { method: 'POST', body: endless })).status).toBe(413);
 });
 
+it('saves a subscription’s price when it first has it, and not at each renewal', async () => {
+  const { id } = await bought();
+  await sql('DELETE FROM prices');
+  await deliver(seller.event(id, { status: 'past_due' }));
+  expect(await sql('SELECT id FROM prices')).toEqual([]);
+  const { items } = seller.event(seller.buy({ price: seller.legacy }).id).data;
+  await deliver(seller.event(id, { items }));
+  expect(await sql('SELECT id FROM prices')).toEqual([{ id: seller.legacy.id }]);
+});
+
 it('follows a change of email', async () => {
   const { customer } = await bought({ email: 'old@example.com' });
   paddle.changeCustomer(seller.tick(), customer, { email: 'newer@example.com' });

@@ -32,7 +32,9 @@ export function decideSubscriptionEvent(
 ): Decision {
   const { wins, subscription } = sync(context, held, incoming, mark);
   const verdict = wins ? verdictOnSubscription(context, incoming) : STALE;
-  return { outcome: verdict.state, verdict, subscription, prices: incoming.prices };
+  // A price was saved when the subscription first had it.
+  const prices = incoming.prices.filter(({ id }) => !held.subscription?.terms?.prices.some((had) => had.id === id));
+  return { outcome: verdict.state, verdict, subscription, prices };
 }
 
 /** What a read may bring up to date without that being a correction. */
