@@ -230,6 +230,12 @@ it('takes 2 MiB, and answers 413 to a byte more, however it is sent', async () =
   expect((await handle('/paddle/webhook/production', { method: 'POST', body: endless })).status).toBe(413);
 });
 
+it('answers 404 at a URL that names no environment, and journals nothing', async () => {
+  const answer = await deliver(anEvent(), { environment: 'live', secret: SECRETS.production });
+  expect(answer).toMatchObject({ status: 404, error: { message: 'The URL must end in /sandbox or /production.' } });
+  expect(await sql('SELECT FROM events')).toEqual([]);
+});
+
 it('saves a subscription’s price when it first has it, and not at each renewal', async () => {
   const { id } = await bought();
   await sql('DELETE FROM prices');

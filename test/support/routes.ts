@@ -1,7 +1,7 @@
 const MODULES = import.meta.glob(['../../app/{api,paddle}/**/route.ts', '!**/auth/**']);
 
 const ROUTES = Object.entries(MODULES)
-  .sort(([a], [b]) => Number(a.includes('[...')) - Number(b.includes('[...')))
+  .sort(([a], [b]) => Number(a.includes('unknown]')) - Number(b.includes('unknown]')))
   .map(([file, load]) => {
     const path = file.replace('../../app', '').replace('/route.ts', '');
     return {

@@ -1,0 +1,6 @@
+import { errorResponse } from '@/lib/platform/http';
+import { Problem } from '@/lib/platform/problem';
+
+export function POST(): Response {
+  return errorResponse(new Problem('not_found', 'The URL must end in /sandbox or /production.'));
+}

@@ -1,0 +1,3 @@
+import { webhookRoute } from '@/lib/runtime/api/webhook';
+
+export const POST = webhookRoute('production');
