@@ -10,7 +10,7 @@ import { QUEUE, sendJob } from '@/lib/platform/jobs';
 import { log } from '@/lib/platform/log';
 import { forgetShared } from '@/lib/platform/shared';
 import { shutdown } from '@/lib/platform/signals';
-import { DAY, fromNow, HOUR, MINUTE } from '@/lib/platform/time';
+import { DAY, fromNow, HOUR, MINUTE, SECOND } from '@/lib/platform/time';
 import { sweep } from '@/lib/runtime/jobs/sweep';
 import { runBackgroundWork } from '@/lib/runtime/jobs/worker';
 import { setClocks, setDatabaseClock, setInstanceClock } from '../support/clock';
@@ -104,6 +104,28 @@ it('lists under “Money and access” at the sweep after an event', async () =>
   await sql(`UPDATE subscriptions SET due_at = now() - interval '4 days'`);
   await deliver('not JSON');
   await sweepAndRunJobs();
+  expect(await sql('SELECT kind, subject_id FROM findings')).toEqual([{ kind: 'overdue', subject_id: id }]);
+});
+
+it('fills in a big seller’s mirror at once, and then reviews it once for five minutes of events', async () => {
+  const { id } = await bought();
+  await sql(`UPDATE tallies SET count = 100000 WHERE name = 'status'`);
+  await sql(`UPDATE environments SET backfill_after = ''`);
+  await sweepAndRunJobs();
+  expect(await sql('SELECT DISTINCT backfill_after FROM environments')).toEqual([{ backfill_after: null }]);
+
+  await loseJobs();
+  await sql(`UPDATE subscriptions SET due_at = now() - interval '4 days'`);
+  const periodBegins = 5 * MINUTE - (Date.now() % (5 * MINUTE));
+  for (const seconds of [1, 31, 61]) {
+    await setDatabaseClock(periodBegins + seconds * SECOND);
+    await deliver(`not JSON ${seconds}`);
+    await sweepAndRunJobs();
+  }
+  const reviews = `SELECT state::text FROM pgboss.job WHERE data ->> 'name' = 'review' AND data #>> '{data,environment}' = 'production'`;
+  expect(await sql(reviews)).toEqual([{ state: 'created' }]);
+  await setDatabaseClock(periodBegins + 6 * MINUTE);
+  await runJobs();
   expect(await sql('SELECT kind, subject_id FROM findings')).toEqual([{ kind: 'overdue', subject_id: id }]);
 });
 

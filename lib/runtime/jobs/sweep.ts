@@ -19,6 +19,8 @@ import { sql } from '../../platform/sql';
 import { ago, fromNow, HOUR, MINUTE, now, SECOND } from '../../platform/time';
 
 export const SWEEP_EVERY = 30 * SECOND;
+/** A review waits one sweep for each of this many subscriptions. */
+const REVIEWED_A_SWEEP = 10_000;
 
 const OWED_IN_ENVIRONMENT = ['outbound', 'retry', 'expiry', 'republish', 'erasure', 'reconcile'] as const;
 const OWED_IN_INSTALLATION = ['bulk', 'overdue_notices'] as const;
@@ -28,6 +30,8 @@ interface Survey extends Record<(typeof OWED_IN_ENVIRONMENT | typeof OWED_IN_INS
   installation: Installation;
   rules_revision: string;
   head: number;
+  subscriptions: number;
+  backfill_owed: boolean;
   /** Changes when the database is restarted, replaced or loaded from a dump. */
   storage: string;
   has_paddle_key: boolean;
@@ -59,6 +63,8 @@ function survey(): Promise<Survey[]> {
       EXISTS (SELECT FROM runs WHERE ${here} AND state IN ('queued', 'running')) AS reconcile,
       EXISTS (SELECT FROM bulk_actions WHERE ${BULK_WAITING}) AS bulk,
       EXISTS (SELECT FROM notices WHERE ${NOTICE_OVERDUE}) AS overdue_notices,
+      (SELECT coalesce(sum(count), 0)::float8 FROM tallies WHERE ${here} AND name = 'status') AS subscriptions,
+      backfill_after IS NOT NULL AS backfill_owed,
       concat_ws(' ', feed_head, (SELECT sum(count) FROM tallies WHERE ${here} AND name = 'state')) AS activity,
       md5(ROW(${PROBLEMS_CHANGE_WITH})::text) AS troubles
     FROM environments e, LATERAL (
@@ -89,6 +95,18 @@ function every(lengthMs: number, key: string, job: Job, startAfter?: Date): Want
   };
 }
 
+/**
+ * A review reads every subscription, so a bigger seller's reviews are further apart, and take the same share of the
+ * time. Each waits until its period is over, so that it sees all that happened in it. The job also fills in the mirror
+ * from an earlier version's journal, which gives access and so never waits.
+ */
+function review({ environment, activity, subscriptions, backfill_owed }: Survey): Wanted {
+  const job: Job = { name: 'review', data: { environment } };
+  const wait = backfill_owed ? 0 : Math.floor(subscriptions / REVIEWED_A_SWEEP) * SWEEP_EVERY;
+  const spaced = wait > 0 && every(wait, `review ${environment}`, job, fromNow(wait));
+  return { job, ...spaced, onChangeOf: [activity, period(HOUR)] };
+}
+
 function wantedInEnvironment(found: Survey): Wanted[] {
   const { environment, activity, last_run_at } = found;
   const data = { environment };
@@ -97,8 +115,7 @@ function wantedInEnvironment(found: Survey): Wanted[] {
     { job: { name: 'remap', data }, onChangeOf: [found.rules_revision] },
     // This job also takes back an expiry that was published while the clock was ahead.
     { job: { name: 'expiry', data }, onChangeOf: [activity, period(15 * MINUTE)] },
-    // This job also fills in the mirror from an earlier version's journal, whose payments it needs.
-    { job: { name: 'review', data }, onChangeOf: [activity, period(HOUR)] },
+    review(found),
     // Retention cannot be undone. The delay keeps a clock that is briefly ahead from dropping anything early.
     every(
       HOUR,
