@@ -36,6 +36,7 @@ const PAGES = {
   'Purchases, searched': (n) => `/purchases?q=buyer${padded(n)}`,
   'Purchases, by plan': () => '/purchases?plan=listing&state=entitled',
   'Upload links': () => '/subscriptions/links',
+  'Move in': () => '/subscriptions/move-in',
   'Compare accounts': () => '/subscriptions/move-in/compare',
   Webhooks: () => '/settings/webhooks',
 };
@@ -83,8 +84,8 @@ export async function scale(postgresUrl, options) {
   );
   // It counts the keys in all the custom data, which takes seconds.
   await compare(
-    'Move in, one round',
-    page(() => '/production/subscriptions/move-in'),
+    'Move in, “Count them all”, one round',
+    page(() => '/production/subscriptions/move-in?count=all'),
     1,
   );
   for (const [name, path] of Object.entries(ROUTES))

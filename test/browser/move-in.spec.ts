@@ -1,6 +1,7 @@
 import AxeBuilder from '@axe-core/playwright';
 import { button, expect, inDialog, photograph, sees, seesBeside, signIn, test } from '../support/browser';
 import { forgetEvents, sellBeforeOarlock } from '../support/moving-seller';
+import { query } from '../support/postgres';
 import { PADDLE_KEY } from '../support/seller';
 
 // The steps are those of docs/moving-in.md.
@@ -139,4 +140,32 @@ test('a seller whose ids are under three keys moves in', async ({ page, shop: { 
   await sees(page, 'No differences: 7 accounts agree.');
   await compare([]);
   await seesBeside(page, 'CSV file', 'The file has a header but no rows');
+});
+
+test('a big seller counts everything to find a key that the sample missed', async ({ page, shop }) => {
+  const { oarlock, seller, paddle, url } = shop;
+  test.skip(!oarlock.env.DATABASE_URL, 'The customers are added in SQL.');
+  seller.buy({ customData: { user_id: 'user-1' } });
+  await oarlock.flush(paddle);
+  await query(
+    oarlock.env.DATABASE_URL,
+    `INSERT INTO customers (environment, id, written_at, custom_values)
+      SELECT 'production', 'ctm_' || lpad(n::text, 9, '0'), now(), json_build_object(CASE n WHEN 3000 THEN 'uid' ELSE 'crm' END, n::text)
+      FROM generate_series(1, 5999) n`,
+  );
+  await signIn(page, url, 'admin');
+  await page.goto(`${url}/subscriptions/move-in`);
+  await sees(page, 'Only the oldest and the newest 2,500 customers were counted');
+  await sees(page, 'crm on 4,999 of 5,000 customers counted');
+  await photograph(page, 'move-in-sampled');
+
+  await page.getByRole('link', { name: 'Count them all' }).click();
+  await sees(page, 'uid on 1 of 6,000 customers');
+  await expect(page.getByText('were counted')).toBeHidden();
+  await page.getByLabel('Account key 1').selectOption('uid on the customer');
+  await page.getByLabel('Account key 2').selectOption('user_id on the subscription');
+  await button(page, 'Preview').click();
+  await button(page, 'Confirm and save').click();
+  await sees(page, 'Adopted 1 link.');
+  await sees(page, 'uid on 1 of 6,000 customers');
 });

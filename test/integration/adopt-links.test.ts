@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { changeRules } from '@/lib/billing/rules/change-rules';
 import { adoptLinks, countTrustedLinks, planAdoption } from '@/lib/operations/move-in/adopt';
-import { surveyKeys } from '@/lib/operations/move-in/custom-data';
+import { surveyKeys } from '@/lib/operations/move-in/survey';
 import { forgetEvents, sellBeforeOarlock } from '../support/moving-seller';
 import {
   ADMIN,
@@ -13,6 +13,7 @@ import {
   paddle,
   reconciled,
   seller,
+  sql,
   tokenFor,
   viewOf,
   withOarlock,
@@ -52,6 +53,23 @@ test('an import is surveyed and adopted across pages, and a second run changes n
   expect(await adopt()).toEqual([]);
   expect(await dump(['subscriptions', 'changes', 'audit_entries'])).toEqual(before);
 }, 120_000);
+
+test('a long list is sampled at both ends, and says so, until all of it is asked for', async () => {
+  const customers = (from, to) =>
+    sql(`INSERT INTO customers (environment, id, written_at, custom_values)
+      SELECT 'production', 'ctm_' || lpad(n::text, 5, '0'), now(),
+        json_build_object(CASE WHEN n <= 2500 THEN 'old' WHEN n = 2501 THEN 'between' ELSE 'new' END, n::text)
+      FROM generate_series(${from}, ${to}) n`);
+  const survey = async (options?) => {
+    const { keys, totals, sampled } = await surveyKeys('production', options);
+    return { sampled, total: totals.customer, ...Object.fromEntries(keys.map(({ key, count }) => [key, count])) };
+  };
+  await customers(1, 5000);
+  expect(await survey()).toEqual({ sampled: [], total: 5000, old: 2500, between: 1, new: 2499 });
+  await customers(5001, 5001);
+  expect(await survey()).toEqual({ sampled: ['customer'], total: 5000, old: 2500, new: 2500 });
+  expect(await survey({ all: true })).toEqual({ sampled: [], total: 5001, old: 2500, between: 1, new: 2500 });
+});
 
 test('an id that is only on the first payment links the subscription, and purchases are linked too', async () => {
   await changeRules(ADMIN, { catalogue: () => seller.catalogueWithPurchases });

@@ -14,17 +14,6 @@ export interface CustomKey {
   key: string;
 }
 
-export interface KeyCount extends CustomKey {
-  count: number;
-  example: string;
-}
-
-export interface KeySurvey {
-  totals: Record<Source, number>;
-  /** The commonest first. */
-  keys: KeyCount[];
-}
-
 /** A subscription, or a payment with a purchase, and all the `custom_data` that may say whose it is. */
 export interface Linkable {
   id: string;
@@ -35,58 +24,33 @@ export interface Linkable {
 }
 
 const ROWS_A_PAGE = 1000;
-/** Buyers can invent keys, so only the commonest are listed. */
-const MOST_KEYS_A_SOURCE = 30;
 /** What a checkout sends when its own script had no id to give. */
-const NO_ID = /^\s*(undefined|null|NaN|\[object Object])?\s*$/;
+export const NO_ID = /^\s*(undefined|null|NaN|\[object Object])?\s*$/;
 
 export function valueOf(values: Values, key: string): string | undefined {
   const value = Object.hasOwn(values, key) ? values[key] : undefined;
   return value === undefined || NO_ID.test(value) ? undefined : value;
 }
 
+/** Straight after an import the statistics are stale, and the planner would sort the whole table for every page. */
+export async function inIndexOrder<Row>(query: Sql): Promise<Row[]> {
+  const [, rows] = await db().$transaction([
+    db().$queryRaw`SELECT set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`,
+    db().$queryRaw<Row[]>(query),
+  ]);
+  return rows;
+}
+
 /** `query` selects the rows whose id is greater than `after`. */
 export function pagesById<Row extends { id: string }>(query: (after: string) => Sql): AsyncGenerator<Row[]> {
   return eachPage(async (after = '') => {
-    // Straight after an import the statistics are stale, and the planner would sort the whole table for every page.
-    const [, rows] = await db().$transaction([
-      db().$queryRaw`SELECT set_config('enable_sort', 'off', true), set_config('jit', 'off', true)`,
-      db().$queryRaw<Row[]>(sql`${query(after)} ORDER BY id LIMIT ${ROWS_A_PAGE + 1}`),
-    ]);
+    const rows = await inIndexOrder<Row>(sql`${query(after)} ORDER BY id LIMIT ${ROWS_A_PAGE + 1}`);
     return pageOf(rows, ROWS_A_PAGE, ({ id }) => id);
   });
 }
 
 function valuesIn(plain: Claims['plain'] | null): Values[] {
   return (plain ?? []).map(({ values }) => values);
-}
-
-const PLAIN: Record<Source, Sql> = {
-  subscription: sql`memory -> 'claims' -> 'plain' AS plain FROM subscriptions`,
-  payment: sql`provenance -> 'claims' -> 'plain' AS plain FROM payments`,
-  customer: sql`json_build_array(json_build_object('values', custom_values)) AS plain FROM customers`,
-};
-
-/** Which keys exist, and on how many subscriptions, payments and customers. */
-export async function surveyKeys(environment: Environment): Promise<KeySurvey> {
-  const survey: KeySurvey = { totals: { subscription: 0, payment: 0, customer: 0 }, keys: [] };
-  for (const source of SOURCES) {
-    const counts = new Map<string, KeyCount>();
-    const pages = pagesById<{ id: string; plain: { values: Values | null }[] | null }>(
-      (after) => sql`SELECT id, ${PLAIN[source]} WHERE environment = ${environment}::environment AND id > ${after}`,
-    );
-    for await (const rows of pages) {
-      survey.totals[source] += rows.length;
-      for (const { plain } of rows) {
-        const held = (plain ?? []).toReversed().flatMap(({ values }) => Object.entries(values ?? {}));
-        for (const [key, example] of new Map(held.filter(([, value]) => !NO_ID.test(value))))
-          counts.set(key, { source, key, example, count: (counts.get(key)?.count ?? 0) + 1 });
-      }
-    }
-    const commonest = [...counts.values()].sort((a, b) => b.count - a.count || (a.key < b.key ? -1 : 1));
-    survey.keys.push(...commonest.slice(0, MOST_KEYS_A_SOURCE));
-  }
-  return survey;
 }
 
 interface Row extends Omit<Linkable, 'data'> {

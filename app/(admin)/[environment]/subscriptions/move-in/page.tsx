@@ -6,10 +6,11 @@ import { Card, Empty, Row } from '@/components/ui/card';
 import { guardPage } from '@/lib/admin/auth/guard';
 import { currentRules } from '@/lib/billing/rules/rules';
 import { countTrustedLinks } from '@/lib/operations/move-in/adopt';
-import { surveyKeys } from '@/lib/operations/move-in/custom-data';
+import type { Source } from '@/lib/operations/move-in/custom-data';
+import { ROWS_AT_EACH_END, surveyKeys } from '@/lib/operations/move-in/survey';
 import type { Environment } from '@/lib/platform/environment';
 import { formatNumber, plural } from '@/lib/platform/format';
-import type { PageProps } from '../../../query';
+import { type PageProps, queryOf } from '../../../query';
 import { AdoptForm } from './adopt-form';
 import { MoveInHeader } from './header';
 
@@ -39,16 +40,40 @@ async function TrustedKey({ environment, name }: { environment: Environment; nam
   );
 }
 
+function Sampled({ sources, trustedKey }: { sources: Source[]; trustedKey: string | null }): ReactNode {
+  const kinds = new Intl.ListFormat('en-GB').format(sources.map((source) => `${source}s`));
+  return (
+    <Callout
+      tone="warn"
+      title={`Only the oldest and the newest ${formatNumber(ROWS_AT_EACH_END)} ${kinds} were counted`}
+      actions={
+        <LinkButton small href="?count=all" prefetch={false}>
+          Count them all
+        </LinkButton>
+      }
+    >
+      Count them all to find any key that was used only in between
+      {trustedKey && `, and the links that depend on the trusted key ${trustedKey}`}. Adopting always covers all of
+      them.
+    </Callout>
+  );
+}
+
 export default async function AdoptLinksPage(props: PageProps): Promise<ReactNode> {
   const { environment } = await guardPage(props.params, 'admin');
-  const [{ keys, totals }, { policy, mapping }] = await Promise.all([
-    surveyKeys(environment),
+  const all = (await queryOf(props)).count === 'all';
+  const [{ keys, totals, sampled }, { policy, mapping }] = await Promise.all([
+    surveyKeys(environment, { all }),
     currentRules(environment),
   ]);
   return (
     <>
       <MoveInHeader environment={environment} current="adopt" />
-      {policy.trusted_account_key && <TrustedKey environment={environment} name={policy.trusted_account_key} />}
+      {sampled.length > 0 ? (
+        <Sampled sources={sampled} trustedKey={policy.trusted_account_key} />
+      ) : (
+        policy.trusted_account_key && <TrustedKey environment={environment} name={policy.trusted_account_key} />
+      )}
       <div className="grid items-start gap-5 xl:grid-cols-[2fr_3fr]">
         <Card
           flush
@@ -74,6 +99,7 @@ export default async function AdoptLinksPage(props: PageProps): Promise<ReactNod
             <Row key={`${source}:${key}`}>
               <p>
                 <code className="font-medium">{key}</code> on {formatNumber(count)} of {plural(totals[source], source)}
+                {sampled.includes(source) && ' counted'}
               </p>
               <p className="truncate text-xs text-muted">Such as {example}</p>
             </Row>
