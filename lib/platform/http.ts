@@ -73,31 +73,34 @@ export function respond(work: Promise<Response>, withinMs = ANSWER_WITHIN_MS): P
   return withDeadline(withinMs, work).catch(errorResponse);
 }
 
-function tooLarge(): Problem {
-  return new Problem('too_large', 'The body is larger than 2 MiB.');
-}
+type Reader = ReadableStreamDefaultReader<Uint8Array> | undefined;
 
-/** Left unread, the rest of a refused body would block the next request on its connection. */
-async function discard(reader: ReadableStreamDefaultReader<Uint8Array> | undefined): Promise<void> {
+/**
+ * Reads the rest of a refused body, a chunk a turn. Half read, it would block the next request on its connection. Not
+ * read at all, it would be drained by Node, in gulps that hold up everyone else.
+ */
+async function discard(reader: Reader): Promise<void> {
   for (let size = 0, next = await reader?.read(); next?.value; next = await reader?.read()) {
     if ((size += next.value.length) > 16 * MAX_BODY_BYTES) return reader?.cancel();
     await nextTurn();
   }
 }
 
+function refuseAsTooLarge(reader: Reader): never {
+  void discard(reader).catch(() => undefined);
+  throw new Problem('too_large', 'The body is larger than 2 MiB.');
+}
+
 export async function readBody(request: Request): Promise<Buffer> {
-  if (Number(request.headers.get('content-length')) > MAX_BODY_BYTES) throw tooLarge();
   const reader = request.body?.getReader();
+  if (Number(request.headers.get('content-length')) > MAX_BODY_BYTES) refuseAsTooLarge(reader);
   let chunks: Uint8Array[] | null = [];
   let size = 0;
   let held = 0;
   try {
     for (let next = await reader?.read(); next?.value; next = await reader?.read()) {
       size += next.value.length;
-      if (size > MAX_BODY_BYTES) {
-        void discard(reader).catch(() => undefined);
-        throw tooLarge();
-      }
+      if (size > MAX_BODY_BYTES) refuseAsTooLarge(reader);
       if (chunks && size > ORDINARY_BYTES) {
         held += next.value.length;
         largeBytesHeld += next.value.length;

@@ -230,6 +230,17 @@ it('takes 2 MiB, and answers 413 to a byte more, however it is sent', async () =
   expect((await handle('/paddle/webhook/production', { method: 'POST', body: endless })).status).toBe(413);
 });
 
+it('refuses a body that is declared too large at once, and reads it away a chunk a turn', async () => {
+  let left = 48;
+  const body = new ReadableStream({
+    pull: (controller) => ((left -= 1) < 0 ? controller.close() : controller.enqueue(new Uint8Array(65_536))),
+  });
+  const headers = { 'content-length': String(left * 65_536) };
+  expect((await handle('/paddle/webhook/production', { method: 'POST', body, headers })).status).toBe(413);
+  expect(left).toBeGreaterThan(0);
+  await expect.poll(() => left).toBe(-1);
+});
+
 it('answers 404 at a URL that names no environment, and journals nothing', async () => {
   const answer = await deliver(anEvent(), { environment: 'live', secret: SECRETS.production });
   expect(answer).toMatchObject({ status: 404, error: { message: 'The URL must end in /sandbox or /production.' } });

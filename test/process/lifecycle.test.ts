@@ -71,15 +71,16 @@ it('logs a flood of malformed requests as one line', async () => {
   for (const line of lines) expect(JSON.parse(line)).toMatchObject({ msg: 'framework' });
 });
 
-it('keeps a connection usable after an oversized body sent in chunks', async () => {
+it.each([
+  ['sent in chunks', (body) => `transfer-encoding: chunked\r\n\r\n300000\r\n${body}\r\n0\r\n\r\n`],
+  ['of a declared length', (body) => `content-length: ${body.length}\r\n\r\n${body}`],
+])('keeps a connection usable after an oversized body %s', async (_how, framed) => {
   const oarlock = await installed();
   await oarlock.start();
   const socket = connect(Number(oarlock.env.PORT), '127.0.0.1');
   let received = '';
   socket.on('data', (data) => (received += data));
-  socket.write(
-    `POST /paddle/webhook/sandbox HTTP/1.1\r\nhost: localhost\r\ntransfer-encoding: chunked\r\n\r\n300000\r\n${'x'.repeat(0x300000)}\r\n0\r\n\r\n`,
-  );
+  socket.write(`POST /paddle/webhook/sandbox HTTP/1.1\r\nhost: localhost\r\n${framed('x'.repeat(0x300000))}`);
   socket.write('GET /api/ping HTTP/1.1\r\nhost: localhost\r\n\r\n');
   await expect.poll(() => received.match(/HTTP\/1.1 \d+/g)).toEqual(['HTTP/1.1 413', 'HTTP/1.1 200']);
   socket.destroy();
