@@ -25,7 +25,8 @@ export async function flood(postgresUrl, { seconds }) {
     [
       'Flood, 64 connections',
       'Its answers',
-      'Real deliveries meanwhile',
+      'Real deliveries, connected before it',
+      'Connected just after it',
       'Peak memory, MB',
       'Rejection rows',
       'Log bytes',
@@ -33,15 +34,17 @@ export async function flood(postgresUrl, { seconds }) {
   ];
   for (const [name, text] of [...Object.entries(floods), ...Object.entries(floods)]) {
     const request = Buffer.from(text);
-    const [bad, good] = await Promise.all([
+    // Node accepts one connection in each turn of its event loop, so the place in the queue matters.
+    const [before, bad, after] = await Promise.all([
+      load(oarlock.port, 1, seconds, real),
       load(oarlock.port, 64, seconds, () => request),
-      load(oarlock.port, 2, seconds, real),
+      load(oarlock.port, 1, seconds, real),
     ]);
     const kept = await query(oarlock.databaseUrl, 'SELECT FROM rejections');
     rows.push([
       name,
       counts(bad),
-      `${counts(good)}, slowest ${whole(good.maxMs)} ms`,
+      ...[before, after].map((good) => `${counts(good)}, slowest ${whole(good.maxMs)} ms`),
       whole(peakMb(oarlock.server.pid)),
       kept.length,
       oarlock.server.stderr.length,
