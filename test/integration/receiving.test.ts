@@ -257,6 +257,17 @@ it('saves a subscription’s price when it first has it, and not at each renewal
   expect(await sql('SELECT id FROM prices')).toEqual([{ id: seller.legacy.id }]);
 });
 
+it('learns from a later event what one of Paddle’s old events left out of a price', async () => {
+  const { id } = seller.buy();
+  const [{ price, product, quantity }] = seller.event(id).data.items;
+  const old = { id: price.id, product_id: price.product_id, description: price.description };
+  await deliver(seller.event(id, { items: [{ price: old, quantity }] }));
+  const known = () => sql('SELECT product_name, one_time, custom_product FROM prices');
+  expect(await known()).toEqual([{ product_name: null, one_time: null, custom_product: null }]);
+  await deliver(seller.event(id));
+  expect(await known()).toEqual([{ product_name: product.name, one_time: false, custom_product: false }]);
+});
+
 it('follows a change of email', async () => {
   const { customer } = await bought({ email: 'old@example.com' });
   paddle.changeCustomer(seller.tick(), customer, { email: 'newer@example.com' });

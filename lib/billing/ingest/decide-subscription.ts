@@ -32,8 +32,9 @@ export function decideSubscriptionEvent(
 ): Decision {
   const { wins, subscription } = sync(context, held, incoming, mark);
   const verdict = wins ? verdictOnSubscription(context, incoming) : STALE;
-  // A price was saved when the subscription first had it.
-  const prices = incoming.prices.filter(({ id }) => !held.subscription?.terms?.prices.some((had) => had.id === id));
+  // A price was saved when the subscription first had it. One with no name came in an old event, which says little.
+  const saved = held.subscription?.terms?.prices.filter(({ name }) => name !== null) ?? [];
+  const prices = incoming.prices.filter(({ id }) => !saved.some((price) => price.id === id));
   return { outcome: verdict.state, verdict, subscription, prices };
 }
 
