@@ -1,6 +1,12 @@
 /** Names what was skipped. With TEST_NO_SKIPS a skip fails the run, unless it only lacks Paddle's own files. */
 export default class SkipReporter {
+  onInit(vitest) {
+    this.chosenByName = Boolean(vitest.config.testNamePattern);
+  }
+
   onTestRunEnd(modules) {
+    // `-t` marks every other test as skipped, though nothing is missing.
+    if (this.chosenByName) return;
     for (const module of modules) {
       const lacksPaddlesFiles = module.moduleId.includes('/test/paddle/');
       for (const test of module.children.allTests('skipped')) {
