@@ -154,18 +154,27 @@ test('a big seller counts everything to find a key that the sample missed', asyn
       FROM generate_series(1, 5999) n`,
   );
   await signIn(page, url, 'admin');
+  await page.goto(`${url}/settings/site`);
+  await page.getByLabel('Account key').fill('user_id');
+  await button(page, 'Save keys').click();
+  await button(page, 'Confirm and save').click();
+  await sees(page, /^Saved\.$/);
   await page.goto(`${url}/subscriptions/move-in`);
   await sees(page, 'Only the oldest and the newest 2,500 customers were counted');
+  await sees(page, 'and the links that depend on the trusted key user_id');
+  await expect(page.getByText('can now be turned off')).toBeHidden();
   await sees(page, 'crm on 4,999 of 5,000 customers counted');
   await photograph(page, 'move-in-sampled');
 
   await page.getByRole('link', { name: 'Count them all' }).click();
   await sees(page, 'uid on 1 of 6,000 customers');
+  await sees(page, '1 link depends on the trusted key user_id');
   await expect(page.getByText('were counted')).toBeHidden();
   await page.getByLabel('Account key 1').selectOption('uid on the customer');
   await page.getByLabel('Account key 2').selectOption('user_id on the subscription');
   await button(page, 'Preview').click();
   await button(page, 'Confirm and save').click();
   await sees(page, 'Adopted 1 link.');
+  await sees(page, 'The trusted key user_id can now be turned off');
   await sees(page, 'uid on 1 of 6,000 customers');
 });
