@@ -171,14 +171,6 @@ describe('a subscription that an earlier version stored', () => {
     expect([await billing(), await dump(['changes', 'events', 'subscriptions'])]).toEqual(before);
   });
 
-  it('gets what that version did not keep of its price', async () => {
-    await flush([seller.event(seller.buy().id)]);
-    const before = await dump(['prices']);
-    await sql('UPDATE prices SET one_time = NULL, custom = NULL, custom_product = NULL');
-    await upgrade();
-    expect(await dump(['prices'])).toEqual(before);
-  });
-
   it('does not get an event’s date if its state came from a later read', async () => {
     const { id } = await bought({ customData });
     paddle.renew(seller.tick(DAY), id);

@@ -247,23 +247,15 @@ it('answers 404 at a URL that names no environment, and journals nothing', async
   expect(await sql('SELECT FROM events')).toEqual([]);
 });
 
-it('saves a subscription’s price when it first has it, and not at each renewal', async () => {
-  const { id } = await bought();
-  await sql('DELETE FROM prices');
-  await deliver(seller.event(id, { status: 'past_due' }));
-  expect(await sql('SELECT id FROM prices')).toEqual([]);
-  const { items } = seller.event(seller.buy({ price: seller.legacy }).id).data;
-  await deliver(seller.event(id, { items }));
-  expect(await sql('SELECT id FROM prices')).toEqual([{ id: seller.legacy.id }]);
-});
-
-it('learns from a later event what one of Paddle’s old events left out of a price', async () => {
+it.for([
+  ['only its ids', ({ id, product_id }) => ({ id, product_id })],
+  ['no product', (price) => price],
+])('learns from a later event about a price that an old event gave with %s', async ([, asOld]) => {
   const { id } = seller.buy();
   const [{ price, product, quantity }] = seller.event(id).data.items;
-  const old = { id: price.id, product_id: price.product_id, description: price.description };
-  await deliver(seller.event(id, { items: [{ price: old, quantity }] }));
+  await deliver(seller.event(id, { items: [{ price: asOld(price), quantity }] }));
   const known = () => sql('SELECT product_name, one_time, custom_product FROM prices');
-  expect(await known()).toEqual([{ product_name: null, one_time: null, custom_product: null }]);
+  expect(await known()).toMatchObject([{ product_name: null, custom_product: null }]);
   await deliver(seller.event(id));
   expect(await known()).toEqual([{ product_name: product.name, one_time: false, custom_product: false }]);
 });

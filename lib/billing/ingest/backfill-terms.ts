@@ -1,9 +1,8 @@
-import type { PaddleSubscription } from '../../paddle/entities';
+import type { Terms } from '../../paddle/entities';
 import { readEvent } from '../../paddle/event';
 import { db } from '../../platform/database';
 import type { Environment } from '../../platform/environment';
-import { rowsOf, sql, together } from '../../platform/sql';
-import { pricesWrite } from '../catalogue/prices';
+import { rowsOf, sql } from '../../platform/sql';
 import { withLock } from '../lock';
 import { heldUpdatedAt } from '../mirror/ordering';
 import type { Subscription } from '../mirror/subscription';
@@ -11,18 +10,15 @@ import { loadSubscriptions } from '../mirror/subscription-store';
 import { impliedBillingDate } from '../mirror/terms';
 
 /** Where the state came from a later API read, the event still describes its prices, but its date may be an old one. */
-function describedBy({ state, provenance: { marks } }: Subscription, body: Uint8Array): PaddleSubscription | null {
+function termsFrom({ state, provenance: { marks } }: Subscription, body: Uint8Array): Terms | null {
   const { entity } = readEvent(body, marks.event?.at ?? 0);
   if (entity?.kind !== 'subscription' || !entity.terms) return null;
   return entity.updated_at === heldUpdatedAt(marks)
-    ? entity
-    : { ...entity, terms: { ...entity.terms, next_billed_at: impliedBillingDate(state) } };
+    ? entity.terms
+    : { ...entity.terms, next_billed_at: impliedBillingDate(state) };
 }
 
-/**
- * Gives its terms to each subscription that has none, and whose newest event is among these. Its prices are saved too,
- * because a renewal saves none that the terms name. Nothing is published.
- */
+/** Gives its terms to each subscription that has none, and whose newest event is among these. Nothing is published. */
 export async function fillTerms(environment: Environment, eventIds: string[]): Promise<void> {
   const events = await db().$queryRaw<{ id: string; body: Uint8Array }[]>`
     SELECT s.id, body FROM events e JOIN payloads USING (environment, event_id), LATERAL (
@@ -36,14 +32,11 @@ export async function fillTerms(environment: Environment, eventIds: string[]): P
       environment,
       events.map(({ id }) => id),
     );
-    const found = events.flatMap(({ id, body }) => {
+    const rows = events.flatMap(({ id, body }) => {
       const subscription = held.get(id);
-      return (subscription && !subscription.terms && describedBy(subscription, body)) || [];
+      return subscription && !subscription.terms ? [{ environment, id, terms: termsFrom(subscription, body) }] : [];
     });
-    const rows = found.map(({ id, terms }) => ({ environment, id, terms }));
     await tx.$executeRaw(sql`UPDATE subscriptions s SET terms = given.terms FROM ${rowsOf('subscriptions', rows)} given
       WHERE s.environment = given.environment AND s.id = given.id`);
-    const prices = found.flatMap((each) => each.prices);
-    await together(tx, [pricesWrite(environment, prices)]);
   });
 }

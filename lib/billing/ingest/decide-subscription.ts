@@ -32,10 +32,7 @@ export function decideSubscriptionEvent(
 ): Decision {
   const { wins, subscription } = sync(context, held, incoming, mark);
   const verdict = wins ? verdictOnSubscription(context, incoming) : STALE;
-  // A price was saved when the subscription first had it. One with no name came in an old event, which says little.
-  const saved = held.subscription?.terms?.prices.filter(({ name }) => name !== null) ?? [];
-  const prices = incoming.prices.filter(({ id }) => !saved.some((price) => price.id === id));
-  return { outcome: verdict.state, verdict, subscription, prices };
+  return { outcome: verdict.state, verdict, subscription, prices: incoming.prices };
 }
 
 /** What a read may bring up to date without that being a correction. */
