@@ -87,7 +87,7 @@ export function cannotConnect(error: unknown, { host, port }: Pick<pg.Client, 'h
 }
 
 export const OWN_SCHEMA =
-  'Give Oarlock a schema of its own: add ?schema=oarlock, or another unused name, to DATABASE_URL';
+  'Give Oarlock a schema of its own: add ?schema=oarlock, or another unused name, to DATABASE_URL, with & for ? if it has one';
 
 /** Other errors are returned as they are. */
 export function cannotMigrate(error: unknown, schema: string): unknown {

@@ -40,6 +40,11 @@ function unwrap(text: string): string {
 
 function parametersOf(query = ''): DatabaseUrl['parameters'] {
   const pairs = query.split('&').map((pair) => pair.split(/=(.*)/));
+  for (const [name = '', value = ''] of pairs) {
+    const swallowed = /\?([\w.-]+=)/.exec(value)?.[1];
+    if (swallowed && !/password$/i.test(name))
+      throw badUrl(`has a second "?". Write &${swallowed} in place of ?${swallowed}`);
+  }
   return Object.fromEntries(pairs.map(([name = '', value]) => [name.toLowerCase(), decode(value)]));
 }
 
