@@ -29,8 +29,9 @@ const issuer = url(/^https?:$/, 'must look like https://id.example.com')
 export const secretSchema = z.string().min(32, 'must be at least 32 characters; try `openssl rand -hex 32`');
 
 const variables = z.object({
-  // postgres/url.ts checks it. The next three mean what they do to psql.
+  // postgres/url.ts checks it. The next four mean what they do to psql.
   DATABASE_URL: z.string().optional(),
+  PGHOST: z.string().optional(),
   PGSSLMODE: z.string().optional(),
   PGSSLROOTCERT: z.string().optional(),
   SSL_CERT_FILE: z.string().optional(),

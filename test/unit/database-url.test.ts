@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
+import { setVariables } from '@/lib/platform/config';
 import { settingsFor } from '@/lib/platform/postgres/inspect';
 import { transportsFor } from '@/lib/platform/postgres/tls';
 import { parseDatabaseUrl } from '@/lib/platform/postgres/url';
@@ -75,6 +76,11 @@ it.each([
   expect(read).not.toThrow('hunter2');
 });
 
+function waysTo(rest) {
+  const transports = transportsFor(parseDatabaseUrl(`postgresql://${rest}`));
+  return transports.map((ssl) => (ssl ? (ssl.rejectUnauthorized ? 'checked' : 'unchecked') : 'plain'));
+}
+
 it.each([
   ['db.example/d', ['checked', 'unchecked', 'plain']],
   ['localhost/d', ['plain', 'checked', 'unchecked']],
@@ -85,8 +91,13 @@ it.each([
   ['db.example/d?sslmode=verify-full&sslaccept=accept_invalid_certs', ['checked']],
   ['db.example/d?sslmode=require&uselibpqcompat=true', ['unchecked']],
 ])('connects to %s in these ways: %s', (rest, ways) => {
-  const transports = transportsFor(parseDatabaseUrl(`postgresql://${rest}`));
-  expect(transports.map((ssl) => (ssl ? (ssl.rejectUnauthorized ? 'checked' : 'unchecked') : 'plain'))).toEqual(ways);
+  expect(waysTo(rest)).toEqual(ways);
+});
+
+it.each(['db.example', 'localhost', '/run/postgresql'])('treats PGHOST=%s as it does that host in the URL', (host) => {
+  setVariables({ PGHOST: host });
+  onTestFinished(() => setVariables({ PGHOST: '' }));
+  expect(waysTo('me@/d')).toEqual(waysTo(`me@/d?host=${host}`));
 });
 
 it('refuses an old server, and names only the settings that a version has', () => {

@@ -72,7 +72,8 @@ export function transportsFor(url: DatabaseUrl): Transport[] {
   // In Prisma's URLs, `sslcert` names the authority.
   const authority = sslrootcert ?? (sslkey ? undefined : sslcert) ?? config().PGSSLROOTCERT;
   const mode = modeOf(url.parameters, authority);
-  if (mode === 'disable' || url.connection.host?.startsWith('/')) return [false];
+  const host = url.connection.host ?? config().PGHOST ?? 'localhost';
+  if (mode === 'disable' || host.startsWith('/')) return [false];
 
   const checked: ConnectionOptions = {
     // Said outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn it off.
@@ -89,8 +90,7 @@ export function transportsFor(url: DatabaseUrl): Transport[] {
   const unchecked = { ...checked, rejectUnauthorized: false };
   const encrypted = authority || sslaccept === 'strict' ? [checked] : [checked, unchecked];
   // On this machine TLS protects nothing, so it is used only if the server insists.
-  if (!mode && channel_binding !== 'require' && LOOPBACK.test(url.connection.host ?? 'localhost'))
-    return [false, ...encrypted];
+  if (!mode && channel_binding !== 'require' && LOOPBACK.test(host)) return [false, ...encrypted];
   if (!mode || mode === 'allow' || mode === 'prefer') return [...encrypted, false];
   return [mode === 'no-verify' ? unchecked : checked];
 }
