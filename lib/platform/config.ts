@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { Problem } from './problem';
@@ -87,13 +86,8 @@ export function config(): Config {
   });
 }
 
-/** For the demo's own settings, and for those that Next and next-auth read only from the environment. */
+/** For `.env`, the demo's own settings, and those that Next and next-auth read only from the environment. */
 export function setVariables(values: Record<string, string>): void {
   Object.assign(process.env, values);
   forgetShared('config');
-}
-
-/** Adds what the real environment does not set. A folder of that name, as Python's tools make, is passed over. */
-export function loadEnvFile(): void {
-  if (statSync('.env', { throwIfNoEntry: false })?.isDirectory() === false) process.loadEnvFile('.env');
 }

@@ -22,6 +22,18 @@ it('reads .env from the working folder, and lets the real environment win', asyn
   expect((await add('Third')).code).toBe(0);
 });
 
+it.each([
+  ['a byte-order mark', '\uFEFF'],
+  ['a line of spaces', 'OTHER=1\n \t\n'],
+  ['an indented comment', 'OTHER=1\n  # Oarlock\n'],
+  ['a line that is no setting', '[oarlock]\n'],
+])('reads the setting after %s', async (_name, before) => {
+  const oarlock = await newInstallation({});
+  onTestFinished(oarlock.remove);
+  writeFileSync(join(oarlock.folder, '.env'), `${before}OARLOCK_POOL_SIZE=many\n`);
+  expect((await oarlock.run('backup file')).stderr).toContain('OARLOCK_POOL_SIZE must');
+});
+
 /** A copy of the build, with the files that Next would load from a developer's checkout. */
 function checkoutWith(settings) {
   const folder = mkdtempSync(join(tmpdir(), 'oarlock-checkout-'));

@@ -2,11 +2,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
-import { config, loadEnvFile } from '../../platform/config';
+import { config } from '../../platform/config';
 import { messageOf } from '../../platform/problem';
 import { shutdown } from '../../platform/signals';
 import { addBackupCommands } from './backup';
 import { PACKAGE_DIR } from './command';
+import { loadEnvFile } from './env-file';
 import { addReconcileCommands } from './reconcile';
 import { addSecretCommands } from './secret';
 import { addSendCommand } from './send';
