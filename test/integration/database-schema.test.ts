@@ -66,6 +66,16 @@ describe.skipIf(NO_POSTGRES)('the schema', () => {
     expect(await opened(url)).toMatchObject({ schema: 'public' });
   });
 
+  it('is not the role’s own when the site uses that role, whose queries would find our tables first', async () => {
+    const { url, asRole } =
+      await databaseWith(`${USERS}; GRANT ALL ON users TO $ROLE; CREATE SCHEMA AUTHORIZATION $ROLE;
+      GRANT CREATE ON SCHEMA public TO $ROLE; CREATE SCHEMA pgboss AUTHORIZATION $ROLE; CREATE EXTENSION pg_trgm`);
+    const before = await objectsOutside(url, '');
+    expect(await refusalOf(asRole)).toMatch(/nothing was changed.*add \?schema=/);
+    expect(await objectsOutside(url, '')).toEqual(before);
+    expect(await query(asRole, 'SELECT name FROM users')).toEqual([{ name: 'theirs' }]);
+  });
+
   it.each([
     ['a Prisma app', PRISMA_APP, ''],
     ['a table of the same name', USERS, '?schema=public'],

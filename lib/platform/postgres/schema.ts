@@ -12,6 +12,8 @@ interface Schema {
   exists: boolean;
   /** Those of extensions are left out. */
   tables: string[];
+  /** Whether the role may write to any table there. */
+  written: boolean;
   usable: boolean;
   creatable: boolean;
   /** pg-boss does not quote the name. */
@@ -27,6 +29,8 @@ const SCHEMAS = `
     coalesce(has_schema_privilege(n.oid, 'CREATE'), false) AS creatable,
     ARRAY(SELECT relname::text FROM pg_class c WHERE relnamespace = n.oid AND relkind IN ('r', 'p', 'v', 'm', 'f')
       AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e')) AS tables,
+    EXISTS (SELECT FROM pg_class c WHERE relnamespace = n.oid AND relkind IN ('r', 'p')
+      AND has_table_privilege(c.oid, 'INSERT')) AS written,
     obj_description(i.oid, 'pg_class') AS claim, has_table_privilege(i.oid, 'SELECT') AS readable
   FROM unnest(ARRAY[$1, 'public', current_user::text, 'pgboss']) WITH ORDINALITY AS wanted (name, place)
     LEFT JOIN pg_namespace n ON nspname = name
@@ -129,8 +133,10 @@ export async function locateSchema(
   }
   if (!wanted && holdsOarlock(ofRole)) return ofRole.name;
 
-  // PostgreSQL's manual advises a schema named after each role, in place of `public`.
-  const ownIsFree = ofRole.creatable && ofRole.tables.length === 0 && hasPlainName(ofRole);
+  // PostgreSQL's manual advises a schema named after each role, in place of `public`. It comes first in the role's
+  // search path, so if a site uses the same role, our tables there would hide the site's own.
+  const sharesRole = open.written && open.tables.length > 0;
+  const ownIsFree = ofRole.creatable && ofRole.tables.length === 0 && hasPlainName(ofRole) && !sharesRole;
   const schema = !wanted && ownIsFree ? ofRole : named;
   if (!hasPlainName(schema))
     throw badUrl(
