@@ -68,6 +68,19 @@ describe.skipIf(NO_POSTGRES)('on PostgreSQL', () => {
     expect(readFileSync(file, 'utf8')).toBe(GOOD);
   });
 
+  it('does not replace its backup with that of an embedded database that was left behind', async () => {
+    const { oarlock, file } = await withGoodBackup({ OARLOCK_SECRET });
+    const fromCron = (line) => oarlock.run(line, PASSWORD, { DATABASE_URL: '' });
+    await fromCron('user add a@example.com --role admin');
+    for (let night = 0; night < 2; night += 1) expect(await fromCron('backup good')).toMatchObject({ code: 0 });
+    await oarlock.must('restore good');
+    await oarlock.must('user add b@example.com --role admin', PASSWORD);
+    for (let night = 0; night < 2; night += 1) await oarlock.must('backup good');
+
+    expect(await fromCron('backup good')).toMatchObject(refusal('from PostgreSQL.*DATABASE_URL'));
+    expect(rowsIn(file).users).toHaveLength(2);
+  });
+
   it.each(['a kill', 'a lost connection'])('keeps the old file through %s', async (fault) => {
     const { oarlock, file, sql } = await withGoodBackup({ OARLOCK_SECRET });
     await oarlock.connect();

@@ -1,12 +1,13 @@
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import type pg from 'pg';
+import { isEmbedded } from '../../platform/database';
 import { withLongTransaction } from '../../platform/long-transaction';
 import { Problem } from '../../platform/problem';
 import { replaceFile } from '../../platform/replace-file';
 import { shutdown } from '../../platform/signals';
 import { isEmpty } from './empty';
-import { type Header, type Heading, type Table, TABLES, type Trailer } from './format';
+import { type Header, type Heading, readHeader, type Table, TABLES, type Trailer } from './format';
 
 type OnProgress = (table: Table, rows: number) => void;
 
@@ -42,7 +43,13 @@ async function* lines(
   trailer: Trailer,
   onProgress: OnProgress,
 ): AsyncGenerator<string> {
-  yield `${JSON.stringify({ oarlock_backup: 1, created_at: new Date().toISOString(), migrations } satisfies Header)}\n`;
+  const header: Header = {
+    oarlock_backup: 1,
+    created_at: new Date().toISOString(),
+    migrations,
+    embedded: isEmbedded(),
+  };
+  yield `${JSON.stringify(header)}\n`;
   for (const table of tables) {
     const { fields } = await client.query(`SELECT * FROM ${table} LIMIT 0`);
     yield `${JSON.stringify({ table, columns: fields.map(({ name }) => name) } satisfies Heading)}\n`;
@@ -61,10 +68,20 @@ async function* lines(
   yield `${JSON.stringify(trailer)}\n`;
 }
 
+/** After a move to PostgreSQL, a command that lacks DATABASE_URL finds the embedded database that was left behind. */
+async function requireReplaceable(file: string): Promise<void> {
+  if (isEmbedded() && (await readHeader(file).catch(() => undefined))?.embedded === false)
+    throw new Problem(
+      'conflict',
+      `${file} is a backup from PostgreSQL, so one of the embedded database did not replace it. Give this command the server’s DATABASE_URL, or name another file.`,
+    );
+}
+
 /** One snapshot, taken while deliveries go on. The file gets its name only once it is whole. Returns the number of rows. */
 export function backup(file: string, knownMigrations: string[], onProgress: OnProgress): Promise<number> {
   return withLongTransaction(async (client) => {
     const contents = await contentsOf(client, knownMigrations);
+    await requireReplaceable(file);
     const trailer = { batches: 0, rows: 0 };
     await replaceFile(file, (draft) =>
       pipeline(lines(client, contents, trailer, onProgress), createGzip({ level: 3 }), draft, {
