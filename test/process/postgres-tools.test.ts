@@ -7,15 +7,18 @@ import { installed, NO_POSTGRES } from '../support/installed';
 import { createDatabase, postgresBinaries, query } from '../support/postgres';
 import { newSeller } from '../support/seller';
 
-const [whole, oneSchema] = readFileSync('docs/backups.md', 'utf8').match(/^pg_dump [^`]+/gm);
+const [whole, oneSchema, extensionsSchema] = readFileSync('docs/backups.md', 'utf8').match(/^(pg_dump|psql) [^`]+/gm);
+const THEIRS = 'CREATE TABLE posts (id int)';
+const TRGM_APART = `${THEIRS}; CREATE SCHEMA extensions; CREATE EXTENSION pg_trgm SCHEMA extensions`;
 
 it.skipIf(NO_POSTGRES).each([
-  ['a database of its own', '', whole],
-  ['a schema beside another app', '?schema=oarlock', oneSchema],
-])('restores %s with the manual’s commands, and tells the admin', async (_, parameter, commands) => {
+  ['a database of its own', '', '', whole],
+  ['a schema beside another app', '?schema=oarlock', THEIRS, oneSchema],
+  ['a schema whose pg_trgm is in another', '?schema=oarlock', TRGM_APART, extensionsSchema + oneSchema],
+])('restores %s with the manual’s commands, and tells the admin', async (_, parameter, before, commands) => {
   const oarlock = await installed();
   const [OLD_URL, NEW_URL] = [oarlock.env.DATABASE_URL, await createDatabase(process.env.TEST_POSTGRES_URL)];
-  if (parameter) await query(OLD_URL, 'CREATE TABLE posts (id int)');
+  await query(OLD_URL, before);
   oarlock.env.DATABASE_URL = OLD_URL + parameter;
   await oarlock.connect();
   const server = await oarlock.start();
