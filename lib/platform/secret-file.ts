@@ -38,9 +38,20 @@ function stagedFile(check: string): string {
   return `${secretFile()}.next-${encodeURIComponent(check.slice(0, 12))}`;
 }
 
+/** Holds the secret that the one with this check replaced. Earlier backups need it, and it may be the only copy. */
+export function formerSecretFile(check: string): string {
+  return `${secretFile()}.before-${encodeURIComponent(check.slice(0, 12))}`;
+}
+
+function writeSecret(file: string, secret: string | undefined): Promise<void> {
+  return replaceFile(file, (draft) => pipeline([`${secret}\n`], draft));
+}
+
 /** A file and a transaction cannot change together, so a new secret is on disk before the database needs it. */
 export async function stageSecretFile(secret: string, check: string): Promise<void> {
-  if (!config().OARLOCK_SECRET) await replaceFile(stagedFile(check), (draft) => pipeline([`${secret}\n`], draft));
+  if (config().OARLOCK_SECRET) return;
+  await writeSecret(formerSecretFile(check), readSecretFile());
+  await writeSecret(stagedFile(check), secret);
 }
 
 /** Puts in place the staged secret that the database has moved to, if there is one. */

@@ -15,9 +15,13 @@ it('replaces the secret in the data folder, and links a purchase by an earlier t
   const server = await oarlock.start();
   const { custom_data } = await oarlock.api('/checkout-tokens', 'POST', { account: 'ada' });
   await server.stop();
+  const old = readFileSync(file, 'utf8');
   const output = await oarlock.must('secret rotate', `${NEW}\n`);
   expect(output).toContain(`saved in ${file}`);
+  expect(output).toContain('the embedded database in');
   expect(output).not.toContain(NEW);
+  const [, former] = output.match(/The old secret is in (\S+)\. /);
+  expect([readFileSync(former, 'utf8'), statSync(former).mode & 0o777]).toEqual([old, 0o600]);
   expect([readFileSync(file, 'utf8'), statSync(file).mode & 0o777]).toEqual([`${NEW}\n`, 0o600]);
 
   await oarlock.start();
@@ -51,7 +55,9 @@ describe.skipIf(NO_POSTGRES)('on PostgreSQL', () => {
     writeFileSync(file, old);
     writeFileSync(stagedFile, `${NEW}\n`);
     await works('After');
-    expect(readdirSync(folder)).toEqual(['secret']);
+    const names = readdirSync(folder).sort();
+    expect(names).toEqual(['secret', expect.stringMatching(/^secret\.before-/)]);
+    expect(readFileSync(join(folder, names[1]))).toEqual(old);
     expect(await oarlock.must('secret rotate', NEW)).toMatch(/already uses.*saved in/s);
   });
 

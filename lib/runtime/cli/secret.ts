@@ -1,9 +1,12 @@
+import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import { secretCheck } from '../../admin/settings/credentials';
 import { resetSecret } from '../../admin/settings/root-secret';
 import { rotateSecret } from '../../admin/settings/rotate-secret';
 import { config } from '../../platform/config';
 import { Problem } from '../../platform/problem';
-import { readSecretFile, secretFile } from '../../platform/secret-file';
+import { formerSecretFile, readSecretFile, secretFile } from '../../platform/secret-file';
+import { databaseName } from '../server/presence';
 import { ACTOR, opened, print, readSecret, remark } from './command';
 
 async function readNewSecret(): Promise<string> {
@@ -17,13 +20,15 @@ async function readNewSecret(): Promise<string> {
 async function rotate(): Promise<void> {
   const secret = await readNewSecret();
   const rotated = await opened(() => rotateSecret(ACTOR, secret));
-  print(rotated ? 'The database now uses the new secret.' : 'The database already uses that secret.');
+  print(rotated ? `Done: ${databaseName()} now uses the new secret.` : 'The database already uses that secret.');
   print(
     !config().OARLOCK_SECRET && readSecretFile() === secret
       ? `It is saved in ${secretFile()}. Restart every instance, which until then answers deliveries with 503.`
       : 'Set OARLOCK_SECRET to it and restart every instance, which until then answers deliveries with 503.',
   );
   print('Then make a new backup. Earlier ones need the old secret, so keep that for as long as you keep them.');
+  const former = formerSecretFile(secretCheck(secret));
+  if (existsSync(former)) print(`The old secret is in ${former}. Move it to where you keep your secrets.`);
 }
 
 export function addSecretCommands(program: Command): void {
