@@ -67,5 +67,7 @@ it('refuses a file that is cut short, is no backup or is newer, before it touche
 });
 
 it('warns when a backup is restored under another secret', async () => {
-  expect((await (await installed()).run(`restore ${FIXTURE}`)).stderr).toContain('OARLOCK_SECRET is not the secret');
+  expect((await (await installed()).run(`restore ${FIXTURE}`)).stderr).toMatch(
+    /OARLOCK_SECRET is not the secret.*that the copy was made under/,
+  );
 });

@@ -36,7 +36,7 @@ export interface Credentials {
 }
 
 export const WRONG_SECRET =
-  'OARLOCK_SECRET is not the secret that this database is encrypted with, so its signing secrets cannot be read. Restart Oarlock with the right one, which after `oarlock secret rotate` is the new one. If that is lost, run `oarlock secret reset`.';
+  'OARLOCK_SECRET is not the secret that this database is encrypted with, so its signing secrets cannot be read. Restart Oarlock with the right one: after a restore, the one that the copy was made under, and after `oarlock secret rotate`, the new one. If that is lost, run `oarlock secret reset`.';
 
 const FRESH_FOR_MS = SECOND;
 /** Bad requests ask for a fresh load, and a flood of them must not become a flood of queries. */
