@@ -73,7 +73,7 @@ describe.skipIf(NO_POSTGRES)('on PostgreSQL', () => {
     const fromCron = (line) => oarlock.run(line, PASSWORD, { DATABASE_URL: '' });
     await fromCron('user add a@example.com --role admin');
     for (let night = 0; night < 2; night += 1) expect(await fromCron('backup good')).toMatchObject({ code: 0 });
-    await oarlock.must('restore good');
+    expect(await oarlock.must('restore good')).toContain(`delete ${join(oarlock.env.OARLOCK_DATA_DIR, 'database')},`);
     await oarlock.must('user add b@example.com --role admin', PASSWORD);
     for (let night = 0; night < 2; night += 1) await oarlock.must('backup good');
 

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { backup } from '../../operations/backup/backup';
 import { restore, verifyBackup } from '../../operations/backup/restore';
 import { config } from '../../platform/config';
+import { embeddedFolder } from '../../platform/embedded';
 import { formatNumber, plural } from '../../platform/format';
 import { readMigrations } from '../../platform/migrate';
 import { secretFile } from '../../platform/secret-file';
@@ -44,6 +45,11 @@ async function restoreFrom(file: string): Promise<void> {
     `Restored ${plural(rows, 'row')} into ${databaseName()}. Run \`oarlock reconcile\` to fetch what has happened since.`,
   );
   print(`${MAY_HAVE_COME_BACK} Review that under “Needs attention”.`);
+  const embedded = embeddedFolder(config().OARLOCK_DATA_DIR);
+  if (config().DATABASE_URL && existsSync(embedded))
+    print(
+      `If you have moved from the embedded database, delete ${embedded}, or a command that lacks DATABASE_URL will use it.`,
+    );
   if (!secretMatches) remark(`oarlock: ${WRONG_SECRET}`);
 }
 
