@@ -27,7 +27,10 @@ it.skipIf(NO_POSTGRES)(
     const paused = seller.event(id, { status: 'paused' });
     expect((await oarlock.deliver(paused)).status).toBe(503);
     expect(await oarlock.api(`/entitlements?subscription_id=${id}`)).toMatchObject({ entitled: true });
-    expect((await oarlock.api('/changes')).changes).toMatchObject([{ subscription: { id } }]);
+    const { changes, cursor } = await oarlock.api('/changes');
+    expect(changes).toMatchObject([{ subscription: { id } }]);
+    const fromAhead = () => oarlock.api(`/changes?after=${cursor.split('.')[0]}.${changes[0].version + 1}`);
+    expect((await fromAhead()).error.code).toBe('unavailable');
     const { ok, problems } = await oarlock.api('/status');
     expect([ok, problems[0].code]).toEqual([false, 'database_read_only']);
     const file = join(oarlock.folder, 'backup.gz');
@@ -42,5 +45,6 @@ it.skipIf(NO_POSTGRES)(
     await expect
       .poll(() => query(url, `SELECT FROM pgboss.job WHERE state = 'completed'`).catch(() => []))
       .not.toEqual([]);
+    expect((await fromAhead()).error.code).toBe('gone');
   },
 );
