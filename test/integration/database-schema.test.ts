@@ -67,13 +67,22 @@ describe.skipIf(NO_POSTGRES)('the schema', () => {
   });
 
   it('is not the role’s own when the site uses that role, whose queries would find our tables first', async () => {
-    const { url, asRole } =
+    const { url, role, asRole } =
       await databaseWith(`${USERS}; GRANT ALL ON users TO $ROLE; CREATE SCHEMA AUTHORIZATION $ROLE;
       GRANT CREATE ON SCHEMA public TO $ROLE; CREATE SCHEMA pgboss AUTHORIZATION $ROLE; CREATE EXTENSION pg_trgm`);
     const before = await objectsOutside(url, '');
     expect(await refusalOf(asRole)).toMatch(/nothing was changed.*add \?schema=/);
+    expect(await refusalOf(`${asRole}?schema=${role}`)).toContain('Choose another schema name');
     expect(await objectsOutside(url, '')).toEqual(before);
     expect(await query(asRole, 'SELECT name FROM users')).toEqual([{ name: 'theirs' }]);
+  });
+
+  it('may be named after a role that is merely powerful, or whose tables in public are Oarlock’s', async () => {
+    const beside = await databaseWith(`${USERS}; ALTER ROLE $ROLE SUPERUSER`);
+    const moving = await databaseWith('ALTER DATABASE $ROLE OWNER TO $ROLE');
+    await opened(moving.asRole);
+    for (const { asRole, role } of [beside, moving])
+      expect(await opened(`${asRole}?schema=${role}`)).toMatchObject({ schema: role });
   });
 
   it.each([

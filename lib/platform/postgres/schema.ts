@@ -12,7 +12,7 @@ interface Schema {
   exists: boolean;
   /** Those of extensions are left out. */
   tables: string[];
-  /** Whether the role may write to any table there. */
+  /** Whether the role owns a table there or was granted one, which a superuser's rights do not imply. */
   written: boolean;
   usable: boolean;
   creatable: boolean;
@@ -29,8 +29,8 @@ const SCHEMAS = `
     coalesce(has_schema_privilege(n.oid, 'CREATE'), false) AS creatable,
     ARRAY(SELECT relname::text FROM pg_class c WHERE relnamespace = n.oid AND relkind IN ('r', 'p', 'v', 'm', 'f')
       AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = c.tableoid AND objid = c.oid AND deptype = 'e')) AS tables,
-    EXISTS (SELECT FROM pg_class c WHERE relnamespace = n.oid AND relkind IN ('r', 'p')
-      AND has_table_privilege(c.oid, 'INSERT')) AS written,
+    EXISTS (SELECT FROM pg_class c, aclexplode(coalesce(c.relacl, acldefault('r', c.relowner))) WHERE relnamespace = n.oid
+      AND relkind IN ('r', 'p') AND pg_get_userbyid(grantee) = current_user AND privilege_type = 'INSERT') AS written,
     obj_description(i.oid, 'pg_class') AS claim, has_table_privilege(i.oid, 'SELECT') AS readable
   FROM unnest(ARRAY[$1, 'public', current_user::text, 'pgboss']) WITH ORDINALITY AS wanted (name, place)
     LEFT JOIN pg_namespace n ON nspname = name
@@ -135,7 +135,7 @@ export async function locateSchema(
 
   // PostgreSQL's manual advises a schema named after each role, in place of `public`. It comes first in the role's
   // search path, so if a site uses the same role, our tables there would hide the site's own.
-  const sharesRole = open.written && open.tables.length > 0;
+  const sharesRole = open.written && open.tables.length > 0 && !holdsOarlock(open);
   const ownIsFree = ofRole.creatable && ofRole.tables.length === 0 && hasPlainName(ofRole) && !sharesRole;
   const schema = !wanted && ownIsFree ? ofRole : named;
   if (!hasPlainName(schema))
@@ -143,6 +143,10 @@ export async function locateSchema(
       'needs its schema to be up to 50 lower-case letters, digits and underscores, such as oarlock, and not an SQL keyword',
     );
   if (!mayCreate) return schema.name;
+  if (sharesRole && schema.name === ofRole.name)
+    throw badUrl(
+      `has schema=${schema.name}, which is also its role’s name, so Oarlock’s tables would hide that role’s own in public. Choose another schema name`,
+    );
   const queue = schema.name === 'public' ? pgboss : schema;
   await requireRoom(client, schema, queue);
   await requireRights(client, [schema, queue]);
