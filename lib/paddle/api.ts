@@ -74,8 +74,14 @@ export interface ListPage {
 async function fetchWhole(input: RequestInfo | URL): Promise<Response> {
   // Next replaces the global `fetch` with one that drops the dispatcher, and with it the proxy.
   const { EnvHttpProxyAgent, fetch } = await import('undici');
-  // It follows HTTPS_PROXY and NO_PROXY. Plain HTTP is only ever a stand-in on this machine, so it gets no proxy.
-  const dispatcher = shared('paddle connections', () => new EnvHttpProxyAgent({ httpProxy: '' }));
+  const {
+    HTTPS_PROXY = '',
+    https_proxy: httpsProxy = HTTPS_PROXY,
+    NO_PROXY = '',
+    no_proxy: noProxy = NO_PROXY,
+  } = config();
+  // Plain HTTP is only ever a stand-in on this machine, so it gets no proxy.
+  const dispatcher = shared('paddle connections', () => new EnvHttpProxyAgent({ httpProxy: '', httpsProxy, noProxy }));
   const sent = input as Request;
   const response = await fetch(sent.url, {
     method: sent.method,

@@ -25,6 +25,12 @@ const issuer = url(/^https?:$/, 'must look like https://id.example.com')
   .refine((text) => !/[?#\s]|\/\.well-known\//.test(text), 'must be the issuer alone, with no /.well-known/ or query')
   .transform(withoutTrailingSlash);
 
+/** As curl does, this takes a bare host and port. */
+const proxy = z
+  .string()
+  .transform((text) => (text.includes('://') ? text : `http://${text}`))
+  .refine((text) => URL.canParse(text), 'must look like http://proxy.example.com:3128');
+
 export const secretSchema = z.string().min(32, 'must be at least 32 characters; try `openssl rand -hex 32`');
 
 const variables = z.object({
@@ -51,6 +57,10 @@ const variables = z.object({
   OIDC_CLIENT_ID: z.string().optional(),
   OIDC_CLIENT_SECRET: z.string().optional(),
   PADDLE_API_URL: url(/^https?:$/, 'must be an http or https URL').optional(),
+  HTTPS_PROXY: proxy.optional(),
+  https_proxy: proxy.optional(),
+  NO_PROXY: z.string().optional(),
+  no_proxy: z.string().optional(),
   SMTP_URL: url(/^smtps?:$/, 'must look like smtp://user:password@host:587').optional(),
 });
 

@@ -69,6 +69,12 @@ describe.skipIf(!OPENSSL)('with a proxy in the environment', () => {
     expect([...tunnels]).toEqual([paddleHost]);
   });
 
+  it('takes a proxy with no scheme, and refuses one that is no address', async () => {
+    expect(await reconcile({ HTTPS_PROXY: proxyUrl.replace('http://', '') })).toMatchObject({ code: 0 });
+    expect([...tunnels]).toEqual([paddleHost]);
+    expect((await reconcile({ HTTPS_PROXY: 'not a proxy' })).stderr).toMatch(/^oarlock: HTTPS_PROXY must look like/);
+  });
+
   it('says that the proxy refused, without its password', async () => {
     const { code, stdout, stderr } = await reconcile({ HTTPS_PROXY: proxyUrl.replace('p%40ss', 'mistyped') });
     expect(code).not.toBe(0);
