@@ -96,8 +96,13 @@ export function config(): Config {
   });
 }
 
-/** For `.env`, the demo's own settings, and those that Next and next-auth read only from the environment. */
+/** For the demo's own settings, and for those that Next and next-auth read only from the environment. */
 export function setVariables(values: Record<string, string>): void {
   Object.assign(process.env, values);
   forgetShared('config');
+}
+
+/** The real environment wins, even with an empty value. */
+export function addVariables(values: Record<string, string>): void {
+  setVariables(Object.fromEntries(Object.entries(values).filter(([name]) => !(name in process.env))));
 }
