@@ -14,7 +14,8 @@ import { labelImpact } from '@/lib/operations/desk/lists';
 import { describeReport } from '@/lib/operations/reconcile/report';
 import { executeNextRun, queueRun } from '@/lib/operations/reconcile/runner';
 import { findRun } from '@/lib/operations/reconcile/runs';
-import { DAY, fromNow } from '@/lib/platform/time';
+import { DAY, fromNow, SECOND } from '@/lib/platform/time';
+import { setClocks } from '../support/clock';
 import {
   ADMIN,
   api,
@@ -143,6 +144,8 @@ describe('a bulk action', () => {
   it('leaves out what arrived while the dialog was open', async () => {
     await unmapped(2);
     const shown = await previewBulk('production', 'dismiss', filter);
+    // An instance reads the database's clock a round trip late, so an arrival in the same instant may count as earlier.
+    await setClocks(10 * SECOND);
     await unmapped(2);
     const now = await previewBulk('production', 'dismiss', filter, shown.at);
     expect(now).toEqual(shown);
