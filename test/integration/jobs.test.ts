@@ -17,6 +17,7 @@ import { setClocks, setDatabaseClock, setInstanceClock } from '../support/clock'
 import { queues, runJobs, sweepAndRunJobs, withJobs } from '../support/jobs';
 import { ADMIN, bought, deliver, journalled, reconciled, sabotage, seller, sql, withOarlock } from '../support/oarlock';
 import { PADDLE_KEY } from '../support/seller';
+import { statementsOf } from '../support/statements';
 
 withOarlock();
 withJobs();
@@ -70,14 +71,11 @@ it('starts work before pg-boss is installed, and does it once a worker starts be
 
 it('asks the database one question in a sweep that finds nothing to do', async () => {
   await bought();
+  // Just after the hour, so that no period ends between the sweeps and brings jobs to send.
+  await setDatabaseClock(HOUR - (Date.now() % HOUR) + SECOND);
   await sweepAndRunJobs();
   const seen = await sweep(queues[0].boss, new Map());
-  const acquired = vi.fn();
-  pool().on('acquire', acquired);
-  const after = await sweep(queues[0].boss, seen);
-  pool().off('acquire', acquired);
-  // A period may have ended between the two sweeps, and its jobs take one more statement.
-  expect(acquired).toHaveBeenCalledTimes(JSON.stringify([...after]) === JSON.stringify([...seen]) ? 1 : 2);
+  expect(await statementsOf(() => sweep(queues[0].boss, seen))).toHaveLength(1);
 });
 
 it('runs queued reconciliations one after another, with no sweep', async () => {

@@ -1,6 +1,5 @@
 import fc from 'fast-check';
-import pg from 'pg';
-import { expect, it, onTestFinished, vi } from 'vitest';
+import { expect, it } from 'vitest';
 import { decide } from '@/lib/billing/ingest/decide';
 import { loadMirror } from '@/lib/billing/ingest/load';
 import { withLock } from '@/lib/billing/lock';
@@ -28,6 +27,7 @@ import {
   withOarlock,
 } from '../support/oarlock';
 import { query } from '../support/postgres';
+import { statementsOf } from '../support/statements';
 
 withOarlock();
 
@@ -143,10 +143,10 @@ it.skipIf(ON_PGLITE).for(['known', 'new'])(
 
 it('applies a delivery for a known subscription in four round trips', async () => {
   const arrival = arrivalOf(seller.event((await bought()).id, { status: 'paused' }));
-  const spy = vi.spyOn(pg.Client.prototype, 'query');
-  onTestFinished(() => spy.mockRestore());
-  expect(await applyArrivals('production', [arrival])).toEqual(['applied']);
-  const sent = spy.mock.calls.map(([given]) => /[A-Z]+/.exec(given.text ?? given)[0]);
+  const statements = await statementsOf(async () =>
+    expect(await applyArrivals('production', [arrival])).toEqual(['applied']),
+  );
+  const sent = statements.map(({ text }) => /[A-Z]+/.exec(text)[0]);
   expect(sent.slice(sent.indexOf('BEGIN'))).toEqual(['BEGIN', 'WITH', 'WITH', 'COMMIT']);
 });
 

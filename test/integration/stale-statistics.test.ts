@@ -1,5 +1,4 @@
-import pg from 'pg';
-import { beforeEach, expect, it, vi } from 'vitest';
+import { beforeEach, expect, it } from 'vitest';
 import { billingOf } from '@/lib/billing/billing-page/billing';
 import { countHoldings } from '@/lib/billing/catalogue/holders';
 import { listHoldings } from '@/lib/billing/entitlement/holdings';
@@ -8,6 +7,7 @@ import { countByState } from '@/lib/billing/journal/read';
 import { changeRules } from '@/lib/billing/rules/change-rules';
 import { search } from '@/lib/operations/desk/search';
 import { ADMIN, api, bought, flush, paddle, seller, sql, tokenFor, withOarlock } from '../support/oarlock';
+import { statementsOf } from '../support/statements';
 
 // One connection, because each keeps plans of its own.
 withOarlock({ target: async (url) => ({ url, poolSize: 1 }) });
@@ -63,14 +63,9 @@ const nodesOf = (node) => [node, ...(node.Plans ?? []).flatMap(nodesOf)];
 
 /** Runs `work`, and then each of its reads of those tables again under EXPLAIN. */
 async function plansOf(work) {
-  const spy = vi.spyOn(pg.Client.prototype, 'query');
-  await work();
-  const reads = spy.mock.calls
-    .map(([query, values]) => ({ text: query.text ?? query, values: query.values ?? values }))
-    .filter(({ text }) =>
-      /^\s*(SELECT|WITH subscribed)[^]*FROM (subscriptions|purchases|events|stored_views)/.test(text),
-    );
-  spy.mockRestore();
+  const reads = (await statementsOf(work)).filter(({ text }) =>
+    /^\s*(SELECT|WITH subscribed)[^]*FROM (subscriptions|purchases|events|stored_views)/.test(text),
+  );
   expect(reads).not.toEqual([]);
   const plans = [];
   for (const { text, values } of reads) {
