@@ -5,6 +5,7 @@ import { settingsOf } from '@/lib/admin/settings/environment-settings';
 import { paddleAccess } from '@/lib/admin/settings/paddle-key';
 import { changeRules } from '@/lib/billing/rule-changes/change-rules';
 import { changeSigningSecret, connectPaddle } from '@/lib/operations/connect/connect';
+import { readChecklist } from '@/lib/operations/health/checklist';
 import { readHealth } from '@/lib/operations/health/problems';
 import { pollSandbox } from '@/lib/operations/reconcile/poll';
 import { WANTED_EVENTS } from '@/lib/paddle/event-types';
@@ -16,7 +17,19 @@ import { destinationPayload } from '@/lib/simulator/stand-in/payloads';
 import { sendTestPurchase } from '@/lib/simulator/test-purchase';
 import { ABSENT, errorsIn } from '../paddle/files';
 import { runJobs, withJobs } from '../support/jobs';
-import { ADMIN, ask, bought, dump, keys, paddle, seller, sql, standIn, withOarlock } from '../support/oarlock';
+import {
+  ADMIN,
+  ask,
+  bought,
+  dump,
+  keys,
+  paddle,
+  reconciled,
+  seller,
+  sql,
+  standIn,
+  withOarlock,
+} from '../support/oarlock';
 import { handle } from '../support/routes';
 import { newSeller, PADDLE_KEY, SECRETS } from '../support/seller';
 
@@ -191,5 +204,30 @@ describe('at an address that Paddle cannot reach', () => {
     expect((await readHealth('sandbox')).verdict).toBe('well');
     expect(await codesOf()).toEqual(['destination_misconfigured']);
     expect(await sendTestPurchase(SANDBOX)).toEqual({ unmapped: true });
+  });
+});
+
+describe('the check of Paddle’s side', () => {
+  const looks = () => standIn.requests.filter(({ pathname }) => pathname === '/notification-settings').length;
+  beforeEach(() => connect().then(() => runJobs()));
+
+  it('does not outlive the address that it was made for, and the next catch-up makes another', async () => {
+    expect((await readChecklist('production')).paddleSide).toMatchObject({ problems: [] });
+    atAddress('https://moved.example');
+    expect((await readChecklist('production')).paddleSide).toBeNull();
+    await reconciled('catch_up');
+    expect((await readHealth('production')).problems).toMatchObject([
+      { code: 'destination_misconfigured', message: expect.stringContaining('points at https://moved.example/') },
+    ]);
+  });
+
+  it('is made by a catch-up that finds an event undelivered, and by no other', async () => {
+    paddle.destinations[0].active = false;
+    const before = looks();
+    await reconciled('catch_up');
+    expect(looks()).toBe(before);
+    seller.buy();
+    await reconciled('catch_up');
+    expect(await codesOf()).toEqual(['destination_misconfigured']);
   });
 });

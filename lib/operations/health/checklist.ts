@@ -6,7 +6,7 @@ import { listRejections, type Rejection } from '../../billing/journal/rejections
 import { testPriceIds } from '../../billing/test-traffic/label';
 import { db } from '../../platform/db/database';
 import type { Environment } from '../../platform/environment';
-import type { DestinationCheck } from '../reconcile/destination-check';
+import { checkOfThisAddress, type DestinationCheck } from '../reconcile/destination-check';
 import { credentials, SCOPES_ADMITTED } from '../../admin/settings/credentials';
 import { settingsOf } from '../../admin/settings/environment-settings';
 import { paddleKeyState } from '../../admin/settings/paddle-key';
@@ -72,6 +72,6 @@ export async function readChecklist(environment: Environment): Promise<Checklist
     paddleSide:
       settings.paddle_key === null || isPolled(environment)
         ? null
-        : (settings.destination_check as DestinationCheck | null),
+        : checkOfThisAddress(environment, settings.destination_check),
   };
 }

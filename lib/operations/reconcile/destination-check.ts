@@ -10,6 +10,8 @@ import { settingsOf } from '../../admin/settings/environment-settings';
 import { paddleAccess } from '../../admin/settings/paddle-key';
 
 export type DestinationCheck = {
+  /** The endpoint that was looked for. */
+  url: string;
   /** When Paddle's side was last read. `problems` and `advice` are from then. */
   checked_at: string | null;
   /** Why the latest try to read it failed. */
@@ -19,6 +21,16 @@ export type DestinationCheck = {
 };
 
 const WITHIN_MS = 4 * SECOND;
+
+/** What was found for another address says nothing of this one. */
+export function checkOfThisAddress(environment: Environment, stored: unknown): DestinationCheck | null {
+  const check = stored as DestinationCheck | null;
+  return check?.url === webhookUrl(environment) ? check : null;
+}
+
+export async function lastCheck(environment: Environment): Promise<DestinationCheck | null> {
+  return checkOfThisAddress(environment, (await settingsOf(environment)).destination_check);
+}
 
 /** The destinations in Paddle that point at one of this environment's addresses. */
 export async function ownSettings(access: PaddleAccess): Promise<NotificationSetting[]> {
@@ -53,14 +65,15 @@ async function inspect(access: PaddleAccess): Promise<Pick<DestinationCheck, 'pr
 
 /** Paddle's answer holds signing secrets, so only the conclusions are kept. If it gives none, the last ones stand. */
 export async function checkDestination(access: PaddleAccess): Promise<DestinationCheck> {
+  const url = webhookUrl(access.environment);
   const check = await inspect(access).then(
-    (found) => ({ ...found, checked_at: now().toISOString(), unchecked: null }),
+    (found) => ({ ...found, url, checked_at: now().toISOString(), unchecked: null }),
     async (error: unknown) => {
       const timedOut = error instanceof Error && error.name === 'TimeoutError';
       if (!isPaddleError(error) && !timedOut) throw error;
-      const last = (await settingsOf(access.environment)).destination_check as DestinationCheck | null;
+      const last = await lastCheck(access.environment);
       const unchecked = timedOut ? 'Paddle gave no answer in time.' : error.message;
-      return { checked_at: null, problems: [], advice: [], ...last, unchecked };
+      return { url, checked_at: null, problems: [], advice: [], ...last, unchecked };
     },
   );
   await db().environmentSettings.update({

@@ -9,7 +9,7 @@ import { MINUTE } from '../../platform/time';
 import { paddleAccess } from '../../admin/settings/paddle-key';
 import { checkAnswers } from './answers';
 import { catchUp } from './catch-up';
-import { checkDestination } from './destination-check';
+import { checkDestination, lastCheck } from './destination-check';
 import { compareCustomers } from './customers';
 import { readPriceNames, refreshPrices } from './prices';
 import { compareAdjustments, comparePayments } from './payments';
@@ -97,7 +97,9 @@ async function runStages(
     });
   }
   await previewPurchases(pass);
-  if (kind === 'full') await checkDestination(pass.access);
+  // An event that Paddle did not deliver is the first sign that the destination is off.
+  const inDoubt = kind === 'catch_up' && (report.fetched > 0 || !(await lastCheck(environment)));
+  if (kind === 'full' || inDoubt) await checkDestination(pass.access);
   return faults;
 }
 

@@ -4,7 +4,7 @@ import { askKeyState, type KeyRow, keyStateOf } from '../../../admin/settings/pa
 import { inEnvironment, sql } from '../../../platform/db/sql';
 import { formatDay, formatMoment } from '../../../platform/format';
 import { DAY, fromNow } from '../../../platform/time';
-import type { DestinationCheck } from '../../reconcile/destination-check';
+import { checkOfThisAddress } from '../../reconcile/destination-check';
 import { isPreview } from '../../reconcile/reconcile';
 import { describeHealing } from '../../reconcile/report';
 import { fellShort, type Run } from '../../reconcile/runs';
@@ -76,13 +76,14 @@ export const paddleKey: Check<KeyRow> = {
   },
 };
 
-/** This is a warning because the last look at Paddle's settings may be a day old. */
-export const paddleDestination: Check<{ found: DestinationCheck | null }> = {
+/** This is a warning because the catch-up brings in what Paddle does not deliver. */
+export const paddleDestination: Check<{ stored: unknown }> = {
   about: 'the destination in Paddle',
-  ask: (environment) => sql`SELECT destination_check AS found FROM environments WHERE ${inEnvironment(environment)}`,
-  judge([row], { hasPaddleKey, lastDelivery }) {
-    if (!row?.found?.checked_at) return null;
-    const { problems, checked_at, unchecked } = row.found;
+  ask: (environment) => sql`SELECT destination_check AS stored FROM environments WHERE ${inEnvironment(environment)}`,
+  judge([row], { environment, hasPaddleKey, lastDelivery }) {
+    const found = checkOfThisAddress(environment, row?.stored);
+    if (!found?.checked_at) return null;
+    const { problems, checked_at, unchecked } = found;
     if (!hasPaddleKey && lastDelivery && lastDelivery > new Date(checked_at)) return null;
     if (problems.length === 0) return [];
     const stale = unchecked

@@ -7,7 +7,7 @@ import { Time } from '@/components/ui/time';
 import { isPolled, isReachable } from '@/lib/admin/settings/addresses';
 import { PADDLE_MENUS } from '@/lib/paddle/menus';
 import { formatDay } from '@/lib/platform/format';
-import type { DestinationCheck } from '@/lib/operations/reconcile/destination-check';
+import { checkOfThisAddress, type DestinationCheck } from '@/lib/operations/reconcile/destination-check';
 import type { EnvironmentSettings } from '@/lib/admin/settings/environment-settings';
 import { paddleKeyState } from '@/lib/admin/settings/paddle-key';
 import { removeKey, saveKey } from './actions';
@@ -53,7 +53,7 @@ function PaddleSide({ check }: { check: DestinationCheck | null }): ReactNode {
 export async function ApiKeyCard({ settings }: { settings: EnvironmentSettings }): Promise<ReactNode> {
   const saved = settings.paddle_key !== null;
   const { expiry, fault } = await paddleKeyState(settings.environment);
-  const check = settings.destination_check as DestinationCheck | null;
+  const check = checkOfThisAddress(settings.environment, settings.destination_check);
   const actions = (
     <>
       <ActionDialog
