@@ -18,7 +18,7 @@ export interface InEnvironment {
 }
 
 export function environmentOption(): Option {
-  return new Option('--environment <environment>').choices(ENVIRONMENTS).makeOptionMandatory();
+  return new Option('--environment <environment>', 'required').choices(ENVIRONMENTS).makeOptionMandatory();
 }
 
 /** "create" is for the commands that a script may run before the first start. They say so, in case it was not meant. */
