@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import type { Look } from '@/components/ui/button';
+import { Callout } from '@/components/ui/callout';
 import { Field } from '@/components/ui/field';
-import { isReachable } from '@/lib/admin/settings/addresses';
+import { isPolled, isReachable } from '@/lib/admin/settings/addresses';
 import { PADDLE_MENUS } from '@/lib/paddle/menus';
 import type { Environment } from '@/lib/platform/environment';
 import { changeSecret, connect } from './actions';
@@ -24,7 +25,7 @@ export function ConnectDialog({
   hasKey,
   ...look
 }: Look & { environment: Environment; hasKey: boolean }): ReactNode {
-  const destination = isReachable() ? ', and write access to notification settings' : '';
+  const destination = isPolled(environment) ? '' : ', and write access to notification settings';
   return (
     <ActionDialog
       small
@@ -35,6 +36,12 @@ export function ConnectDialog({
       lead={`In Paddle, open ${PADDLE_MENUS.apiKeys}. Create a key with read access to subscriptions, customers, notifications, prices, products, transactions and adjustments${destination}. If your site will change plans or link to Paddle’s portal, add write access to subscriptions and customer portal sessions.`}
       action={connect}
     >
+      {!isReachable() && !isPolled(environment) && (
+        <Callout tone="warn" title="Paddle cannot deliver to this address">
+          Connecting saves the key and imports, but makes no destination until <code>OARLOCK_URL</code> is a public
+          HTTPS address.
+        </Callout>
+      )}
       <Field
         label="API key"
         name="key"
