@@ -6,7 +6,7 @@ import { statusOf } from '../catalogue/prices';
 import { currentRules } from '../rules';
 
 /** What a site's pricing page shows. What only test traffic has said of a price is made up, so it is left out. */
-export async function plansOf(environment: Environment): Promise<PlanOnSale[]> {
+export async function readPlansOnSale(environment: Environment): Promise<PlanOnSale[]> {
   const { mapping } = await currentRules(environment);
   const rows = await db().price.findMany({
     where: {

@@ -1,5 +1,5 @@
 import { plansResponse } from '@/lib/api/responses';
-import { plansOf } from '@/lib/billing/billing-page/plans';
+import { readPlansOnSale } from '@/lib/billing/billing-page/plans';
 import { json } from '@/lib/platform/http';
 import { route } from '@/lib/api/route';
 
@@ -10,5 +10,5 @@ export const GET = route(
     scope: 'site',
     response: plansResponse,
   },
-  async ({ environment }) => json({ plans: await plansOf(environment) }),
+  async ({ environment }) => json({ plans: await readPlansOnSale(environment) }),
 );
