@@ -12,7 +12,7 @@ import { findUnknownIds } from '@/lib/operations/health/checks/unknown-ids';
 import { readHealth } from '@/lib/operations/health/problems';
 import { sendTestPurchase } from '@/lib/simulator/test-purchase';
 import { runJobs, withJobs } from '../support/jobs';
-import { ADMIN, ask, bought, paddle, reconciled, seller, standIn, withOarlock } from '../support/oarlock';
+import { ADMIN, api, keys, ask, bought, paddle, reconciled, seller, standIn, withOarlock } from '../support/oarlock';
 import { newSeller, PADDLE_KEY } from '../support/seller';
 
 withOarlock();
@@ -192,6 +192,17 @@ describe('a price that Paddle lacks', () => {
     expect(await warnings()).toEqual([
       `${sandbox.slot.id}, in the plan pro, is a sandbox price, which nobody can buy in production`,
     ]);
+  });
+
+  it('is kept off the pricing page', async () => {
+    const onSale = async () => (await api('/plans', { key: keys.site })).body.plans[0].prices.map(({ id }) => id);
+    const mistyped = `pri_${'7'.repeat(26)}`;
+    await importSandbox();
+    await setPlans([{ key: 'pro', price_ids: [sandbox.slot.id, seller.slot.id, mistyped] }]);
+    expect(await onSale()).toEqual([seller.slot.id, mistyped]);
+    await setPaddleKey(ADMIN, PADDLE_KEY);
+    await reconciled();
+    expect(await onSale()).toEqual([seller.slot.id]);
   });
 
   it('is not a test price, even once the test traffic is removed', async () => {

@@ -5,8 +5,11 @@ import type { Environment } from '../../platform/environment';
 import { statusOf } from '../catalogue/prices';
 import { currentRules } from '../rules';
 
-/** What a site's pricing page shows. What only test traffic has said of a price is made up, so it is left out. */
-export async function readPlansOnSale(environment: Environment): Promise<PlanOnSale[]> {
+/**
+ * What a site's pricing page shows. What only test traffic has said of a price is made up, so it is left out,
+ * and so is a price that Paddle is known to lack, whose checkout would not open.
+ */
+export async function readPlansOnSale(environment: Environment, lacking: { id: string }[]): Promise<PlanOnSale[]> {
   const { mapping } = await currentRules(environment);
   const rows = await db().price.findMany({
     where: {
@@ -27,5 +30,9 @@ export async function readPlansOnSale(environment: Environment): Promise<PlanOnS
     trial: billingCycle.parse(row.trial_period),
     offered: statusOf(row) !== 'archived' && !row.custom && !row.custom_product,
   }));
-  return plansOnSale(mapping, known);
+  const lacked = new Set(lacking.map(({ id }) => id));
+  return plansOnSale(mapping, known).map((plan) => ({
+    ...plan,
+    prices: plan.prices.filter(({ id }) => !lacked.has(id)),
+  }));
 }

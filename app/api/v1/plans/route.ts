@@ -1,5 +1,6 @@
 import { plansResponse } from '@/lib/api/responses';
 import { readPlansOnSale } from '@/lib/billing/billing-page/plans';
+import { findUnknownIds } from '@/lib/operations/health/checks/unknown-ids';
 import { json } from '@/lib/platform/http';
 import { route } from '@/lib/api/route';
 
@@ -10,5 +11,5 @@ export const GET = route(
     scope: 'site',
     response: plansResponse,
   },
-  async ({ environment }) => json({ plans: await readPlansOnSale(environment) }),
+  async ({ environment }) => json({ plans: await readPlansOnSale(environment, await findUnknownIds(environment)) }),
 );
