@@ -104,7 +104,9 @@ describe('connecting', () => {
   it('names every missing permission at once', async () => {
     standIn.forbidden = new Set(['customers', 'events', 'transactions', 'notification_setting.write']);
     expect(await connect()).toEqual({
-      fault: expect.stringContaining('lacks customer.read, notification.read and notification_setting.write.'),
+      fault: expect.stringMatching(
+        /lacks customer.read, notification.read and notification_setting.write\..* lend a second key/,
+      ),
       said: ['The API key is saved.', expect.stringContaining('Without transaction.read')],
     });
     standIn.forbidden.clear();

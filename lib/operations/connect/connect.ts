@@ -68,6 +68,15 @@ function listed(names: string[]): string {
   return new Intl.ListFormat('en-GB').format(names);
 }
 
+function describeMissing(missing: string[]): string | null {
+  if (missing.length === 0) return null;
+  const lendable = PERMISSIONS['notification-setting-changes'];
+  const lend = missing.includes(lendable)
+    ? ` For ${lendable}, you can lend a second key instead, which is not stored.`
+    : '';
+  return `The API key lacks ${listed(missing)}. Add ${missing.length > 1 ? 'them' : 'that'} in Paddle, and connect again.${lend}`;
+}
+
 async function startImport(scope: Scope, access: PaddleAccess): Promise<boolean> {
   const last = await lastFinished(scope.environment, ['full', 'force']);
   const running = await db().run.count({ where: { environment: scope.environment, kind: 'full', state: 'running' } });
@@ -110,10 +119,7 @@ export async function connectPaddle(scope: Scope, { key, lent }: Keys): Promise<
 
   if (mayImport && (await startImport(scope, access))) said.push('The import has been started.');
   if (optional.length > 0) said.push(`Without ${listed(optional)}, past payments and purchases are not imported.`);
-  const lacks =
-    missing.length > 0 &&
-    `The API key lacks ${listed(missing)}. Add ${missing.length > 1 ? 'them' : 'that'} in Paddle, and connect again.`;
-  return { said, fault: [lacks, fault].filter(Boolean).join(' ') || null };
+  return { said, fault: [describeMissing(missing), fault].filter(Boolean).join(' ') || null };
 }
 
 /** Moves deliveries to a new destination, and revokes the old secret. Returns the new URL. */
