@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
-import { StateBadge } from '@/components/billing/badges';
+import { Badge } from '@/components/ui/badge';
 import { LinkButton } from '@/components/ui/button';
 import { Callout } from '@/components/ui/callout';
 import { Card, Empty, Row } from '@/components/ui/card';
@@ -97,7 +97,8 @@ export async function DestinationsCard({ environment }: { environment: Environme
         >
           <p className="flex items-center gap-2 font-medium wrap-anywhere">
             {name}
-            <StateBadge state={revoked_at ? 'revoked' : 'active'} />
+            {/* "Active" is Paddle's word for a destination that is switched on, which this does not know. */}
+            <Badge tone={revoked_at ? 'neutral' : 'good'}>{revoked_at ? 'Revoked' : 'Secret accepted'}</Badge>
           </p>
           <p className="text-xs text-muted">
             {revoked_at ? 'Revoked' : 'Added'} <Time at={revoked_at ?? created_at} />
