@@ -33,10 +33,11 @@ async function sendTemplate(oarlock, withPurchase) {
 async function copyTemplate(sql, subscriptions, journal) {
   const [{ head, count }] = await sql('SELECT max(version) AS head, count(*) FROM changes');
   const number = `lpad(n::text, 7, '0')`;
+  // The copies' versions run on from the template's without a gap.
+  const version = `${head} + n * ${count}::bigint + (SELECT count(*) FROM versions WHERE versions.version <= template.version)`;
   const special = {
-    // The copies' versions run on from the template's without a gap, which is what a null in `follows` says.
-    version: `${head} + n * ${count}::bigint + (SELECT count(*) FROM versions WHERE versions.version <= template.version)`,
-    follows: 'NULL::bigint',
+    version,
+    follows: `${version} - 1`,
     occurred_at: `occurred_at + n * interval '1 second'`,
     body: `convert_to(replace(convert_from(body, 'UTF8'), '${MARK}', ${number}), 'UTF8')`,
   };

@@ -47,7 +47,7 @@ const ROUTES = {
 };
 const SECONDS_A_PAGE = 0.25;
 
-/** A server that has just started looks through every stored view, which would slow whichever pages are timed first. */
+/** The work that a server does as it starts would slow whichever pages are timed first. */
 async function untilAtRest({ databaseUrl }) {
   const working = `SELECT FROM pgboss.job WHERE state <= 'active' AND start_after < now()`;
   do await sleep(5000);
