@@ -4,6 +4,7 @@ import { countHoldings } from '@/lib/billing/entitlement/holders';
 import { listHoldings } from '@/lib/billing/entitlement/holdings';
 import { ask } from '@/lib/billing/entitlement/ask';
 import { countByState } from '@/lib/billing/journal/read';
+import { usesLinks } from '@/lib/billing/links/links';
 import { changeRules } from '@/lib/billing/rule-changes/change-rules';
 import { search } from '@/lib/operations/desk/search';
 import { ADMIN, api, bought, flush, paddle, seller, sql, tokenFor, withOarlock } from '../support/oarlock';
@@ -158,6 +159,16 @@ it('counts the holdings of each plan up to a limit, without reading the rest', a
     slot: { subscriptions: 0, purchases: 1, grants: 1 },
   });
   for (const { buffers } of await plansOf(count)) expect.soft(buffers).toBeLessThan(100);
+});
+
+it.for([
+  ['sandbox', LINKED],
+  ['production', OWN],
+])('finds that %s has no links without reading production through', async ([environment, fields]) => {
+  await copy(1, ROWS, fields);
+  await analyze();
+  const [{ buffers }] = await plansOf(async () => expect(await usesLinks(environment)).toBe(false));
+  expect(buffers).toBeLessThan(20);
 });
 
 it('counts the tabs of a filtered journal without reading it through for each empty one', async () => {

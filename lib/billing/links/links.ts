@@ -168,7 +168,7 @@ export async function issueCheckoutToken(environment: Environment, link: Link): 
 export function usesLinksIn(environment: Environment): Sql {
   return sql`SELECT issues_tokens OR trusted_account_key IS NOT NULL
       OR (SELECT min(account) FROM subscriptions WHERE account IS NOT NULL AND ${inEnvironment(environment)}) IS NOT NULL
-      OR (SELECT min(account) FROM purchases WHERE ${inEnvironment(environment, 'unindexed')}) IS NOT NULL AS uses
+      OR (SELECT min(account) FROM purchases WHERE account IS NOT NULL AND ${inEnvironment(environment)}) IS NOT NULL AS uses
     FROM environments WHERE ${inEnvironment(environment)}`;
 }
 
