@@ -3,6 +3,9 @@
 -- Sessions of 0.1.0 and 0.2.0 name none. Those of people and other programs are left alone.
 CREATE FUNCTION refuse_older_instance() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
+  -- A delivery fires this about twenty times, so each transaction is checked at its first write alone.
+  IF current_setting('oarlock.may_write', true) = 'on' THEN RETURN NULL; END IF;
+  PERFORM set_config('oarlock.may_write', 'on', true);
   -- A URL could give 0.1.0 another name, but not other time-outs.
   IF current_setting('application_name') = 'oarlock' OR (current_setting('lock_timeout') = '3s'
     AND current_setting('statement_timeout') = '8s' AND current_setting('idle_in_transaction_session_timeout') = '5s')
