@@ -89,8 +89,9 @@ export class ImpactTracker {
       // A holding that only moves to or from an account counts there, and not for its customer again.
       const onlyMoves = before?.entitled === after.entitled && before.account !== after.account;
       for (const side of sides) if (side.account !== null || !onlyMoves) touched.set(subjectOf(side), side);
+      // A list that is spread or pushed to keeps room for sixteen more, and there is one for each subject.
       for (const subject of new Set(sides.flatMap(subjectsOf)))
-        changedIds.set(subject, [...(changedIds.get(subject) ?? []), id]);
+        changedIds.set(subject, changedIds.get(subject)?.concat(id) ?? [id]);
     }
 
     const impact: Omit<Impact, 'digest'> = { gaining: 0, losing: 0, named: [] };
@@ -139,7 +140,8 @@ export class ImpactTracker {
   /** Without what no answer reads, since every holding of a seller may be kept here twice. */
   #slim(stored: Holding): Holding {
     const view = asOf(stored, now().getTime());
-    const gives = { plans: view.plans, features: view.features };
+    const unmapped = view.kind === 'subscription' && { unmapped_price_ids: view.unmapped_price_ids };
+    const gives = { plans: view.plans, features: view.features, ...unmapped };
     const key = JSON.stringify(gives);
     if (!this.#shared.has(key)) this.#shared.set(key, gives);
     const dates = view.kind === 'subscription' && { current_period: null, scheduled_change: null };
