@@ -223,6 +223,15 @@ describe('the check of Paddle’s side', () => {
     ]);
   });
 
+  it('keeps a warning that 0.2.0 stored, which names no address, while Paddle cannot be asked', async () => {
+    const stored = { checked_at: new Date(), unchecked: null, problems: ['It is switched off.'], advice: [] };
+    await sql(`UPDATE environments SET destination_check = $1 WHERE environment = 'production'`, [stored]);
+    expect(await codesOf()).toEqual(['destination_misconfigured']);
+    standIn.forbidden.add('notification-settings');
+    await reconciled();
+    expect(await codesOf()).toEqual(['destination_misconfigured']);
+  });
+
   it('is made by a catch-up that finds an event undelivered, and by no other', async () => {
     paddle.destinations[0].active = false;
     const before = looks();

@@ -10,8 +10,8 @@ import { settingsOf } from '../../admin/settings/environment-settings';
 import { paddleAccess } from '../../admin/settings/paddle-key';
 
 export type DestinationCheck = {
-  /** The endpoint that was looked for. */
-  url: string;
+  /** The endpoint that was looked for, which 0.2.0 did not store. */
+  url?: string;
   /** When Paddle's side was last read. `problems` and `advice` are from then. */
   checked_at: string | null;
   /** Why the latest try to read it failed. */
@@ -25,7 +25,7 @@ const WITHIN_MS = 4 * SECOND;
 /** What was found for another address says nothing of this one. */
 export function checkOfThisAddress(environment: Environment, stored: unknown): DestinationCheck | null {
   const check = stored as DestinationCheck | null;
-  return check?.url === webhookUrl(environment) ? check : null;
+  return check?.url && check.url !== webhookUrl(environment) ? null : check;
 }
 
 export async function lastCheck(environment: Environment): Promise<DestinationCheck | null> {
