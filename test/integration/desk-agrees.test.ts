@@ -2,7 +2,7 @@
 import { createGrant, previewRevocation, revokeGrant } from '@/lib/billing/grants/grants';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'csv-parse/sync';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { publishExpiries } from '@/lib/billing/feed/expiry';
 import { previewLink } from '@/lib/billing/links/link-import';
 import { changeLink } from '@/lib/billing/links/links';
@@ -80,7 +80,7 @@ function stepsFor(pick, customers, answers) {
   const running = () => any(({ kind, status }) => kind === 'subscription' && status === 'active');
   const prices = [seller.listing, seller.slot, seller.legacy];
   const ifAny = (view, step) => view && step(view);
-  let ahead = now().getTime() - performance.timeOrigin - performance.now();
+  let ahead = now().getTime() - vi.getRealSystemTime();
   const relink = () =>
     ifAny(
       any(({ kind }) => kind !== 'grant'),

@@ -24,10 +24,13 @@ function connect(key = keys.manage) {
   return { network, client: new Oarlock({ url: 'http://oarlock.test/', key, fetch }) };
 }
 
-/** This is never undone, because the server in this process relies on `performance.now()` not going back. */
+const realTicks = performance.now.bind(performance);
+let passed = 0;
+
+/** This lasts until the file ends, because the server in this process relies on `performance.now()` not going back. */
 function letTimePass(ms) {
-  const real = performance.now.bind(performance);
-  performance.now = () => real() + ms;
+  passed += ms;
+  vi.spyOn(performance, 'now').mockImplementation(() => realTicks() + passed);
 }
 
 function loaded(state, options?, client = connect().client) {

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, beforeEach, expect } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, vi } from 'vitest';
 import { changeRules } from '@/lib/billing/rule-changes/change-rules';
 import { TABLES } from '@/lib/operations/backup/format';
 import { saveRejections } from '@/lib/billing/journal/rejections';
@@ -149,7 +149,7 @@ export async function flush(events = paddle.takeEvents()) {
 /** The same with the clocks set so that each event arrives as it happens. */
 export async function flushOnTime() {
   for (const event of paddle.takeEvents()) {
-    await setClocks(Date.parse(event.occurred_at) + 100 - (performance.timeOrigin + performance.now()));
+    await setClocks(Date.parse(event.occurred_at) + 100 - vi.getRealSystemTime());
     expect(await deliver(event)).toMatchObject({ status: 200 });
   }
 }
