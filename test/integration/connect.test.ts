@@ -20,8 +20,8 @@ import { runJobs, withJobs } from '../support/jobs';
 import {
   ADMIN,
   ask,
-  bought,
   dump,
+  flush,
   keys,
   paddle,
   reconciled,
@@ -125,14 +125,35 @@ describe('connecting', () => {
     expect(JSON.stringify(await dump())).not.toMatch(/lentlent|pdl_ntfset/);
   });
 
-  it('saves nothing for a key that Paddle refuses, or that is another account’s', async () => {
+  it('saves nothing for a key that Paddle refuses', async () => {
     await expect(connect({ key: `${PADDLE_KEY}x` })).rejects.toThrow('Nothing was saved');
+    expect((await settingsOf('production')).paddle_key).toBeNull();
+  });
+
+  it.each([
+    ['subscriptions', ['buy'], []],
+    ['purchases', ['buyOnce'], []],
+    ['both, when the key may not read payments', ['buy', 'buyOnce'], ['transactions']],
+  ])('refuses another account’s key for a seller of %s', async (_, sales, forbidden) => {
     await addDestination(ADMIN, 'By hand', SECRETS.production);
-    for (let count = 0; count < 10; count += 1) await bought();
+    await changeRules(ADMIN, { catalogue: () => seller.catalogueWithPurchases });
+    for (let count = 0; count < 10; count += 1) for (const sell of sales) seller[sell]();
+    await flush();
     const stranger = newSeller(2).paddle;
     standIn.accounts.set(PADDLE_KEY, stranger);
+    standIn.forbidden = new Set(forbidden);
     await expect(connect()).rejects.toThrow('another account’s');
     expect([stranger.destinations, (await settingsOf('production')).paddle_key]).toEqual([[], null]);
+  });
+
+  it('makes no destination with a lent key that is another account’s', async () => {
+    await addDestination(ADMIN, 'By hand', SECRETS.production);
+    for (let count = 0; count < 10; count += 1) seller.buy();
+    await flush();
+    const stranger = newSeller(2).paddle;
+    standIn.accounts.set(LENT, stranger);
+    expect((await connect({ lent: LENT })).fault).toMatch(/lent key.*another account’s/);
+    expect(stranger.destinations).toEqual([]);
   });
 
   it('replaces a destination whose secret was revoked', async () => {

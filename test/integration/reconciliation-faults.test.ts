@@ -160,6 +160,17 @@ describe('with another account’s key', () => {
     expect((await reconciled('catch_up')).result).toBe('clean');
   });
 
+  it('imports nothing with one that may not read payments, either', async () => {
+    await sellOnce();
+    times(10, () => [seller.buy(), seller.buyOnce()]);
+    await flush();
+    const before = await mirror();
+    (await saveOtherKey()).buy();
+    standIn.forbidden.add('transactions');
+    expect(await reconciled()).toMatchObject(REFUSED);
+    expect(await mirror()).toEqual(before);
+  });
+
   it('reads the right account from its start, without waiting for the night', async () => {
     await sellOnce();
     const old = times(70, seller.buyOnce);

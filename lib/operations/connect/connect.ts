@@ -108,6 +108,7 @@ export async function connectPaddle(scope: Scope, { key, lent }: Keys): Promise<
     fault = `Paddle cannot deliver to ${config().OARLOCK_URL}, so no destination was made. Set OARLOCK_URL to a public HTTPS address, and connect again.`;
   else
     try {
+      if (lentAccess) await refuseOtherAccount(lentAccess);
       said.push(await ensureDestination(scope, lentAccess ?? access));
       await checkDestination(lentAccess ?? access);
     } catch (error) {

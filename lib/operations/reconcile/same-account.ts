@@ -1,5 +1,6 @@
 // Paddle's API does not say whose a key is, so Oarlock asks it about records that the right account would know.
 import { settingsOf } from '../../admin/settings/environment-settings';
+import { currentRules } from '../../billing/rules';
 import { TEST_PAYMENT, TEST_SUBSCRIPTION } from '../../billing/test-traffic/label';
 import { isPaddleError, type PaddleAccess, PaddleError } from '../../paddle/api';
 import { db } from '../../platform/db/database';
@@ -87,27 +88,30 @@ async function checkBeforeForcing(access: PaddleAccess, kinds: Kind[]): Promise<
   if (all.known === 0 && (standing.strangers > 0 || all.strangers >= MANY)) refuse(all);
 }
 
-/** Any other run would import strangers. The newest records are asked about, so that a seller can change accounts. */
-async function checkBeforeImporting(access: PaddleAccess, kinds: Kind[]): Promise<void> {
-  const newest = await sample(access, kinds, DELIVERED, sql`id DESC`);
+async function kindsSoldIn({ environment }: PaddleAccess): Promise<Kind[]> {
+  const { mapping } = await currentRules(environment);
+  return mapping.oneTime.size > 0 ? ['subscriptions', 'transactions'] : ['subscriptions'];
+}
+
+/** Asks about the newest deliveries, so that a seller can change accounts. It goes by the lists that the key may read. */
+export async function refuseOtherAccount(access: PaddleAccess): Promise<void> {
+  const newest = await sample(access, await kindsSoldIn(access), DELIVERED, sql`id DESC`);
   if (sizeOf(newest) < MANY) return;
-  const found = await tally(access, newest).catch((error: unknown) => {
-    // The run names a missing permission itself, and reads what it may.
-    if (!isPaddleError(error) || error.kind !== 'permission') throw error;
-  });
-  if (found?.known === 0) refuse(found);
+  let strangers = 0;
+  for (const part of newest) {
+    const found = await tally(access, [part]).catch((error: unknown) => {
+      if (!isPaddleError(error) || error.kind !== 'permission') throw error;
+    });
+    if (found?.known) return;
+    strangers += found?.strangers ?? 0;
+  }
+  if (strangers >= MANY) refuse({ known: 0, strangers });
 }
 
-/** For a key that is about to be used to make a destination, whose events would then count as the seller's. */
-export function refuseOtherAccount(access: PaddleAccess): Promise<void> {
-  return checkBeforeImporting(access, ['subscriptions']);
-}
-
-/** Checks before every forced resync, and before the first run with a key. */
-export async function requireSameAccount(pass: Pass, sellsOnce: boolean): Promise<void> {
-  const kinds: Kind[] = sellsOnce ? ['subscriptions', 'transactions'] : ['subscriptions'];
-  if (pass.force) return checkBeforeForcing(pass.access, kinds);
+/** Checks before every forced resync, and before the first run with a key, which would import strangers. */
+export async function requireSameAccount(pass: Pass): Promise<void> {
+  if (pass.force) return checkBeforeForcing(pass.access, await kindsSoldIn(pass.access));
   if (await positionsOf(pass.access)) return;
-  await checkBeforeImporting(pass.access, kinds);
+  await refuseOtherAccount(pass.access);
   await savePositions(pass, {});
 }
