@@ -1,5 +1,6 @@
 import { beforeEach, expect, it, vi } from 'vitest';
-import { checkAndSetPaddleKey, paddleAccess, setPaddleKey } from '@/lib/admin/settings/paddle-key';
+import { paddleAccess, setPaddleKey } from '@/lib/admin/settings/paddle-key';
+import { checkAndSetPaddleKey } from '@/lib/operations/connect/save-key';
 import { checkDestination } from '@/lib/operations/reconcile/destination-check';
 import { fetchSubscription } from '@/lib/operations/reconcile/fetch';
 import { executeQueuedRuns, queueRun } from '@/lib/operations/reconcile/runner';

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { addDestination, listDestinations, revokeDestination } from '@/lib/admin/settings/destinations';
 import { setRetention, settingsOf, setTolerance } from '@/lib/admin/settings/environment-settings';
-import { checkAndSetPaddleKey } from '@/lib/admin/settings/paddle-key';
+import { checkAndSetPaddleKey } from '@/lib/operations/connect/save-key';
 import { credentials, forgetCredentials } from '@/lib/admin/settings/credentials';
 import { resetSecret } from '@/lib/admin/settings/root-secret';
 import { listRejections, saveRejections } from '@/lib/billing/journal/rejections';

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { webhookUrl } from '../../admin/settings/addresses';
 import { KEY_SCOPES, type KeyScope } from '../../admin/settings/credentials';
 import { addDestination, lastDestinationWarning, revokeDestination } from '../../admin/settings/destinations';
-import { checkAndSetPaddleKey } from '../../admin/settings/paddle-key';
+import { checkAndSetPaddleKey } from '../../operations/connect/save-key';
 import { createSiteKey } from '../../admin/settings/site-keys';
 import { environmentOption, type InEnvironment, inScope, print, readSecret, remark } from './command';
 import { addEndpoint } from '../../operations/outbound/endpoints';

@@ -6,7 +6,8 @@ import { changeSigningSecret, connectPaddle } from '@/lib/operations/connect/con
 import { checkDestinationBriefly } from '@/lib/operations/reconcile/destination-check';
 import { addDestination, lastDestinationWarning, revokeDestination } from '@/lib/admin/settings/destinations';
 import { setTolerance } from '@/lib/admin/settings/environment-settings';
-import { checkAndSetPaddleKey, removePaddleKey } from '@/lib/admin/settings/paddle-key';
+import { removePaddleKey } from '@/lib/admin/settings/paddle-key';
+import { checkAndSetPaddleKey } from '@/lib/operations/connect/save-key';
 import { describeTestTraffic, previewRemoval, removeTestTraffic } from '@/lib/billing/test-traffic/remove';
 import { labelImpact } from '@/lib/operations/desk/lists';
 import type { Environment } from '@/lib/platform/environment';
