@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { beforeEach, describe, expect, it } from 'vitest';
 import { addDestination, listDestinations, revokeDestination } from '@/lib/admin/settings/destinations';
 import { setRetention, settingsOf, setTolerance } from '@/lib/admin/settings/environment-settings';
 import { checkAndSetPaddleKey } from '@/lib/operations/connect/save-key';
@@ -9,7 +9,7 @@ import { applyRetention } from '@/lib/operations/privacy/retention';
 import { DAY, fromNow } from '@/lib/platform/time';
 import { bulkDone } from '../support/bulk';
 import { ADMIN, deliver, flush, seller, sql, standIn, withOarlock } from '../support/oarlock';
-import { PADDLE_KEY, SECRETS } from '../support/seller';
+import { newSeller, PADDLE_KEY, SECRETS } from '../support/seller';
 
 withOarlock();
 
@@ -73,6 +73,38 @@ describe('saving a Paddle key', () => {
       message: expect.stringContaining('Paddle refused'),
     });
     expect(await savedKey()).toBe(before);
+  });
+
+  describe('once ten subscriptions were delivered', () => {
+    const OTHER_KEY = 'pdl_live_apikey_01otherotherotherotherothe_made-up';
+    let other;
+    beforeEach(async () => {
+      for (let count = 0; count < 10; count += 1) seller.buy();
+      await flush();
+      other = newSeller(2);
+      other.tick(DAY);
+      standIn.accounts.set(OTHER_KEY, other.paddle);
+    });
+
+    it('keeps the old key when the new one is another account’s, until that account delivers', async () => {
+      await checkAndSetPaddleKey(ADMIN, PADDLE_KEY);
+      const before = await savedKey();
+      await expect(checkAndSetPaddleKey(ADMIN, OTHER_KEY)).rejects.toMatchObject({
+        field: 'key',
+        message: expect.stringContaining('another account’s'),
+      });
+      expect(await savedKey()).toBe(before);
+      other.buy();
+      await flush(other.paddle.takeEvents());
+      expect(await checkAndSetPaddleKey(ADMIN, OTHER_KEY)).toBeNull();
+      expect(await savedKey()).not.toBe(before);
+    });
+
+    it('saves it when Paddle stops answering before it has said whose it is', async () => {
+      standIn.intercept = ({ searchParams }) => (searchParams.has('id') ? new Promise(() => undefined) : undefined);
+      await checkAndSetPaddleKey(ADMIN, PADDLE_KEY);
+      expect(await savedKey()).not.toBeNull();
+    });
   });
 
   it.each([

@@ -62,7 +62,7 @@ export function addSettingsCommands(program: Command): void {
     .command('paddle-key')
     .description('manage Paddle’s API key')
     .command('set')
-    .description('save the key, unless Paddle refuses it; asks for it')
+    .description('save the key, unless Paddle refuses it or it is another account’s; asks for it')
     .addOption(environmentOption())
     .option('--expires <date>', 'the day that it expires, such as 2030-01-31')
     .action(async (options: InEnvironment & { expires?: string }) => {
