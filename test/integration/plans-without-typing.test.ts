@@ -205,6 +205,15 @@ describe('a price that Paddle lacks', () => {
     expect(await onSale()).toEqual([seller.slot.id]);
   });
 
+  it('is kept off it even when there are more than can be warned of', async () => {
+    const mistyped = Array.from({ length: 150 }, (_, place) => `pri_${String(place).padStart(26, '7')}`);
+    await setPlans([{ key: 'pro', price_ids: [...mistyped, seller.slot.id] }]);
+    await setPaddleKey(ADMIN, PADDLE_KEY);
+    await reconciled();
+    expect((await api('/plans')).body.plans[0].prices.map(({ id }) => id)).toEqual([seller.slot.id]);
+    expect(await warnings()).toHaveLength(100);
+  });
+
   it('is not a test price, even once the test traffic is removed', async () => {
     await importSandbox();
     await sendTestPurchase(SANDBOX, {});

@@ -46,7 +46,7 @@ function ask(environment: Environment): Sql {
       UNION SELECT json_array_elements_text(plan -> 'product_ids'), true) named
     WHERE named.id <> ALL(${TEST_IDS}::text[])
       AND NOT (${has(sql`${here} AND NOT simulated`)}) AND (${elsewhere} OR NOT (${has(here)}))
-    ORDER BY 3 DESC, 1 LIMIT ${MOST_LISTED + 1}`;
+    ORDER BY 3 DESC, 1`;
 }
 
 function otherThan(environment: Environment): Environment {
@@ -75,7 +75,7 @@ export function whyUnknown(environment: Environment, { id, elsewhere }: UnknownI
 
 export const unknownIds: Check<Row> = {
   about: 'that Paddle has the plans’ prices',
-  ask,
+  ask: (environment) => sql`${ask(environment)} LIMIT ${MOST_LISTED + 1}`,
   async judge(rows, { environment }) {
     const unknown = await certain(rows);
     const problems = unknown.slice(0, MOST_LISTED).map((found): Problem => ({
