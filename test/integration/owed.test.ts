@@ -174,8 +174,11 @@ describe('background work', () => {
     await later(30 * SECOND).then(() => later(MINUTE));
     expect((await api('/status')).body).toMatchObject({
       ok: false,
-      problems: [{ code: 'work_overdue', fix: expect.stringContaining('on fire') }],
+      problems: [
+        { code: 'work_overdue', message: expect.stringContaining(customer), fix: expect.stringContaining('on fire') },
+      ],
     });
+    expect((await readHealth('production')).problems[0].link.path).toBe(`customers/${customer}`);
     await mend();
     await later(2 * MINUTE);
     expect(await codes()).toEqual([]);

@@ -111,7 +111,7 @@ export async function eraseCustomer(scope: Scope, id: string): Promise<{ still_b
 
 /** Carries on with the erasures that a kill or a fault interrupted. */
 export async function finishErasures(environment: Environment): Promise<void> {
-  for (const erasure of await db().erasure.findMany({ where: { environment } }))
+  for (const erasure of await db().erasure.findMany({ where: { environment }, orderBy: { created_at: 'asc' } }))
     if (!shutdown().signal.aborted) await finish(erasure);
 }
 

@@ -99,11 +99,13 @@ const WORK: Partial<Record<string, string>> = {
 } satisfies Partial<Record<JobName, string>>;
 
 /** Any job whose last run failed, and the work that has been owed for long, whether or not a job ever took it. */
-export const work: Check<{ job: string; since: string; error: string | null }> = {
+export const work: Check<{ job: string; since: string; error: string | null; customer: string | null }> = {
   about: 'the background work',
   ask(environment) {
     const here = inEnvironment(environment);
-    return sql`SELECT DISTINCT ON (job) job, since, error FROM (
+    return sql`SELECT DISTINCT ON (job) job, since, error,
+        (SELECT customer_id FROM erasures WHERE ${here} AND job LIKE 'erasure %' ORDER BY created_at LIMIT 1) AS customer
+      FROM (
         SELECT job, failing_since AS since, error FROM leases
           WHERE ${isOlder('failing_since', '20 seconds')} AND coalesce(failed #>> '{data,environment}' = ${environment}, true)
         UNION ALL SELECT CASE name WHEN 'bulk' THEN name ELSE name || ' ' || ${environment} END, since, NULL FROM (
@@ -119,18 +121,19 @@ export const work: Check<{ job: string; since: string; error: string | null }> =
       ORDER BY job, error, since`;
   },
   judge: (rows, { environment }) =>
-    rows.map(({ job, since, error }) => {
+    rows.map(({ job, since, error, customer }) => {
       const [name = ''] = job.split(' ');
       return {
         code: 'work_overdue',
         subject: job,
         inBoth: !job.endsWith(environment),
         severity: 'error',
-        message: `${WORK[name] ?? `The background job “${name}”`} ${error ? 'keeps failing' : 'is overdue'}`,
+        message: `${WORK[name] ?? `The background job “${name}”`} ${error ? 'keeps failing' : 'is overdue'}${customer ? `: ${customer}` : ''}`,
         fix: error
           ? `Oarlock tries again every 30 seconds, and the log has the details. The error was: ${error}`
           : `It has been owed since ${formatMoment(since)}. If it is not just long, look in the log, and restart Oarlock.`,
         clears: 'that work is finished',
+        link: customer ? { path: `customers/${encodeURIComponent(customer)}`, label: 'See the customer' } : undefined,
       };
     }),
 };
