@@ -23,7 +23,7 @@ export const metadata: Metadata = { title: 'Run' };
 
 const TITLES = {
   clean: 'Clean: nothing differed from Paddle.',
-  healed: 'Healed: what differed has been put right.',
+  healed: 'Healed: Oarlock brought the mirror up to date with Paddle.',
   incomplete: 'Incomplete: the mirror may differ from Paddle.',
   not_checked: 'Not checked: Paddle could not be asked.',
 };
