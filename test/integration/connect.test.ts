@@ -132,11 +132,11 @@ describe('connecting', () => {
 
   it.each([
     ['subscriptions', ['buy'], []],
-    ['purchases', ['buyOnce'], []],
-    ['both, when the key may not read payments', ['buy', 'buyOnce'], ['transactions']],
+    ['purchases that are in no plan yet', ['buyOnce'], []],
+    ['purchases, when the key may not read payments', ['buyOnce'], ['transactions']],
+    ['both, when the key may read only subscriptions', ['buy', 'buyOnce'], ['transactions', 'customers']],
   ])('refuses another account’s key for a seller of %s', async (_, sales, forbidden) => {
     await addDestination(ADMIN, 'By hand', SECRETS.production);
-    await changeRules(ADMIN, { catalogue: () => seller.catalogueWithPurchases });
     for (let count = 0; count < 10; count += 1) for (const sell of sales) seller[sell]();
     await flush();
     const stranger = newSeller(2).paddle;
@@ -144,16 +144,40 @@ describe('connecting', () => {
     standIn.forbidden = new Set(forbidden);
     await expect(connect()).rejects.toThrow('another account’s');
     expect([stranger.destinations, (await settingsOf('production')).paddle_key]).toEqual([[], null]);
+
+    standIn.accounts.set(PADDLE_KEY, paddle);
+    for (const customer of paddle.customers.values()) customer.status = 'archived';
+    expect((await connect()).said).toContain('The API key is saved.');
   });
 
-  it('makes no destination with a lent key that is another account’s', async () => {
-    await addDestination(ADMIN, 'By hand', SECRETS.production);
-    for (let count = 0; count < 10; count += 1) seller.buy();
-    await flush();
-    const stranger = newSeller(2).paddle;
-    standIn.accounts.set(LENT, stranger);
-    expect((await connect({ lent: LENT })).fault).toMatch(/lent key.*another account’s/);
-    expect(stranger.destinations).toEqual([]);
+  describe('with a lent key that may read only destinations, after ten sales', () => {
+    beforeEach(async () => {
+      await connect();
+      for (let count = 0; count < 10; count += 1) seller.buy();
+      for (const event of paddle.takeEvents()) await paddleDelivers(event);
+      standIn.forbidden = new Set(['subscriptions', 'transactions', 'customers'].map((list) => `${list} ${LENT}`));
+    });
+
+    it('makes no destination in another account', async () => {
+      const stranger = newSeller(2).paddle;
+      standIn.accounts.set(LENT, stranger);
+      expect((await connect({ lent: LENT })).fault).toMatch(/lent key.*another account’s/);
+      expect(stranger.destinations).toEqual([]);
+    });
+
+    it('mends the destination in the seller’s', async () => {
+      paddle.destinations[0].active = false;
+      expect((await connect({ lent: LENT })).fault).toBeNull();
+      expect(paddle.destinations).toMatchObject([{ active: true }]);
+    });
+
+    it('replaces one that was deleted in Paddle, once it is revoked here too', async () => {
+      const [{ id }] = paddle.destinations.splice(0);
+      expect((await connect({ lent: LENT })).fault).toContain('revoke it here');
+      await revokeDestination(ADMIN, `Paddle ${id}`);
+      expect((await connect({ lent: LENT })).fault).toBeNull();
+      expect(paddle.destinations).toMatchObject([{ active: true }]);
+    });
   });
 
   it('replaces a destination whose secret was revoked', async () => {

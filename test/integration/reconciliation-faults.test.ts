@@ -137,6 +137,15 @@ describe('with another account’s key', () => {
     expect([await reasonOf(bought[0]), await reasonOf(bought.at(-1))]).toEqual(['purchase', 'refunded']);
   });
 
+  it('refuses to force while the purchases are in no plan, since a later plan would need them', async () => {
+    const [buyer] = times(12, seller.buyOnce);
+    await flush();
+    await saveOtherKey();
+    expect(await reconciled('force')).toMatchObject(REFUSED);
+    await sellOnce();
+    expect(await reasonOf(buyer)).toBe('purchase');
+  });
+
   it('refuses to force a small seller after that key has imported its own account', async () => {
     await sellOnce();
     const buyer = seller.buyOnce();

@@ -6,6 +6,7 @@ export const BY_ID = {
   subscriptions: { form: /^sub_[a-z\d]{26}$/, most: 100 },
   transactions: { form: /^txn_[a-z\d]{26}$/, most: 30 },
   adjustments: { form: /^adj_[a-z\d]{26}$/, most: 50 },
+  customers: { form: /^ctm_[a-z\d]{26}$/, most: 100 },
 };
 
 /** Asks about up to `most` ids. Paddle refuses a whole request over one that is not in its form, so those are left out. */

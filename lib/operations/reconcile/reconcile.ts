@@ -86,8 +86,8 @@ async function runStages(
   };
   report.key = keyDigest(pass.access);
   if (previous?.key === report.key) report.checkpoint = previous.checkpoint;
-  await requireSameAccount(pass);
   const sellsOnce = (await currentRules(environment)).mapping.oneTime.size > 0;
+  await requireSameAccount(pass, sellsOnce);
   const faults: string[] = [];
   for (const [stage, run] of stagesOf(pass, kind, sellsOnce)) {
     Object.assign(report, { stage, done: 0, total: null });

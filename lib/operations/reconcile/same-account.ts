@@ -1,8 +1,10 @@
 // Paddle's API does not say whose a key is, so Oarlock asks it about records that the right account would know.
+import { uniq } from 'es-toolkit';
+import { credentials } from '../../admin/settings/credentials';
 import { settingsOf } from '../../admin/settings/environment-settings';
-import { currentRules } from '../../billing/rules';
 import { TEST_PAYMENT, TEST_SUBSCRIPTION } from '../../billing/test-traffic/label';
-import { isPaddleError, type PaddleAccess, PaddleError } from '../../paddle/api';
+import { isPaddleError, type PaddleAccess, PaddleError, tryKey, WITH_ARCHIVED } from '../../paddle/api';
+import { listSettings } from '../../paddle/notification-settings';
 import { db } from '../../platform/db/database';
 import { inEnvironment, type Sql, sql } from '../../platform/db/sql';
 import { BY_ID, readByIds } from './by-ids';
@@ -19,16 +21,17 @@ const DELIVERED = sql`NOT e.voided AND e.source = 'delivered'`;
 /** What a forced resync could end or undo, each with an event `e` that meets a condition. */
 const AT_STAKE = {
   subscriptions: ({ environment }: PaddleAccess, event: Sql) => sql`
-    SELECT id FROM subscriptions s WHERE ${inEnvironment(environment)} AND memory ->> 'invented' IS NULL AND NOT ${TEST_SUBSCRIPTION}
+    SELECT id, customer_id FROM subscriptions s WHERE ${inEnvironment(environment)} AND memory ->> 'invented' IS NULL AND NOT ${TEST_SUBSCRIPTION}
       AND EXISTS (SELECT FROM events e WHERE e.subscription_id = s.id AND e.environment = s.environment AND ${event})`,
   transactions: ({ environment }: PaddleAccess, event: Sql) => sql`
-    SELECT id FROM payments p WHERE ${inEnvironment(environment)} AND provenance ->> 'invented' IS NULL AND NOT ${TEST_PAYMENT}
+    SELECT id, customer_id FROM payments p WHERE ${inEnvironment(environment)} AND provenance ->> 'invented' IS NULL AND NOT ${TEST_PAYMENT}
       AND id IN (SELECT transaction_id FROM purchases WHERE ${inEnvironment(environment)})
       AND EXISTS (SELECT FROM events e WHERE e.entity_id = p.id AND e.environment = p.environment AND ${event})`,
 };
 type Kind = keyof typeof AT_STAKE;
+const KINDS: Kind[] = ['subscriptions', 'transactions'];
 
-type Sample = { kind: Kind; ids: string[] }[];
+type Sample = { kind: Kind | 'customers'; ids: string[]; buyers?: string[] }[];
 
 interface Tally {
   known: number;
@@ -38,10 +41,10 @@ interface Tally {
 async function sample(access: PaddleAccess, kinds: Kind[], event: Sql, order = sql`md5(id)`): Promise<Sample> {
   const found: Sample = [];
   for (const kind of kinds) {
-    const rows = await db().$queryRaw<{ id: string }[]>(
+    const rows = await db().$queryRaw<{ id: string; customer_id: string | null }[]>(
       sql`${AT_STAKE[kind](access, event)} ORDER BY ${order} LIMIT ${BY_ID[kind].most}`,
     );
-    found.push({ kind, ids: rows.map(({ id }) => id) });
+    found.push({ kind, ids: rows.map(({ id }) => id), buyers: rows.flatMap(({ customer_id }) => customer_id ?? []) });
   }
   return found;
 }
@@ -52,15 +55,27 @@ function sizeOf(found: Sample): number {
 
 async function tally(access: PaddleAccess, found: Sample): Promise<Tally> {
   let known = 0;
-  for (const { kind, ids } of found) known += (await readByIds(access, kind, ids)).rows.length;
+  for (const { kind, ids } of found)
+    known += (await readByIds(access, kind, ids, kind === 'customers' ? WITH_ARCHIVED : {})).rows.length;
   return { known, strangers: sizeOf(found) - known };
 }
 
-function refuse({ known, strangers }: Tally): never {
-  throw new PaddleError(
+function anotherAccounts(sign: string, remedy: string): PaddleError {
+  return new PaddleError(
     'key',
-    `The API key looks like another account’s: Paddle knows ${known} of ${known + strangers} mirrored subscriptions and purchases that were sampled. Nothing was changed. If the key is right, void the events that are not this account’s first.`,
+    `The API key looks like another account’s: ${sign}. Nothing was changed. If the key is right, ${remedy}.`,
   );
+}
+
+function refuse({ known, strangers }: Tally): never {
+  throw anotherAccounts(
+    `Paddle knows ${known} of ${known + strangers} mirrored records that were sampled`,
+    'first revoke the destination that brought the others, under Settings → Paddle, and void what it verified',
+  );
+}
+
+function unlessForbidden(error: unknown): undefined {
+  if (!isPaddleError(error) || error.kind !== 'permission') throw error;
 }
 
 function refuseIfMostlyStrangers(found: Tally): void {
@@ -68,7 +83,9 @@ function refuseIfMostlyStrangers(found: Tally): void {
 }
 
 /** With another account's key, a forced resync would end everything that was paid for, and undo every refund. */
-async function checkBeforeForcing(access: PaddleAccess, kinds: Kind[]): Promise<void> {
+async function checkBeforeForcing(access: PaddleAccess, sellsOnce: boolean): Promise<void> {
+  const skipsPayments = !sellsOnce && (await tryKey(access, 'transactions'))?.kind === 'permission';
+  const kinds: Kind[] = skipsPayments ? ['subscriptions'] : KINDS;
   const ask = async (event: Sql): Promise<Tally> => tally(access, await sample(access, kinds, event));
   // A forger can invent any number of records, so those known only from voided events are left out.
   const delivered = await ask(DELIVERED);
@@ -88,29 +105,37 @@ async function checkBeforeForcing(access: PaddleAccess, kinds: Kind[]): Promise<
   if (all.known === 0 && (standing.strangers > 0 || all.strangers >= MANY)) refuse(all);
 }
 
-async function kindsSoldIn({ environment }: PaddleAccess): Promise<Kind[]> {
-  const { mapping } = await currentRules(environment);
-  return mapping.oneTime.size > 0 ? ['subscriptions', 'transactions'] : ['subscriptions'];
+/** A key that is lent for a destination may read nothing else, but Paddle shows it the signing secrets. */
+async function checkByDestinations(access: PaddleAccess): Promise<void> {
+  const { destinations, revoked } = await credentials(true);
+  if (!destinations.some(({ environment }) => environment === access.environment)) return;
+  const known = [...destinations, ...revoked].map(({ secret }) => secret);
+  const settings = await listSettings(access).catch(unlessForbidden);
+  if (settings?.every(({ secret }) => !known.includes(secret)))
+    throw anotherAccounts(
+      'it has no destination whose secret is known here',
+      'and the destination was deleted in Paddle, first revoke it here too',
+    );
 }
 
-/** Asks about the newest deliveries, so that a seller can change accounts. It goes by the lists that the key may read. */
+/** Asks about the newest deliveries and their buyers, in whichever lists the key may read. */
 export async function refuseOtherAccount(access: PaddleAccess): Promise<void> {
-  const newest = await sample(access, await kindsSoldIn(access), DELIVERED, sql`id DESC`);
-  if (sizeOf(newest) < MANY) return;
+  const sales = await sample(access, KINDS, DELIVERED, sql`id DESC`);
+  if (sizeOf(sales) < MANY) return;
+  const ids = uniq(sales.flatMap(({ buyers = [] }) => buyers.slice(0, BY_ID.customers.most / KINDS.length)));
   let strangers = 0;
-  for (const part of newest) {
-    const found = await tally(access, [part]).catch((error: unknown) => {
-      if (!isPaddleError(error) || error.kind !== 'permission') throw error;
-    });
+  for (const part of [...sales, { kind: 'customers' as const, ids }]) {
+    const found = await tally(access, [part]).catch(unlessForbidden);
     if (found?.known) return;
     strangers += found?.strangers ?? 0;
   }
-  if (strangers >= MANY) refuse({ known: 0, strangers });
+  if (strangers > 0) refuse({ known: 0, strangers });
+  await checkByDestinations(access);
 }
 
 /** Checks before every forced resync, and before the first run with a key, which would import strangers. */
-export async function requireSameAccount(pass: Pass): Promise<void> {
-  if (pass.force) return checkBeforeForcing(pass.access, await kindsSoldIn(pass.access));
+export async function requireSameAccount(pass: Pass, sellsOnce: boolean): Promise<void> {
+  if (pass.force) return checkBeforeForcing(pass.access, sellsOnce);
   if (await positionsOf(pass.access)) return;
   await refuseOtherAccount(pass.access);
   await savePositions(pass, {});
