@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { forgetCredentials } from '@/lib/admin/settings/credentials';
-import { addDestination, revokeDestination } from '@/lib/admin/settings/destinations';
+import { addDestination, listDestinations, revokeDestination } from '@/lib/admin/settings/destinations';
 import { settingsOf } from '@/lib/admin/settings/environment-settings';
 import { paddleAccess } from '@/lib/admin/settings/paddle-key';
 import { changeRules } from '@/lib/billing/rule-changes/change-rules';
@@ -16,10 +16,13 @@ import { answerDestinationCall } from '@/lib/simulator/stand-in/destination-call
 import { destinationPayload } from '@/lib/simulator/stand-in/payloads';
 import { sendTestPurchase } from '@/lib/simulator/test-purchase';
 import { ABSENT, errorsIn } from '../paddle/files';
+import { bulkDone } from '../support/bulk';
 import { runJobs, withJobs } from '../support/jobs';
 import {
   ADMIN,
+  api,
   ask,
+  deliver,
   dump,
   flush,
   keys,
@@ -178,6 +181,41 @@ describe('connecting', () => {
       expect((await connect({ lent: LENT })).fault).toBeNull();
       expect(paddle.destinations).toMatchObject([{ active: true }]);
     });
+  });
+
+  it('changes accounts by the manual’s steps', async () => {
+    await changeRules(ADMIN, { catalogue: () => seller.catalogueWithPurchases });
+    const imported = Array.from({ length: 10 }, () => seller.buy());
+    paddle.takeEvents();
+    await connect();
+    await runJobs();
+    const delivered = Array.from({ length: 10 }, () => seller.buyOnce());
+    for (const event of paddle.takeEvents()) await paddleDelivers(event);
+    const next = newSeller(2);
+    standIn.accounts.set(LENT, next.paddle);
+
+    await api('/grants', {
+      method: 'POST',
+      body: { customer_id: delivered[1].customer, plan: 'listing', note: 'Kept', ends_at: null },
+    });
+    const [old] = await listDestinations('production');
+    await revokeDestination(ADMIN, old.name);
+    await bulkDone('void', { destination: old.id });
+    expect((await connect({ key: LENT })).fault).toBeNull();
+    await runJobs();
+    const buyer = next.buy();
+    for (const event of next.paddle.takeEvents())
+      await deliver(event, { secret: next.paddle.destinations[0].endpoint_secret_key });
+    expect((await reconciled('force')).result).toBe('healed');
+
+    const entitled = async ({ customer }) => (await ask({ customer_id: customer })).entitled;
+    expect(await Promise.all([imported[0], delivered[0], delivered[1], buyer].map(entitled))).toEqual([
+      false,
+      false,
+      true,
+      true,
+    ]);
+    expect(await codesOf()).toEqual(['unmapped_price']);
   });
 
   it('replaces a destination whose secret was revoked', async () => {

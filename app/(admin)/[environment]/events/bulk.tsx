@@ -21,7 +21,7 @@ const LEADS = {
     'Each is applied again. A replay never moves a subscription backwards, and one bad event does not stop the rest. Dismissed events are left out unless you chose them.',
   dismiss:
     'Those that need attention leave the list and stay in the journal. Nobody’s access changes. A sale or refund that the mirror lacks stays a problem until it has it.',
-  void: 'For events that may be forged. They can never be replayed again. Afterwards, run a forced resync to repair the mirror.',
+  void: 'For events that may be forged, or are another Paddle account’s. They can never be replayed again. Afterwards, run a forced resync to repair the mirror.',
 };
 
 /** In a toast, because the row that started it may be gone before it ends. */
