@@ -8,12 +8,15 @@ import { changeSigningSecret, connectPaddle } from '@/lib/operations/connect/con
 import { readChecklist } from '@/lib/operations/health/checklist';
 import { readHealth } from '@/lib/operations/health/problems';
 import { pollSandbox } from '@/lib/operations/reconcile/poll';
+import { titleOfRun } from '@/lib/operations/reconcile/report';
+import { lastFinished } from '@/lib/operations/reconcile/runs';
 import { WANTED_EVENTS } from '@/lib/paddle/event-types';
 import { createSetting, mendSetting, switchOff } from '@/lib/paddle/notification-settings';
 import { signatureHeader } from '@/lib/paddle/signature';
 import { setVariables } from '@/lib/platform/config';
 import { answerDestinationCall } from '@/lib/simulator/stand-in/destination-calls';
 import { destinationPayload } from '@/lib/simulator/stand-in/payloads';
+import { paddleError } from '@/lib/simulator/stand-in/reply';
 import { sendTestPurchase } from '@/lib/simulator/test-purchase';
 import { ABSENT, errorsIn } from '../paddle/files';
 import { bulkDone } from '../support/bulk';
@@ -181,6 +184,22 @@ describe('connecting', () => {
       expect((await connect({ lent: LENT })).fault).toBeNull();
       expect(paddle.destinations).toMatchObject([{ active: true }]);
     });
+  });
+
+  it('calls its comparison the import until one reaches its end', async () => {
+    standIn.intercept = ({ pathname, searchParams }) =>
+      pathname === '/subscriptions' && searchParams.get('per_page') !== '1'
+        ? paddleError(403, 'invalid_token')
+        : undefined;
+    await connect();
+    await runJobs();
+    standIn.intercept = undefined;
+    const runs = [await lastFinished('production', ['full']), await reconciled(), await reconciled()];
+    expect(runs.map(({ report }) => [titleOfRun({ kind: 'full', report }), report.ran_to_end])).toEqual([
+      ['Import', false],
+      ['Import', true],
+      ['Full comparison', true],
+    ]);
   });
 
   it('changes accounts by the manual’s steps', async () => {

@@ -86,6 +86,7 @@ async function runStages(
   };
   report.key = keyDigest(pass.access);
   if (previous?.key === report.key) report.checkpoint = previous.checkpoint;
+  if (kind === 'full') report.is_import = previous?.key !== report.key || (previous.is_import && !previous.ran_to_end);
   const sellsOnce = (await currentRules(environment)).mapping.oneTime.size > 0;
   await requireSameAccount(pass, sellsOnce);
   const faults: string[] = [];

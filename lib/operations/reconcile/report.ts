@@ -12,6 +12,10 @@ export const RUN_TITLES = {
   force_preview: 'Preview of a forced resync',
 };
 
+export function titleOfRun({ kind, report }: { kind: keyof typeof RUN_TITLES; report: Report }): string {
+  return report.is_import ? 'Import' : RUN_TITLES[kind];
+}
+
 export const RESULTS = ['clean', 'healed', 'incomplete', 'not_checked'] as const;
 export type Result = (typeof RESULTS)[number];
 export type Stage = 'events' | 'subscriptions' | 'payments' | 'adjustments' | 'customers' | 'prices' | 'answers';
@@ -43,6 +47,8 @@ export interface Report {
   checkpoint: string | null;
   /** A digest of the API key that the run used. */
   key?: string;
+  /** A full comparison with a key that has not finished one yet. */
+  is_import?: boolean;
   ran_to_end: boolean;
   interrupted: boolean;
   /** In a preview, who would gain and lose. */

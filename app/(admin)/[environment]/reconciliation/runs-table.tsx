@@ -6,7 +6,7 @@ import { column, DataTable } from '@/components/data-table/data-table';
 import { Empty } from '@/components/ui/card';
 import { Link } from '@/components/ui/link';
 import { Time } from '@/components/ui/time';
-import { describeReport, RUN_TITLES } from '@/lib/operations/reconcile/report';
+import { describeReport, titleOfRun } from '@/lib/operations/reconcile/report';
 import type { Run } from '@/lib/operations/reconcile/runs';
 
 const BRIEF = [
@@ -15,7 +15,7 @@ const BRIEF = [
       href={`/${run.environment}/reconciliation/${run.id}`}
       className="font-medium whitespace-nowrap hover:text-accent hover:underline"
     >
-      {RUN_TITLES[run.kind]}
+      {titleOfRun(run)}
     </Link>
   )),
   column<Run>('Result', (run) => (

@@ -14,7 +14,7 @@ import { Time } from '@/components/ui/time';
 import { guardPage } from '@/lib/admin/auth/guard';
 import { labelImpact } from '@/lib/operations/desk/lists';
 import { formatNumber } from '@/lib/platform/format';
-import { describeReport, type Report, RUN_TITLES, type Stage } from '@/lib/operations/reconcile/report';
+import { describeReport, type Report, type Stage, titleOfRun } from '@/lib/operations/reconcile/report';
 import { findRun } from '@/lib/operations/reconcile/runs';
 import { idOf, type PageProps } from '../../../query';
 import { startRun } from '../actions';
@@ -86,7 +86,7 @@ export default async function RunPage(props: PageProps): Promise<ReactNode> {
     <>
       <PageHeader
         back={{ href: `/${environment}/reconciliation`, label: 'Reconciliation' }}
-        title={RUN_TITLES[kind]}
+        title={titleOfRun({ kind, report })}
         lead={
           <span>
             Started by {actor}, <Time exact at={created_at} />
