@@ -231,3 +231,24 @@ test('an account with 1,000 holdings is paged, and any of them can be found', as
   await button(page, 'Grant access').click();
   await expect(page.getByRole('dialog').getByLabel('Resource')).toHaveValue('site-777');
 });
+
+test('a clue is not told of the wrong one of an account’s two payers', async ({
+  page,
+  shop: { oarlock, seller, paddle, url },
+}) => {
+  const customData = await tokenFor(oarlock, 'team');
+  const [ada, bo] = ['ada', 'bo'].map((name) => seller.buy({ email: `${name}@example.com`, customData }));
+  for (const step of ['scheduleCancel', 'withdraw', 'renew']) paddle[step](seller.tick(), ada.id);
+  await oarlock.flush(paddle);
+  const clue = 'A cancellation was withdrawn before their last charge';
+
+  await page.goto(`${url}/account?id=team`);
+  await sees(page, clue);
+  await sees(page, 'refund it in Paddle. The payer is ada@example.com.');
+  await photograph(page, 'person-two-payers');
+  await page.goto(`${url}/customers/${ada.customer}`);
+  await sees(page, clue);
+  await page.goto(`${url}/customers/${bo.customer}`);
+  await expect(card(page, ada.id)).toBeVisible();
+  await expect(page.getByText(clue)).toHaveCount(0);
+});

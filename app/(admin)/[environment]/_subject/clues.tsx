@@ -52,11 +52,23 @@ export async function Clues({ visit, details }: { visit: Visit; details: Subject
     paid.some(({ account }) => !account) && (await usesLinks(visit.environment))
       ? paid.filter(({ account }) => !account)
       : [];
-  const charges = subscriptions.flatMap(({ view }) => causeOfLastCharge(details.timeline.moments, view.id) ?? []);
+  const { customer_id: payer } = details.subject;
+  const charges = subscriptions
+    .filter(({ view }) => !payer || view.customer_id === payer)
+    .flatMap(({ view }) => causeOfLastCharge(details.timeline.moments, view.id) ?? []);
   const accountOf = (customerId: string | null): string | null | undefined =>
     [...subscriptions.map(({ view }) => view), ...purchases].find(
       ({ account, customer_id }) => account && customerId && customer_id === customerId,
     )?.account;
+
+  /** Several people can pay for one account, and a page shows all that they hold. */
+  function whoPays(id: string): string {
+    const held = [...subscriptions.map(({ view }) => view), ...purchases];
+    const customerId = held.find((each) => each.id === id)?.customer_id;
+    return customerId && held.some((each) => each.customer_id !== customerId)
+      ? ` The payer is ${customers.get(customerId)?.email ?? customerId}.`
+      : '';
+  }
 
   function meanwhile(owner: Pick<Holding, 'account' | 'resource' | 'customer_id'>): string {
     const question = questionFor(owner);
@@ -80,6 +92,7 @@ export async function Clues({ visit, details }: { visit: Visit; details: Subject
           actions={<MapPrice visit={visit} rules={rules} price={price} />}
         >
           Until “{price.label}” is mapped, it adds no plan to what your site is told. {meanwhile(view)}
+          {whoPays(view.id)}
         </Callout>
       ))}
       {[...grantNothing.values()].slice(0, MOST).map(({ price, ...file }) => (
@@ -91,6 +104,7 @@ export async function Clues({ visit, details }: { visit: Visit; details: Subject
         >
           No plan lists “{price.label}” among its one-time prices. Once one does, it counts from the day they bought it.{' '}
           {meanwhile(file)}
+          {whoPays(file.id)}
         </Callout>
       ))}
       {unlinked.slice(0, MOST).map((view) => (
@@ -113,14 +127,14 @@ export async function Clues({ visit, details }: { visit: Visit; details: Subject
         <Callout key={id} tone="info" title="One subscription was canceled, but another is still billing">
           <EntityLink short kind="subscription" id={id} /> pays for the same thing
           {status !== 'past_due' && current_period && `, and is next billed on ${formatDay(current_period.ends_at)}`}.
-          If they meant to stop both, an admin can cancel it.
+          If they meant to stop both, an admin can cancel it.{whoPays(id)}
         </Callout>
       ))}
       {charges.slice(0, MOST).map(({ id, cause, at, renewedAt }) => (
         <Callout key={id} tone="info" title={CHARGED[cause]}>
           <EntityLink short kind="subscription" id={id} /> renewed on {formatMoment(renewedAt)}, and the cancellation
           was {cause === 'kept' ? 'withdrawn' : 'made'} on {formatMoment(at)}. If they should have the money back,
-          refund it in Paddle.
+          refund it in Paddle.{whoPays(id)}
         </Callout>
       ))}
       {details.stuck.map(({ event_id, event_type, state, reason, subscription_id }) => (
@@ -157,6 +171,7 @@ export async function Clues({ visit, details }: { visit: Visit; details: Subject
             </p>
           )}
           {finding.detail}
+          {whoPays(finding.subject_id)}
         </Callout>
       ))}
     </>
