@@ -214,6 +214,15 @@ describe('money and access', () => {
     expect(await listed()).toEqual([`duplicate ${id}`]);
   });
 
+  it('says when the two have different payers', async () => {
+    const details = async () => (await listed(), (await listFindings('production', {}, undefined, 20)).rows[0].detail);
+    const customData = await tokenFor('a');
+    seller.buy({ customData, customer: seller.buy({ customData }).customer });
+    expect(await details()).not.toContain('different payers');
+    seller.buy({ customData });
+    expect(await details()).toContain('They have different payers.');
+  });
+
   it.each(['account', 'customer_id'])('lists each %s with duplicates once, among thousands', async (holder) => {
     await bought();
     await sql(`INSERT INTO subscriptions SELECT copy.* FROM subscriptions real, generate_series(0, 4499) n,

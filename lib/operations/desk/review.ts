@@ -31,7 +31,7 @@ async function refunded(environment: Environment): Promise<NewFinding[]> {
   return rows.map(({ subject_id, action, returned: { reason, adjustment_id, total, currency, at } }) => ({
     subject_id,
     occurrence: adjustment_id,
-    detail: `${total && currency ? formatMoney(total, currency) : 'A payment'} was ${reason === 'refunded' ? `${action}ed in full` : 'charged back'}${at ? ` on ${formatDay(at)}` : ''}, and the subscription is still entitled. ${action === 'chargeback_warning' ? 'It was a chargeback warning, so Paddle has already refunded the buyer. ' : ''}To end that, cancel it.`,
+    detail: `${total && currency ? formatMoney(total, currency) : 'A payment'} was ${reason === 'refunded' ? `${action}ed in full` : 'charged back'}${at ? ` on ${formatDay(at)}` : ''}, and the subscription is still entitled. ${action === 'chargeback_warning' ? 'It was a chargeback warning, so Paddle has already refunded the buyer. ' : ''}To end that, an admin can cancel it.`,
   }));
 }
 
@@ -43,7 +43,7 @@ async function longPastDue(environment: Environment): Promise<NewFinding[]> {
   return rows.map(({ id, past_due_since: since }) => ({
     subject_id: id,
     occurrence: since?.toISOString() ?? '',
-    detail: `Unpaid since ${formatDay(since ?? 0)}. Paddle never ends an invoiced subscription by itself: chase the payment, or cancel it.`,
+    detail: `Unpaid since ${formatDay(since ?? 0)}. Paddle never ends an invoiced subscription by itself: chase the payment, or have an admin cancel it.`,
   }));
 }
 
