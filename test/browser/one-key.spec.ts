@@ -163,6 +163,11 @@ test('one key takes sandbox from an empty install to a first yes, and another ta
     await button(page, 'Mend').click();
     await submit('Mend', 'mend');
     await sees(page, 'A destination in Paddle points here');
+    standIn.forbidden.add('notification-settings');
+    await button(page, 'Check Paddle’s side').click();
+    await sees(page, 'Paddle’s side could not be checked again');
+    await shoot('unchecked');
+    standIn.forbidden.clear();
     await button(page, 'Change secret').click();
     await submit('Change secret', 'change-secret');
     await sees(page, 'The secret is changed');

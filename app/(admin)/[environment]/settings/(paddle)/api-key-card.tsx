@@ -29,14 +29,13 @@ function PaddleSide({ check }: { check: DestinationCheck | null }): ReactNode {
     );
   }
   const well = check.problems.length === 0;
+  const titleWhenWell = check.unchecked
+    ? 'Paddle’s side could not be checked again'
+    : 'A destination in Paddle points here, is active and has the needed events';
   return (
     <Callout
       tone={well ? (check.unchecked ? 'neutral' : 'good') : 'bad'}
-      title={
-        well
-          ? 'A destination in Paddle points here, is active and has the needed events'
-          : 'Paddle’s side needs a change'
-      }
+      title={well ? titleWhenWell : 'Paddle’s side needs a change'}
       actions={
         <>
           {check.problems.length + check.advice.length > 0 && isReachable() && <MendDialog />}
@@ -44,8 +43,10 @@ function PaddleSide({ check }: { check: DestinationCheck | null }): ReactNode {
         </>
       }
     >
-      {[...check.problems, ...check.advice].join(' ')} Checked <Time at={check.checked_at} />.
-      {check.unchecked && ` It could not be checked since. ${check.unchecked}`}
+      {[...check.problems, ...check.advice].join(' ')} {check.unchecked ? 'Last read' : 'Checked'}{' '}
+      <Time at={check.checked_at} />
+      {check.unchecked && well && ', when it was in order'}.
+      {check.unchecked && ` The latest try failed. ${check.unchecked}`}
     </Callout>
   );
 }
