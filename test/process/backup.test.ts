@@ -67,7 +67,7 @@ it('refuses a file that is cut short, is no backup or is newer, before it touche
 });
 
 it('warns when a backup is restored under another secret', async () => {
-  expect((await (await installed()).run(`restore ${FIXTURE}`)).stderr).toMatch(
-    /OARLOCK_SECRET is not the secret.*that the copy was made under/,
-  );
+  const { stdout, stderr } = await (await installed()).run(`restore ${FIXTURE}`);
+  expect(stderr).toMatch(/OARLOCK_SECRET is not the secret.*that the copy was made under.*the file `secret`/);
+  expect(stdout).toContain('Once the secret is right, run `oarlock reconcile');
 });

@@ -52,7 +52,7 @@ export interface Credentials {
 }
 
 export const WRONG_SECRET =
-  'OARLOCK_SECRET is not the secret that this database is encrypted with, so its signing secrets cannot be read. Restart Oarlock with the right one: after a restore, the one that the copy was made under, and after `oarlock secret rotate`, the new one. If that is lost, run `oarlock secret reset`.';
+  'OARLOCK_SECRET is not the secret that this database is encrypted with, so its signing secrets cannot be read. Run Oarlock with the right one: after a restore, the one that the copy was made under, and after `oarlock secret rotate`, the new one. Where OARLOCK_SECRET is not set, it is the file `secret` in the data folder. If that is lost, run `oarlock secret reset`.';
 
 const FRESH_FOR_MS = SECOND;
 /** Bad requests ask for a fresh load, and a flood of them must not become a flood of queries. */

@@ -50,7 +50,7 @@ async function restoreFrom(file: string): Promise<void> {
     'restore',
   );
   print(
-    `Restored ${plural(rows, 'row')} into ${databaseName()}. Run \`oarlock reconcile --environment production\` to fetch what has happened since.`,
+    `Restored ${plural(rows, 'row')} into ${databaseName()}. ${secretMatches ? 'Run' : 'Once the secret is right, run'} \`oarlock reconcile --environment production\` to fetch what has happened since.`,
   );
   print(`${MAY_HAVE_COME_BACK} Review that under “Needs attention”.`);
   if (!secretMatches) remark(`oarlock: The data is whole, and need not be restored again. ${WRONG_SECRET}`);
