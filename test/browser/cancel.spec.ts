@@ -30,6 +30,7 @@ test('an admin ends a subscription whose money went back, after seeing who loses
   await page.goto(`${url}/attention`);
   await button(page, 'Cancel subscription').click({ timeout: 60_000 });
   const dialog = page.getByRole('dialog');
+  await expect(dialog).toContainText(`${id}, paid for by ada@example.com.`);
   await expect(dialog).toContainText('ada@example.com loses access, plan listing');
   await photograph(page, 'cancel');
   await button(dialog, 'Cancel subscription').click();

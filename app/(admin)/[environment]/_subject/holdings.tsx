@@ -83,7 +83,7 @@ export async function SubscriptionCard({
         <UnlinkDialog view={view} />
         <FetchButton small id={id} />
         {!isTest && <PaddleLink small environment={environment} kind="subscription" id={id} />}
-        {isAdmin && view.status !== 'canceled' && <CancelDialog id={id} />}
+        {isAdmin && view.status !== 'canceled' && <CancelDialog environment={environment} id={id} />}
       </div>
     </section>
   );

@@ -17,7 +17,7 @@ export function FindingFixes({ visit, finding }: { visit: Visit; finding: Findin
         <FetchButton small id={id} />
       )}
       {visit.isAdmin && ['refunded', 'duplicate', 'long_past_due'].includes(kind) && (
-        <CancelDialog id={id} when="now" />
+        <CancelDialog environment={visit.environment} id={id} when="now" />
       )}
       {ofPayment && visit.isAdmin && (
         <LinkButton small href={`/${visit.environment}/reconciliation`}>

@@ -2,9 +2,20 @@ import type { ReactNode } from 'react';
 import { ActionDialog } from '@/components/actions/action-dialog';
 import { SelectField } from '@/components/ui/field';
 import type { CancelRequest } from '@/lib/core/billing';
+import { customerIdsOf, customerLabels } from '@/lib/operations/desk/lists';
+import type { Environment } from '@/lib/platform/environment';
 import { cancel } from './actions';
 
-export function CancelDialog({ id, when = 'period_end' }: { id: string; when?: CancelRequest['when'] }): ReactNode {
+interface Props {
+  environment: Environment;
+  id: string;
+  when?: CancelRequest['when'];
+}
+
+/** It names the payer, who on a shared account may not be the person whose page this is. */
+export async function CancelDialog({ environment, id, when = 'period_end' }: Props): Promise<ReactNode> {
+  const { [id]: customerId = null } = await customerIdsOf(environment, [id]);
+  const payer = customerId && ((await customerLabels(environment, [customerId]))[customerId] ?? customerId);
   return (
     <ActionDialog
       small
@@ -13,7 +24,7 @@ export function CancelDialog({ id, when = 'period_end' }: { id: string; when?: C
       label="Cancel subscription"
       dismiss="Go back"
       title="Cancel this subscription in Paddle?"
-      lead={`${id}. Paddle refunds nothing, and a subscription that has ended cannot be brought back. Below is who loses what when it ends.`}
+      lead={`${id}${payer ? `, paid for by ${payer}` : ''}. Paddle refunds nothing, and a subscription that has ended cannot be brought back. Below is who loses what when it ends.`}
       action={cancel}
       values={{ id }}
     >
