@@ -351,6 +351,16 @@ describe('“another is still billing”', () => {
   it('is not said of another resource', async () => expect(await hinted({ resource: 'cafe' })).toEqual([]));
   it('is not said to someone who came back', async () => expect(await hinted({ cameBack: true })).toEqual([]));
 
+  it('is not said to another payer of the account, who canceled nothing', async () => {
+    const [ada, bo] = [await linked('team', 'shop'), await linked('team', 'shop')];
+    paddle.end(seller.tick(), ada.id);
+    await flush();
+    const hints = async (subject) => (await read(subject)).stillBilling.map(({ id }) => id);
+    expect(await hints({ customer_id: bo.customer })).toEqual([]);
+    for (const subject of [{ customer_id: ada.customer }, { account: 'team' }])
+      expect(await hints(subject)).toEqual([bo.id]);
+  });
+
   it('is not said where an import leaves the order unknown', async () => {
     const { id, customer } = seller.buy();
     paddle.end(seller.tick(), id);

@@ -28,10 +28,15 @@ function purposesOf(view: SubscriptionView, linked: boolean): string[] {
 
 /**
  * The subscriptions that go on billing for the very thing that a canceled one paid for. One that was bought after the
- * cancellation is left out, because that customer came back.
+ * cancellation is left out, because that customer came back. Given a payer, only their own cancellations count.
  */
-export async function stillBilling(environment: Environment, views: SubscriptionView[]): Promise<SubscriptionView[]> {
-  const [leaving, billing] = [views.filter(isLeaving), views.filter(isBilling)];
+export async function stillBilling(
+  environment: Environment,
+  views: SubscriptionView[],
+  payer?: string,
+): Promise<SubscriptionView[]> {
+  const leaving = views.filter((view) => isLeaving(view) && (!payer || view.customer_id === payer));
+  const billing = views.filter(isBilling);
   if (leaving.length === 0 || billing.length === 0) return [];
   const [linked, rows] = await Promise.all([
     usesLinks(environment),

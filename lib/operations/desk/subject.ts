@@ -191,7 +191,7 @@ export async function readSubject(environment: Environment, subject: Question): 
       where: { id: { in: holdings.filter(({ kind }) => kind === 'grant').map(({ id }) => id) } },
       orderBy: { id: 'desc' },
     }),
-    stillBilling(environment, subscribed),
+    stillBilling(environment, subscribed, subject.customer_id),
     listFindings(environment, { subjectIds: ids }, undefined, MOST_PROBLEMS),
     selectEvents(
       sql`${inEnvironment(environment)} AND event_id = ANY(ARRAY(SELECT event_id FROM events e
