@@ -114,7 +114,7 @@ export function advance({ report, onProgress }: Pass, page: { rows: unknown[]; e
 
 export type Healing = Pick<
   Report,
-  'fetched' | 'added' | 'corrected' | 'ended' | 'customers' | 'payments' | 'republished'
+  'fetched' | 'added' | 'corrected' | 'ended' | 'customers' | 'payments' | 'republished' | 'is_import'
 >;
 
 /** Empty when nothing was healed. */
@@ -126,9 +126,10 @@ export function describeHealing({
   customers,
   payments = 0,
   republished = 0,
+  is_import,
 }: Healing): string {
   const parts = [
-    fetched > 0 && `fetched ${plural(fetched, 'missing event')}`,
+    fetched > 0 && `fetched ${plural(fetched, is_import ? 'event' : 'missing event')}`,
     added > 0 && `added ${plural(added, 'subscription')}`,
     corrected > 0 && `corrected ${plural(corrected, 'subscription')}`,
     ended > 0 && `ended ${plural(ended, 'subscription')} that Paddle does not know`,

@@ -28,6 +28,8 @@ const TITLES = {
   not_checked: 'Not checked: Paddle could not be asked.',
 };
 
+const IMPORTED = 'Imported: the mirror is up to date with Paddle.';
+
 const STAGE_TITLES: Record<Stage, string> = {
   events: 'Reading events',
   subscriptions: 'Reading subscriptions',
@@ -97,7 +99,9 @@ export default async function RunPage(props: PageProps): Promise<ReactNode> {
         <div className="panel">
           <Headline
             tone={impact ? (report.confirmed ? 'warn' : 'info') : toneOf(result)}
-            title={report.impact ? previewTitle(report) : TITLES[result]}
+            title={
+              report.impact ? previewTitle(report) : report.is_import && result === 'healed' ? IMPORTED : TITLES[result]
+            }
             actions={actions}
           >
             <p>
