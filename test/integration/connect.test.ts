@@ -222,6 +222,7 @@ describe('connecting', () => {
     await bulkDone('void', { destination: old.id });
     expect((await connect({ key: LENT })).fault).toBeNull();
     await runJobs();
+    expect((await reconciled('force')).reason).toContain('once Paddle has delivered a sale');
     const buyer = next.buy();
     for (const event of next.paddle.takeEvents())
       await deliver(event, { secret: next.paddle.destinations[0].endpoint_secret_key });

@@ -74,7 +74,7 @@ function describeMissing(missing: string[]): string | null {
   const lend = missing.includes(lendable)
     ? ` For ${lendable}, you can lend a second key instead, which is not stored.`
     : '';
-  return `The API key lacks ${listed(missing)}. Add ${missing.length > 1 ? 'them' : 'that'} in Paddle, and connect again.${lend}`;
+  return `The saved API key lacks ${listed(missing)}. Add ${missing.length > 1 ? 'them' : 'that'} in Paddle, and connect again.${lend}`;
 }
 
 async function startImport(scope: Scope, access: PaddleAccess): Promise<boolean> {

@@ -57,7 +57,11 @@ export async function ensureDestination(scope: Scope, access: PaddleAccess): Pro
 export async function replaceDestination(scope: Scope, access: PaddleAccess): Promise<string> {
   const { environment } = scope;
   const old = await ownSettings(access);
-  if (old.length === 0) throw new AppError('conflict', 'No destination in Paddle points here. Connect first.');
+  if (old.length === 0)
+    throw new AppError(
+      'conflict',
+      'No destination in this key’s Paddle account points here. Check the key, or connect first.',
+    );
   const setting = await createSetting(access, nextAddress(environment, old), QUIET_EVENTS);
   await saveSecret(scope, setting);
   await mendSetting(access, setting, [

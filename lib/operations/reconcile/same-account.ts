@@ -67,19 +67,19 @@ function anotherAccounts(sign: string, remedy: string): PaddleError {
   );
 }
 
-function refuse({ known, strangers }: Tally): never {
-  throw anotherAccounts(
-    `Paddle knows ${known} of ${known + strangers} mirrored records that were sampled`,
-    'first revoke the destination that brought the others, under Settings → Paddle, and void what it verified',
-  );
+const VOID_THEM =
+  'first void the events that are not this account’s: under Settings → Paddle, see what each destination verified, revoked ones too';
+
+function refuse({ known, strangers }: Tally, remedy = VOID_THEM): never {
+  throw anotherAccounts(`Paddle knows ${known} of ${known + strangers} mirrored records that were sampled`, remedy);
 }
 
 function unlessForbidden(error: unknown): undefined {
   if (!isPaddleError(error) || error.kind !== 'permission') throw error;
 }
 
-function refuseIfMostlyStrangers(found: Tally): void {
-  if (found.strangers >= MANY && found.strangers > found.known) refuse(found);
+function refuseIfMostlyStrangers(found: Tally, remedy?: string): void {
+  if (found.strangers >= MANY && found.strangers > found.known) refuse(found, remedy);
 }
 
 /** With another account's key, a forced resync would end everything that was paid for, and undo every refund. */
@@ -98,11 +98,12 @@ async function checkBeforeForcing(access: PaddleAccess, sellsOnce: boolean): Pro
     const earlier = await ask(sql`${DELIVERED} AND e.received_at <= ${paddle_key_saved_at}`);
     if (earlier.known === 0 && earlier.strangers > 0) refuse(delivered);
   }
+  const remedy = delivered.strangers === 0 ? 'try again once Paddle has delivered a sale of that account' : VOID_THEM;
   const standing = await ask(STANDING);
-  refuseIfMostlyStrangers(standing);
+  refuseIfMostlyStrangers(standing, remedy);
   if (standing.known > 0) return;
   const all = await ask(sql`true`);
-  if (all.known === 0 && (standing.strangers > 0 || all.strangers >= MANY)) refuse(all);
+  if (all.known === 0 && (standing.strangers > 0 || all.strangers >= MANY)) refuse(all, remedy);
 }
 
 /** A key that is lent for a destination may read nothing else, but Paddle shows it the signing secrets. */
