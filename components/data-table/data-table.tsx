@@ -3,6 +3,7 @@
 import { type ColumnDef, type RowData, tableFeatures, useTable } from '@tanstack/react-table';
 import clsx from 'clsx';
 import type { ReactNode } from 'react';
+import { useHydrated } from '../ui/hydrated';
 
 const features = tableFeatures({});
 
@@ -36,6 +37,7 @@ export function DataTable<Row extends RowData>({
   selection,
 }: Props<Row>): ReactNode {
   const table = useTable({ features, columns, data: rows, getRowId: idOf });
+  const hydrated = useHydrated();
   if (rows.length === 0) return empty;
 
   function tick(name: string, ids: string[]): ReactNode {
@@ -48,6 +50,7 @@ export function DataTable<Row extends RowData>({
         className="block size-4"
         aria-label={name}
         checked={checked}
+        disabled={!hydrated}
         onChange={() => selection?.onChange(checked ? rest : [...rest, ...ids])}
       />
     );

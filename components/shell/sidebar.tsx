@@ -22,7 +22,7 @@ import { usePathname } from 'next/navigation';
 import { type ReactNode, useState } from 'react';
 import { formatNumber, sentenceCase } from '@/lib/platform/format';
 import { Badge } from '../ui/badge';
-import { Button } from '../ui/button';
+import { BareButton, Button } from '../ui/button';
 import { Logo } from '../ui/doorway';
 import { Link } from '../ui/link';
 import { usePulse } from './pulse';
@@ -126,14 +126,14 @@ export function Sidebar({
             <UserRound aria-hidden />
             <span className="truncate">{email}</span>
           </Link>
-          <button type="button" onClick={switchTheme} className={clsx(ITEM, RESTING)}>
+          <BareButton onClick={switchTheme} className={clsx(ITEM, RESTING)}>
             <SunMoon aria-hidden />
             Light or dark
-          </button>
-          <button type="button" onClick={() => void endSession(environment)} className={clsx(ITEM, RESTING)}>
+          </BareButton>
+          <BareButton onClick={() => void endSession(environment)} className={clsx(ITEM, RESTING)}>
             <LogOut aria-hidden />
             Sign out
-          </button>
+          </BareButton>
         </div>
       </div>
     </aside>

@@ -26,6 +26,11 @@ function classOf({ tone = 'plain', small }: Look): string {
   );
 }
 
+/** It has no look of its own. A click before the scripts have loaded would be lost, so until then it is disabled. */
+export function BareButton(props: ComponentProps<'button'>): ReactNode {
+  return <button type="button" {...props} disabled={!useHydrated()} />;
+}
+
 export function Button({
   tone,
   small,
@@ -35,20 +40,17 @@ export function Button({
   onClick,
   ...props
 }: ComponentProps<'button'> & Look & { busy?: boolean }): ReactNode {
-  // A click before the scripts have loaded would be lost. While busy it stays enabled, so that it keeps the focus.
-  const hydrated = useHydrated();
+  // While busy it stays enabled, so that it keeps the focus.
   return (
-    <button
-      type="button"
+    <BareButton
       {...props}
-      disabled={!hydrated}
       aria-busy={busy}
       onClick={busy ? (event) => event.preventDefault() : onClick}
       className={clsx(classOf({ tone, small }), className)}
     >
       {busy && <LoaderCircle className="animate-spin" aria-hidden />}
       {children}
-    </button>
+    </BareButton>
   );
 }
 

@@ -3,6 +3,7 @@
 import { Check, Copy } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { toast } from 'sonner';
+import { BareButton } from './button';
 import { Link } from './link';
 
 function CopyButton({ text, what }: { text: string; what: string }): ReactNode {
@@ -17,14 +18,13 @@ function CopyButton({ text, what }: { text: string; what: string }): ReactNode {
     }
   }
   return (
-    <button
-      type="button"
+    <BareButton
       onClick={() => void copy()}
       aria-label={copied ? 'Copied' : `Copy ${what}`}
       className="inline-grid size-6 shrink-0 place-items-center rounded-md text-muted hover:bg-raised hover:text-ink"
     >
       {copied ? <Check className="size-3.5 text-good" aria-hidden /> : <Copy className="size-3.5" aria-hidden />}
-    </button>
+    </BareButton>
   );
 }
 

@@ -192,3 +192,21 @@ test('long emails, names, accounts and features fit every list, card and dialog'
     await photograph(page, `long-${path.replace(/\W+/g, '-').slice(0, 16)}${opener ?? ''}`);
   }
 });
+
+test('nothing that needs the scripts takes a click before they have loaded', async ({
+  page,
+  shop: { oarlock, seller, paddle, url },
+}) => {
+  const { id } = seller.buy();
+  await oarlock.flush(paddle);
+  await signIn(page, url, 'admin');
+  await page.route('**/_next/static/**/*.js', (route) => route.abort());
+  for (const path of ['events', `subscriptions/${id}`, 'plans', 'settings', '../sandbox/simulator']) {
+    await page.goto(`${url}/${path}`);
+    await expect(page.getByRole('heading', { level: 1 })).toBeVisible();
+    const live = page
+      .locator('button, table input, select[name=step], select[name=price]')
+      .and(page.locator(':enabled'));
+    expect(await live.evaluateAll((all) => all.map((each) => each.ariaLabel ?? each.textContent))).toEqual([]);
+  }
+});

@@ -4,6 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { INTERVAL_UNITS } from '@/lib/core/billing';
 import { NEW_BUYER, possibleSteps, type SimulatedItem, type Step, STEP_DEFAULTS } from '@/lib/core/steps';
 import { Field, SelectField } from '@/components/ui/field';
+import { useHydrated } from '@/components/ui/hydrated';
 import { plural } from '@/lib/platform/format';
 import type { OfferedPrice } from '@/lib/simulator/steps/prices';
 import { labelOf, TYPED_PRICE } from './names';
@@ -30,6 +31,7 @@ export function OrderFields({ step, prices, current }: Props): ReactNode {
         label="Price"
         name="price"
         value={price}
+        disabled={!useHydrated()}
         onChange={({ target }) => setPrice(target.value)}
         options={[...offered, ['', current ? 'The same price' : 'A test price'], [TYPED_PRICE, 'Type a price’s id…']]}
       />
@@ -89,6 +91,7 @@ export function FirstStepFields({ prices }: Pick<Props, 'prices'>): ReactNode {
         label="First step"
         name="step"
         value={step}
+        disabled={!useHydrated()}
         onChange={({ target }) => setStep(target.value as Step)}
         options={possibleSteps(NEW_BUYER).map((each) => [each, labelOf(each)])}
       />
